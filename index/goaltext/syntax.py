@@ -1,0 +1,89 @@
+"""Query syntax: words, "phrases", -excluded, OR, site: and -site:. Nothing is a syntax error."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from goaltext.errors import InputError
+from goaltext.folding import fold
+from goaltext.urls import Scope, Site
+
+MAX_QUERY_CHARACTERS = 1000
+MAX_QUERY_WORDS = 64
+
+_PIECE = re.compile(
+    r"""(?P<minus>(?<!\S)-)?
+        (?: site:"?(?P<site>[^\s"]+)"?
+          | ["“”„](?P<phrase>[^"“”„]*)["“”„]
+          | (?P<word>[^\s"“”„]+) )""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_HAS_WORD = re.compile(r"[^\W_]")
+# Control characters and lone surrogates, which no database or page can hold.
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
+
+
+class Term(NamedTuple):
+    """A typed word, or the inside of a quoted phrase. Analysis may split it further."""
+
+    text: str
+    quoted: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Query:
+    text: str
+    """What was typed, less its scope."""
+    key: str
+    """`text` folded: searches with one key are one query to the log."""
+    required: tuple[tuple[Term, ...], ...]
+    """A page must match every group, by any one of the group's terms."""
+    excluded: tuple[Term, ...]
+    scope: Scope
+
+    def __str__(self) -> str:
+        return f"{self.text} {self.scope}".strip() if self.scope else self.text
+
+
+def parse(typed: str | Query) -> Query:
+    """Read what a searcher typed. Only a query past the stated limits is refused."""
+    if isinstance(typed, Query):
+        return typed
+    _check_limits(typed)
+    typed = unicodedata.normalize("NFKC", _UNPRINTABLE.sub(" ", typed))
+    required: list[tuple[Term, ...]] = []
+    excluded: list[Term] = []
+    sites: set[Site] = set()
+    excluded_sites: set[Site] = set()
+    after_or = False
+    for minus, site, phrase, word in _PIECE.findall(typed):
+        term = Term(phrase or word, quoted=bool(phrase))
+        if site:
+            (excluded_sites if minus else sites).add(Site.parse(site))
+        elif word == "OR" and (required or sites) and not minus:
+            after_or = bool(required)
+            continue
+        elif not _HAS_WORD.search(term.text):
+            continue
+        elif minus and not word.startswith("-"):  # `--force` is an option's name
+            excluded.append(term)
+        elif after_or:
+            required[-1] += (term,)
+        else:
+            required.append((term,))
+        after_or = False
+    scope = Scope(tuple(sorted(sites)), tuple(sorted(excluded_sites)))
+    if scope:
+        typed = _PIECE.sub(lambda piece: " " if piece["site"] else piece[0], typed)
+        typed = re.sub(r"(\sOR\s*)+$", "", typed)  # what `site:a OR site:b` leaves behind
+    text = " ".join(typed.split())
+    return Query(text, fold(text), tuple(required), tuple(excluded), scope)
+
+
+def _check_limits(typed: str) -> None:
+    if len(typed) > MAX_QUERY_CHARACTERS or len(typed.split()) > MAX_QUERY_WORDS:
+        raise InputError(
+            f"That query is too long. The limit is {MAX_QUERY_WORDS} words "
+            f"and {MAX_QUERY_CHARACTERS:,} characters."
+        )

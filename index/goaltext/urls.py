@@ -1,0 +1,116 @@
+"""The URL rule, by which a page has one address, and the `site:` scopes over those addresses."""
+
+import re
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+from urllib.parse import quote, unquote, urljoin, urlsplit
+
+from goaltext.errors import InputError
+
+MAX_URL_LENGTH = 2048
+
+_DEFAULT_PORTS = {"http": 80, "https": 443}
+_HOST = re.compile(r"[a-z0-9_.-]+|\[[0-9a-f:.]+\]")
+_TRACKING = re.compile(
+    r"(utm_\w+|gclid|gbraid|wbraid|dclid|fbclid|msclkid|yclid|igshid|mc_[ce]id|_ga|_gl"
+    r"|phpsessid|jsessionid)(=|$)",
+    re.IGNORECASE,
+)
+_PATH_SESSION = re.compile(r";jsessionid=[^/]*", re.IGNORECASE)
+_ESCAPE = re.compile("%[0-9A-Fa-f]{2}")
+_SCHEME = re.compile("^https?://", re.IGNORECASE)
+
+
+def canonical_url(url: str) -> str:
+    """The one spelling of `url`: no fragment, credentials, default port or tracking parameters."""
+    try:
+        parts = urlsplit(url.strip())
+        host, port = _ascii_host(parts.hostname or ""), parts.port
+        path = _escaped(_PATH_SESSION.sub("", parts.path)) or "/"
+        query = "&".join(
+            _escaped(pair) for pair in parts.query.split("&") if pair and not _TRACKING.match(pair)
+        )
+    except ValueError as error:
+        raise InputError(f"{url[:80]!r} is not a valid URL: {error}.") from error
+    if parts.scheme not in _DEFAULT_PORTS or not _HOST.fullmatch(host):
+        raise InputError(f"{url[:80]!r} is not a full http or https URL.")
+    if port not in (None, _DEFAULT_PORTS[parts.scheme]):
+        host = f"{host}:{port}"
+    origin = f"{parts.scheme}://{host}"
+    address = urljoin(origin, f"/.{path}") if "/." in path else origin + path
+    if query:
+        address = f"{address}?{query}"
+    if len(address) > MAX_URL_LENGTH:
+        raise InputError(f"{url[:80]!r}… is longer than the limit of {MAX_URL_LENGTH} characters.")
+    return address
+
+
+def host_and_path(url: str) -> tuple[str, str]:
+    """The host, with any port, and the path of a canonical URL."""
+    host, slash, path = url.partition("://")[2].partition("/")
+    return host, slash + path.partition("?")[0]
+
+
+class Site(NamedTuple):
+    """A host with its subdomains or, given a path, one section of them."""
+
+    host: str
+    path: str = ""
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        """Read `uni.example`, `UNI.example/library/` or `https://uni.example/`. Never fails."""
+        bare = _SCHEME.sub("", text).lstrip("*.")
+        try:
+            host, path = host_and_path(canonical_url(f"https://{bare}"))
+        except InputError:
+            return cls(text.lower())
+        return cls(host, path.rstrip("/"))
+
+    def covers_host(self, host: str) -> bool:
+        # A site named without a port covers every port.
+        name = host if ":" in self.host else host.partition(":")[0]
+        return name == self.host or name.endswith(f".{self.host}")
+
+    def covers(self, url: str) -> bool:
+        host, path = host_and_path(url)
+        return self.covers_host(host) and f"{path}/".lower().startswith(f"{self.path}/".lower())
+
+    def __str__(self) -> str:
+        return self.host + self.path
+
+
+@dataclass(frozen=True, slots=True)
+class Scope:
+    """Where a search looks: in any of `sites` (everywhere if none), and in none of `excluded`."""
+
+    sites: tuple[Site, ...] = ()
+    excluded: tuple[Site, ...] = ()
+
+    def covers(self, url: str) -> bool:
+        inside = not self.sites or any(site.covers(url) for site in self.sites)
+        return inside and not any(site.covers(url) for site in self.excluded)
+
+    def __bool__(self) -> bool:
+        return bool(self.sites or self.excluded)
+
+    def __str__(self) -> str:
+        """The scope in query syntax."""
+        inside = [f"site:{site}" for site in self.sites]
+        return " ".join(inside + [f"-site:{site}" for site in self.excluded])
+
+
+def _ascii_host(host: str) -> str:
+    if ":" in host:
+        return f"[{host}]"
+    return (host if host.isascii() else host.encode("idna").decode()).rstrip(".")
+
+
+def _escaped(part: str) -> str:
+    """Percent-encode what must be, in upper case, and nothing that need not be."""
+
+    def respell(escape: re.Match[str]) -> str:
+        character = unquote(escape[0], "latin-1")
+        return quote(character, safe="", encoding="latin-1")
+
+    return quote(_ESCAPE.sub(respell, part), safe="%/:@!$&'()*+,;=?")

@@ -1,0 +1,72 @@
+"""What the plugin answers: advice for the searcher, and its reasons for the operator."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal, NamedTuple
+
+Intent = Literal["hot", "navigational", "other"]
+Kind = Literal["related", "trending", "site", "pinned"]
+Strategy = Literal["baseline", "paper", "goal"]
+
+STRATEGIES: tuple[Strategy, ...] = ("baseline", "paper", "goal")
+
+
+class Suggestion(NamedTuple):
+    query: str
+    """The whole query to search for, with its scope."""
+    kind: Kind
+    source: str = ""
+    """Where it came from, in words for the operator."""
+    leads_to: str | None = None
+    """The page that it is expected to lead to."""
+
+
+class Destination(NamedTuple):
+    url: str
+    title: str
+
+
+@dataclass(frozen=True, slots=True)
+class Advice:
+    intent: Intent = "other"
+    suggestions: Sequence[Suggestion] = ()
+    destination: Destination | None = None
+
+
+class NearMiss(NamedTuple):
+    query: str
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class Trend:
+    """A query's last 24 hours against the days before."""
+
+    query: str
+    today: int
+    history: Sequence[int]
+    """One count for each day that the log covers, oldest first."""
+    threshold: float
+    """The query is hot above this count."""
+
+
+@dataclass(frozen=True, slots=True)
+class Explanation:
+    strategy: Strategy
+    advice: Advice
+    evidence: Sequence[str]
+    """Why the query has this intent, a sentence for each rule."""
+    clicks: Mapping[str, int]
+    """The query's most clicked pages."""
+    near_misses: Sequence[NearMiss]
+
+
+@dataclass(frozen=True, slots=True)
+class Recomputed:
+    """What a recompute published."""
+
+    as_of: datetime
+    events_read: int
+    intents: Mapping[Intent, int]
+    """Queries per intent under the configured strategy."""

@@ -1,0 +1,51 @@
+"""The events that the log holds."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+
+from goalsuggest.advice import Intent, Kind, Strategy
+
+
+class Origin(IntEnum):
+    """How a search came about. Only typed searches make a query hot or fit to show."""
+
+    TYPED = 0
+    SUGGESTION = 1
+    COMPLETION = 2
+    CORRECTION = 3
+
+
+@dataclass(frozen=True, slots=True)
+class Search:
+    """One visitor asking one query once. Paging, reloading and going back belong to it."""
+
+    id: int
+    time: int
+    """Unix seconds."""
+    visitor: int
+    """A keyed hash, of 63 bits."""
+    query: str
+    """Folded and masked, without its scope."""
+    scope: str = ""
+    origin: Origin = Origin.TYPED
+    hits: int | None = None
+    """Pages that match every word. Imported searches may not say."""
+    intent: Intent | None = None
+    """By `goal`'s classifier whatever the strategy, so that strategies can be compared."""
+    strategy: Strategy | None = None
+    experiment: int | None = None
+    shown: Sequence[tuple[str, Kind]] = ()
+    parent: int | None = None
+    """The search whose suggestion was clicked to make this one."""
+
+
+@dataclass(frozen=True, slots=True)
+class Click:
+    """A visit to a result. Each page counts once in a search."""
+
+    search: int
+    time: int
+    url: str
+    position: int | None = None
+    """The result's rank from 1, or 0 for the destination link."""
