@@ -1,0 +1,43 @@
+"""How a command gets the installation that it works on."""
+
+from collections.abc import Callable
+from functools import wraps
+from pathlib import Path
+from typing import Any
+
+import click
+
+
+def _remember_folder(context: click.Context, _: click.Parameter, folder: Path | None) -> None:
+    # `meta` is shared by nested commands, so --data may stand before or after a command's name.
+    if folder:
+        context.meta["data"] = folder
+
+
+data_option = click.option(
+    "--data",
+    type=click.Path(file_okay=False, path_type=Path),
+    metavar="DIR",
+    expose_value=False,
+    callback=_remember_folder,
+    help="The data folder.  [default: $GOALSEARCH_DATA, or ./goalsearch-data]",
+)
+
+
+def named_folder() -> Path | None:
+    """The folder that --data names, if any."""
+    return click.get_current_context().meta.get("data")
+
+
+def pass_installation(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command the --data option, and that folder's `Installation` as first argument."""
+
+    @data_option
+    @wraps(command)
+    def run(**parameters: Any) -> None:
+        # Imported late, as in every command, so that --help need not wait for NumPy.
+        from searchapp.installation import Installation
+
+        command(Installation(named_folder()), **parameters)
+
+    return run

@@ -1,0 +1,53 @@
+"""One data folder, and the parts that live in it. Each part is opened when first needed."""
+
+import os
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from goalindex import Index, SearchIndex
+from goalsuggest import Suggester
+from goaltext import StorageError
+from searchapp.settings import Settings, load_settings
+
+if TYPE_CHECKING:
+    from goalindex.crawl import Crawler
+
+
+class Installation:
+    def __init__(self, data_dir: str | Path | None = None) -> None:
+        named = data_dir or os.environ.get("GOALSEARCH_DATA") or "goalsearch-data"
+        self.folder = Path(named).expanduser().absolute()
+
+    @cached_property
+    def settings(self) -> Settings:
+        return load_settings(self.folder, os.environ)
+
+    @property
+    def database_url(self) -> str:
+        return self.settings.database_url or f"sqlite:///{self.folder / 'log.db'}"
+
+    @cached_property
+    def index(self) -> SearchIndex:
+        self.make_folder()
+        return Index(self.folder / "index", language=self.settings.language)
+
+    @cached_property
+    def suggester(self) -> Suggester:
+        self.make_folder()
+        return Suggester(
+            self.database_url, catalog=self.index, settings=self.settings, folder=self.folder
+        )
+
+    @cached_property
+    def crawler(self) -> "Crawler":
+        from goalindex.crawl import Crawler
+
+        return Crawler(self.suggester.database.engine, self.index, self.settings)
+
+    def make_folder(self) -> None:
+        """The folder holds keys and what people searched for, so only its owner may read it."""
+        try:
+            self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        except OSError as error:
+            raise StorageError(f"{self.folder} cannot be created: {error.strerror}.") from error
