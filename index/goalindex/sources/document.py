@@ -1,0 +1,34 @@
+"""What a file or a response yields, before anyone says which URL it has."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from goalindex.model import Page
+
+MAX_DOCUMENT_MEGABYTES = 50
+MAX_BODY_CHARACTERS = 5_000_000
+MAX_TITLE_CHARACTERS = 300
+
+
+@dataclass(frozen=True, slots=True)
+class Document:
+    title: str
+    body: str
+    headings: tuple[str, ...] = ()
+    links: Mapping[str, str] = field(default_factory=dict)
+    """Each address as it is written, and the link's text if it stands in the main content."""
+    base: str = ""
+    """What relative links start from, where that is not the document's own URL."""
+    canonical: str = ""
+    refresh: str = ""
+    """Where the document sends its readers at once."""
+    robots: frozenset[str] = frozenset()
+    """Instructions to crawlers, such as noindex and nofollow."""
+
+    def page(self, url: str) -> Page:
+        title = one_line(self.title)[:MAX_TITLE_CHARACTERS]
+        return Page(url, title, self.body[:MAX_BODY_CHARACTERS], self.headings)
+
+
+def one_line(text: str) -> str:
+    return " ".join(text.replace("\0", " ").split())
