@@ -1,0 +1,30 @@
+"""The log of searches and clicks, on SQLite or PostgreSQL."""
+
+from goalsuggest.log.batch import Batch
+from goalsuggest.log.bots import is_bot
+from goalsuggest.log.database import Database
+from goalsuggest.log.eventlog import EventLog, Pruned
+from goalsuggest.log.events import Click, Origin, Search, search_id
+from goalsuggest.log.fingerprints import fingerprint
+from goalsuggest.log.health import LogHealth
+from goalsuggest.log.keys import Keys
+from goalsuggest.log.masking import is_masked, mask
+from goalsuggest.log.reading import visible
+
+__all__ = [
+    "Batch",
+    "Click",
+    "Database",
+    "EventLog",
+    "Keys",
+    "LogHealth",
+    "Origin",
+    "Pruned",
+    "Search",
+    "fingerprint",
+    "is_bot",
+    "is_masked",
+    "mask",
+    "search_id",
+    "visible",
+]

@@ -5,6 +5,21 @@ from dataclasses import dataclass
 from enum import IntEnum
 
 from goalsuggest.advice import Intent, Kind, Strategy
+from goalsuggest.log.fingerprints import fingerprint
+
+# A visitor who asks the same again within this time is still on the same search.
+WINDOW_SECONDS = 1800
+IDS_PER_WINDOW = 1 << 42
+
+
+def search_id(time: int, visitor: int, query: str, scope: str = "") -> int:
+    """The id of a search from 1970 to 2089, by its masked query and scope.
+
+    It begins with the time, so that new searches sit together in an index.
+    """
+    window, second = divmod(time, WINDOW_SECONDS)
+    rest = fingerprint(f"{second} {visitor} {query}\n{scope}")
+    return window * IDS_PER_WINDOW + rest % IDS_PER_WINDOW
 
 
 class Origin(IntEnum):

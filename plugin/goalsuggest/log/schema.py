@@ -4,6 +4,7 @@ from sqlalchemy import (
     BigInteger,
     Boolean,
     Column,
+    Double,
     Integer,
     LargeBinary,
     MetaData,
@@ -113,4 +114,39 @@ snapshot_parts = Table(
     Column("snapshot", Text, primary_key=True),
     Column("part", Integer, primary_key=True, autoincrement=False),
     Column("content", LargeBinary, nullable=False),
+)
+
+# "signing" signs links. "visitor" hashes addresses, and is left out of exports and backups.
+keys = Table(
+    "keys",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("value", Text, nullable=False),
+    Column("created", BigInteger, nullable=False),
+)
+
+# An unfinished run holds its job's lease until `expires`.
+runs = Table(
+    "runs",
+    metadata,
+    Column("id", Serial, primary_key=True),
+    Column("job", Text, nullable=False, index=True),
+    Column("started", Double, nullable=False),
+    Column("expires", Double, nullable=False),
+    Column("finished", Double),
+    Column("mark", Text),  # the state of the log when a scheduled run began
+    Column("report", Text),  # JSON
+    Column("error", Text),
+    sqlite_autoincrement=True,
+)
+
+# What the schedulers know of each job, so that any process can tell its status.
+jobs = Table(
+    "jobs",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("seconds", Double),
+    Column("only_on_new_events", Boolean),
+    Column("scheduled", Double),  # when a scheduler last took the job on
+    Column("requested", Double),
 )

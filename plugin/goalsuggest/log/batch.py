@@ -1,0 +1,170 @@
+"""Many events at once: written in short transactions, and made visible by one last step."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+
+from sqlalchemy import Table, delete, insert, select, update
+
+from goalsuggest.log import schema
+from goalsuggest.log.database import Database
+from goalsuggest.log.deletion import delete_events
+from goalsuggest.log.events import Click, Search
+from goalsuggest.log.fingerprints import fingerprint
+from goalsuggest.log.masking import is_masked, mask
+from goalsuggest.log.schema import batches, pages, queries, seeds
+from goalsuggest.log.statements import Statements, Values, click_row, search_row
+from goaltext import StorageError
+
+# A transaction of this many rows holds up live events for some 10 ms.
+ROWS_PER_STEP = 2000
+REMEMBERED_TEXTS = 200_000
+BUSY = "Another import or prune is running. Try again when it has finished."
+
+
+class Batch:
+    """Call `add` with any number of events at a time. Counts are final once the batch ends."""
+
+    def __init__(self, database: Database, number: int) -> None:
+        self.searches = self.clicks = self.seeds = 0
+        """How many were new to the log."""
+        self._database = database
+        self._number = number
+        self._sql = Statements(database)
+        self._queries = _Numbering(database, queries, self._sql.add_query)
+        self._pages = _Numbering(database, pages, self._sql.add_page)
+        self._searches: list[Search] = []
+        self._clicks: list[Click] = []
+        self._seeds: dict[int, int] = {}
+
+    def add(self, searches: Iterable[Search] = (), clicks: Iterable[Click] = ()) -> None:
+        """Add what the log lacks. A click must come with its search, or after it."""
+        for search in searches:
+            self._searches.append(search)
+            if len(self._searches) >= ROWS_PER_STEP:
+                self._write_searches()
+        for click in clicks:
+            self._clicks.append(click)
+            if len(self._clicks) >= ROWS_PER_STEP:
+                self._write_searches()
+                self._write_clicks()
+
+    def add_seeds(self, counts: Mapping[str, int]) -> None:
+        """Add counts of folded queries from elsewhere. A query keeps its highest count."""
+        texts = list(counts)
+        for start in range(0, len(texts), ROWS_PER_STEP):
+            some = texts[start : start + ROWS_PER_STEP]
+            ids = self._queries.ids(some)
+            for text in some:
+                self._seeds[ids[text]] = max(counts[text], self._seeds.get(ids[text], 0))
+
+    def finish(self, now: int) -> None:
+        self._write_searches()
+        self._write_clicks()
+        raised = self._raised_seeds()
+        upsert = self._database.insert(seeds)
+        upsert = upsert.on_conflict_do_update(
+            index_elements=["query"], set_={"count": upsert.excluded["count"]}
+        )
+        with self._database.writing() as connection:
+            finished = update(batches).where(batches.c.id == self._number).values(finished=now)
+            if not connection.execute(finished).rowcount:
+                raise StorageError("The import lost its lock, and added nothing. Run it again.")
+            if raised:
+                connection.execute(upsert, raised)
+        self.seeds = len(raised)
+
+    def _raised_seeds(self) -> list[dict[str, int]]:
+        with self._database.reading() as connection:
+            stored = {query: count for query, count in connection.execute(select(seeds))}
+        return [
+            {"query": query, "count": count}
+            for query, count in self._seeds.items()
+            if count > stored.get(query, 0)
+        ]
+
+    def _write_searches(self) -> None:
+        searches, self._searches = self._searches, []
+        ids = self._queries.ids(search.query for search in searches)
+        rows = [search_row(_masked(each), self._number, ids[each.query]) for each in searches]
+        self.searches += _write(self._database, self._sql.add_numbered_search, rows)
+
+    def _write_clicks(self) -> None:
+        clicks, self._clicks = self._clicks, []
+        ids = self._pages.ids(click.url for click in clicks)
+        rows = [click_row(click, self._number, ids[click.url]) for click in clicks]
+        self.clicks += _write(self._database, self._sql.add_numbered_click, rows)
+
+
+@contextmanager
+def open_batch(database: Database, source: str, clock: Callable[[], float]) -> Iterator[Batch]:
+    with database.exclusively("batch", BUSY):
+        discard_unfinished(database)
+        with database.writing() as connection:
+            started = insert(batches).values(source=mask(source), started=int(clock()))
+            batch = Batch(database, connection.execute(started.returning(batches.c.id)).one().id)
+        try:
+            yield batch
+            batch.finish(int(clock()))
+        except Exception:
+            with suppress(StorageError):  # then the next batch does it
+                discard_unfinished(database)
+            raise
+
+
+def discard_unfinished(database: Database) -> None:
+    """Remove what failed or killed imports left. Only the holder of the batch lock may."""
+    with database.reading() as connection:
+        numbers = connection.scalars(select(batches.c.id).where(batches.c.finished.is_(None))).all()
+    if numbers:
+        for table in (schema.clicks, schema.searches):
+            delete_events(database, table, table.c.batch.in_(numbers))
+        with database.writing() as connection:
+            connection.execute(delete(batches).where(batches.c.id.in_(numbers)))
+
+
+class _Numbering:
+    """The ids of queries or of pages. Only texts that are missing are inserted, to waste no ids."""
+
+    def __init__(self, database: Database, table: Table, insertion: str) -> None:
+        self._database, self._table, self._insertion = database, table, insertion
+        self._ids: dict[str, int] = {}
+
+    def ids(self, texts: Iterable[str]) -> Mapping[str, int]:
+        if len(self._ids) > REMEMBERED_TEXTS:
+            self._ids.clear()
+        rows = {text: self._row(text) for text in dict.fromkeys(texts) if text not in self._ids}
+        if rows:
+            stored = self._look_up([row[0] for row in rows.values()])
+            if missing := {row[0]: row for row in rows.values() if row[0] not in stored}:
+                _write(self._database, self._insertion, list(missing.values()))
+                stored |= self._look_up(list(missing))
+            self._ids.update((text, stored[row[0]]) for text, row in rows.items())
+        return self._ids
+
+    def _row(self, text: str) -> Values:
+        if self._table is pages:
+            return fingerprint(text), text
+        text = mask(text)
+        return fingerprint(text), text, is_masked(text)
+
+    def _look_up(self, fingerprints: list[int]) -> dict[int, int]:
+        columns = self._table.c
+        found = select(columns.fingerprint, columns.id).where(columns.fingerprint.in_(fingerprints))
+        with self._database.reading() as connection:
+            return dict(connection.execute(found).tuples().all())
+
+
+def _masked(search: Search) -> Search:
+    """`search` with nothing personal beside its query, which is masked as it is numbered."""
+    if not (search.scope or search.shown):
+        return search
+    shown = [(mask(text), kind) for text, kind in search.shown]
+    return replace(search, scope=mask(search.scope), shown=shown)
+
+
+def _write(database: Database, sql: str, rows: list[Values]) -> int:
+    if not rows:
+        return 0
+    with database.writing() as connection:
+        return connection.exec_driver_sql(sql, rows).rowcount

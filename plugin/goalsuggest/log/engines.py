@@ -1,0 +1,72 @@
+"""How each of the two databases is opened."""
+
+import sqlite3
+from pathlib import Path
+
+from sqlalchemy import URL, Engine, create_engine, event, make_url
+from sqlalchemy.exc import ArgumentError
+
+from goaltext import InputError
+
+LOCK_SECONDS = 10
+
+# A server that has vanished is noticed in seconds, not after TCP's quarter of an hour.
+_POSTGRESQL_DEFAULTS = {
+    "connect_timeout": "2",
+    "tcp_user_timeout": "5000",
+    "keepalives_idle": "5",
+    "keepalives_interval": "1",
+}
+
+
+def open_engine(url: str) -> Engine:
+    """An engine for `url`, which has not connected yet."""
+    try:
+        address = make_url(url)
+    except (ArgumentError, ValueError):
+        address = URL.create("unknown")
+    if address.drivername == "sqlite" and address.database not in (None, "", ":memory:"):
+        return _sqlite(Path(str(address.database)).absolute())
+    if address.drivername in ("postgresql", "postgres", "postgresql+psycopg"):
+        return _postgresql(address)
+    raise InputError("The database URL must be sqlite:///FILE or postgresql://USER@HOST/DATABASE.")
+
+
+def _sqlite(file: Path) -> Engine:
+    engine = create_engine(
+        URL.create("sqlite", database=str(file)),
+        connect_args={"timeout": LOCK_SECONDS, "isolation_level": "IMMEDIATE"},
+        max_overflow=-1,
+        hide_parameters=True,
+    )
+
+    @event.listens_for(engine, "do_connect")
+    def create_privately(*_: object) -> None:
+        # Closing any handle on a live file would drop this process's locks on it.
+        if not file.exists():
+            file.parent.mkdir(parents=True, exist_ok=True)
+            file.touch(mode=0o600)
+
+    @event.listens_for(engine, "connect")
+    def configure(connection: sqlite3.Connection, _: object) -> None:
+        # In WAL mode this loses nothing to a crash, and at most the last moments to a power cut.
+        connection.execute("PRAGMA synchronous = NORMAL")
+        connection.execute("PRAGMA secure_delete = ON")
+        connection.execute(f"PRAGMA journal_size_limit = {64 << 20}")
+
+    return engine
+
+
+def _postgresql(address: URL) -> Engine:
+    try:
+        return create_engine(
+            address.set(drivername="postgresql+psycopg"),
+            connect_args={k: v for k, v in _POSTGRESQL_DEFAULTS.items() if k not in address.query},
+            pool_pre_ping=True,
+            max_overflow=-1,
+            hide_parameters=True,
+        )
+    except ImportError as error:
+        raise InputError(
+            "PostgreSQL needs psycopg. Install Goalsearch with its `postgresql` extra."
+        ) from error

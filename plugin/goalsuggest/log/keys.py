@@ -1,0 +1,131 @@
+"""The secrets that every worker and node shares, and the visitors that they name."""
+
+import ipaddress
+import tempfile
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from functools import lru_cache
+from hashlib import blake2b
+from pathlib import Path
+from secrets import token_bytes
+
+import msgspec
+from sqlalchemy import delete, select
+
+from goalsuggest.log.database import Database
+from goalsuggest.log.schema import keys
+from goaltext import StorageError
+
+ROTATION_SECONDS = 28 * 7 * 86400
+RETRY_SECONDS = 2
+
+
+class _Ring(msgspec.Struct):
+    signing: bytes
+    visitor: bytes
+    expires: float
+
+
+class Keys:
+    """The database holds them. A private copy on this machine serves while it is down."""
+
+    def __init__(self, database: Database, clock: Callable[[], float] = time.time) -> None:
+        self._database = database
+        self._clock = clock
+        self._copy = database.folder / "keys.json"
+        self._ring: _Ring | None = None
+        self._offline = False
+        self._due = 0.0
+
+    @property
+    def signing(self) -> bytes:
+        """The key that signs links. Ask each time: one made during an outage is provisional."""
+        return self._current().signing
+
+    def visitor_at(self, address: str) -> int:
+        """The visitor at a client's address. An IPv6 client is its /64."""
+        return self._hash(_network(address) if ":" in address else address, b"address")
+
+    def visitor_named(self, name: str) -> int:
+        """The visitor whom a host app, a sign-on proxy or an imported log calls `name`."""
+        return self._hash(name, b"name")
+
+    def _hash(self, text: str, kind: bytes) -> int:
+        key = self._current().visitor
+        digest = blake2b(text.encode(errors="replace"), digest_size=8, key=key, person=kind)
+        return int.from_bytes(digest.digest()) >> 1
+
+    def _current(self) -> _Ring:
+        if self._ring and self._clock() < self._due:
+            return self._ring
+        if self._ring and self._offline:
+            self._due = self._clock() + RETRY_SECONDS
+            threading.Thread(target=self._refresh, daemon=True).start()
+            return self._ring
+        return self._refresh()
+
+    def _refresh(self) -> _Ring:
+        try:
+            ring = self._stored()
+        except StorageError:
+            ring = self._ring or self._copied() or self._provisional()
+            self._ring, self._offline, self._due = ring, True, self._clock() + RETRY_SECONDS
+        else:
+            self._ring, self._offline, self._due = ring, False, ring.expires
+            if ring != self._copied():
+                self._save(ring, Path.replace)
+        return ring
+
+    def _stored(self) -> _Ring:
+        with self._database.reading() as connection:
+            rows = {row.name: row for row in connection.execute(select(keys))}
+        now = int(self._clock())
+        if len(rows) < 2 or rows["visitor"].created + ROTATION_SECONDS <= now:
+            self._renew(now)
+            return self._stored()
+        signing, visitor = (bytes.fromhex(rows[name].value) for name in ("signing", "visitor"))
+        return _Ring(signing, visitor, rows["visitor"].created + ROTATION_SECONDS)
+
+    def _renew(self, now: int) -> None:
+        """Make the keys that are missing or too old. Of several workers, the first wins."""
+        expired = (keys.c.name == "visitor") & (keys.c.created <= now - ROTATION_SECONDS)
+        fresh = [
+            {"name": name, "value": token_bytes(32).hex(), "created": now}
+            for name in ("signing", "visitor")
+        ]
+        with self._database.writing("keys") as connection:
+            connection.execute(delete(keys).where(expired))
+            connection.execute(self._database.insert(keys).on_conflict_do_nothing(), fresh)
+
+    def _provisional(self) -> _Ring:
+        """Keys for a machine that has never reached the database, agreed among its workers."""
+        ring = _Ring(token_bytes(32), token_bytes(32), expires=0)
+        self._save(ring, lambda draft, copy: copy.hardlink_to(draft))
+        return self._copied() or ring
+
+    def _copied(self) -> _Ring | None:
+        try:
+            return msgspec.json.decode(self._copy.read_bytes(), type=_Ring)
+        except (OSError, msgspec.DecodeError):
+            return None
+
+    def _save(self, ring: _Ring, publish: Callable[[Path, Path], object]) -> None:
+        with suppress(OSError):
+            self._copy.parent.mkdir(parents=True, exist_ok=True)
+            with tempfile.TemporaryDirectory(dir=self._copy.parent) as folder:
+                draft = Path(folder, "keys")
+                draft.touch(mode=0o600)
+                draft.write_bytes(msgspec.json.encode(ring))
+                publish(draft, self._copy)
+
+
+@lru_cache(maxsize=4096)
+def _network(address: str) -> str:
+    """The part of an address that stands for one client. Some proxies add a port."""
+    try:
+        parsed = ipaddress.IPv6Address(address.removeprefix("[").partition("]")[0])
+    except ValueError:
+        return address.rpartition(":")[0]
+    return str(parsed.ipv4_mapped or parsed.packed[:8].hex())

@@ -1,0 +1,51 @@
+"""Writing one search or click as it happens."""
+
+from dataclasses import replace
+
+from goalsuggest.log.database import Database
+from goalsuggest.log.events import IDS_PER_WINDOW, WINDOW_SECONDS, Click, Search
+from goalsuggest.log.fingerprints import fingerprint
+from goalsuggest.log.hotline import Hotline
+from goalsuggest.log.masking import is_masked
+from goalsuggest.log.statements import Statements, click_row, search_row
+
+LIVE = 0
+"""The batch of events that were not imported."""
+
+
+class LiveWriter:
+    """Writing an event twice does no harm, so one whose fate is unknown can be tried again."""
+
+    def __init__(self, database: Database) -> None:
+        self._line = Hotline(database)
+        self._sql = Statements(database)
+
+    def write(self, event: Search | Click) -> int:
+        """Commit `event`, and return the id under which its search is stored."""
+        return self._search(event) if isinstance(event, Search) else self._click(event)
+
+    def close(self) -> None:
+        self._line.close()
+
+    def _search(self, search: Search) -> int:
+        query = fingerprint(search.query)
+        wanted = (search.id, search.id - IDS_PER_WINDOW, search.time - WINDOW_SECONDS, query)
+        [(earlier, known)] = self._line.run(self._sql.find_search_and_query, wanted)
+        if earlier is not None:
+            return int(earlier)
+        if not known:
+            self._line.run(self._sql.add_query, (query, search.query, is_masked(search.query)))
+        self._line.run(self._sql.add_search, search_row(search, LIVE, query))
+        return search.id
+
+    def _click(self, click: Click) -> int:
+        # A search that had to wait may have turned out to repeat one from the window before.
+        page = fingerprint(click.url)
+        wanted = (click.search, click.search - IDS_PER_WINDOW, -1, page)
+        [(search, known)] = self._line.run(self._sql.find_search_and_page, wanted)
+        if search is None:
+            return click.search
+        if not known:
+            self._line.run(self._sql.add_page, (page, click.url))
+        self._line.run(self._sql.add_click, click_row(replace(click, search=search), LIVE, page))
+        return int(search)

@@ -1,0 +1,54 @@
+"""Hiding e-mail addresses and phone, card and national id numbers in a query."""
+
+import re
+
+EMAIL, NUMBER = "[email]", "[number]"
+
+_YEAR = r"(?:19|20)\d\d"
+_DATE = rf"{_YEAR}[-./][01]?\d[-./][0-3]?\d|[0-3]?\d[-./][0-3]?\d[-./]{_YEAR}"
+_GAP = r"[ ./()\u2010-\u2015-]{0,3}"
+
+_SUSPECT = re.compile(r"[@\d]")
+_EMAIL = re.compile(r"(?<![\w.%+'-])[\w.%+'-]+(?:@|%40)[\w-]+(?:\.[\w-]+)*\.[^\W\d_]{2,}")
+_NUMBER = re.compile(
+    rf"""(?P<harmless> \b(?: 0x[0-9a-f]+ | cve-\d+-\d+ | 10\.\d{{4,5}}/\S+
+                           | isbn:?[ ]?(?:\d[ -]?){{9}}[\dx]\b ) )
+       | \b[a-z]{{2}}\d\d(?:[ ]?[a-z]{{4}})?(?:[ ]?\d){{10,}}\w*       # bank account
+       | \b[a-z]{{2}}(?:[ ]?\d\d){{3}}[ ]?[a-d]\b                      # United Kingdom
+       | \b(?:\d{{8}}|[stfgmxyz]\d{{7}})-?[a-z]\b                      # Spain, Singapore
+       | \b[a-z]{{6}}\d\d[a-z]\d\d[a-z]\d{{3}}[a-z]\b                  # Italy
+       | \b\d{{6}}[-+a]\d{{3}}[a-y]\b                                  # Finland
+       | (?P<digits> \+?\(?\d(?:{_GAP}\d)+(?:x\b)? )""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_SHORT_PHONE = re.compile(r"\+\D*(\d\D*){7,}|[2-9]\d\d-\d{4}|\d\d( \d\d){3}")
+_NOT_PERSONAL = re.compile(
+    rf"""(?:(?:{_DATE}|{_YEAR}(?:[-/]\d\d\b)?)\b{_GAP})+(?:\d\d?)?     # dates and years
+       | \d{{1,3}}(?:\.\d{{1,3}}){{3}}(?:/\d\d?)?                      # network addresses
+       | \d\d?\.\d(?:\.\d+)+(?:-\d+)? | \d\.\d+                        # versions and decimals
+       | 97[89](?:[ -]?\d){{10}}                                       # ISBNs""",
+    re.VERBOSE,
+)
+
+
+def mask(text: str) -> str:
+    """`text` with personal details replaced by a word in brackets."""
+    if not _SUSPECT.search(text):
+        return text
+    return _NUMBER.sub(_mask_number, _EMAIL.sub(EMAIL, text))
+
+
+def is_masked(text: str) -> bool:
+    return EMAIL in text or NUMBER in text
+
+
+def _mask_number(found: re.Match[str]) -> str:
+    harmless = found["harmless"] or (found["digits"] and not _is_personal(found["digits"]))
+    return found[0] if harmless else NUMBER
+
+
+def _is_personal(number: str) -> bool:
+    """Nine digits or more, or a short number written as only phone numbers are."""
+    if sum(map(str.isdigit, number)) < 9:
+        return bool(_SHORT_PHONE.fullmatch(number))
+    return not _NOT_PERSONAL.fullmatch(number)
