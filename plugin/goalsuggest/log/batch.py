@@ -76,7 +76,7 @@ class Batch:
 
     def _raised_seeds(self) -> list[dict[str, int]]:
         with self._database.reading() as connection:
-            stored = {query: count for query, count in connection.execute(select(seeds))}
+            stored = {row[0]: row[1] for row in connection.execute(select(seeds))}
         return [
             {"query": query, "count": count}
             for query, count in self._seeds.items()

@@ -1,7 +1,6 @@
 """Connections and transactions on SQLite or PostgreSQL."""
 
 import sqlite3
-import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,7 +14,7 @@ from sqlalchemy.dialects import postgresql, sqlite
 
 from goalsuggest.log.engines import LOCK_SECONDS, open_engine
 from goalsuggest.log.fingerprints import fingerprint
-from goalsuggest.log.forks import watch_forks
+from goalsuggest.log.forks import before_forks, no_forks
 from goalsuggest.log.schema import FORMAT, meta, metadata
 from goaltext import StorageError
 
@@ -29,9 +28,8 @@ class Database:
         self.folder = Path(folder or self._default_folder()).absolute()
         """Where this machine keeps what it derives from the database."""
         self._created: set[MetaData] = set()
-        self._forking = threading.Lock()
-        event.listen(self.engine, "do_connect", self._await_fork)
-        watch_forks(self)
+        event.listen(self.engine, "do_connect", _await_fork)
+        before_forks(self, Database._close_for_fork)
 
     @property
     def file(self) -> Path | None:
@@ -104,20 +102,12 @@ class Database:
         """Close idle connections. The database opens new ones if it is used again."""
         self.engine.dispose()
 
-    def before_fork(self) -> None:
+    def _close_for_fork(self) -> None:
         # A child that inherits an open SQLite file believes that it holds the parent's locks.
-        self._forking.acquire()
         deadline = time.monotonic() + 1
         while cast(QueuePool, self.engine.pool).checkedout() and time.monotonic() < deadline:
             time.sleep(0.001)
         self.close()
-
-    def after_fork(self, in_child: bool) -> None:
-        self._forking.release()
-
-    def _await_fork(self, *_: object) -> None:
-        with self._forking:
-            pass
 
     def _default_folder(self) -> Path:
         if self.file:
@@ -180,3 +170,8 @@ class Database:
         """The database's name for messages, without its password."""
         url = self.engine.url
         return f"The database {self.file or url.set(drivername='postgresql', query={})}"
+
+
+def _await_fork(*_: object) -> None:
+    with no_forks:
+        pass

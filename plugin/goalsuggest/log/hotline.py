@@ -6,7 +6,7 @@ import time
 from typing import Any
 
 from goalsuggest.log.database import Database
-from goalsuggest.log.forks import watch_forks
+from goalsuggest.log.forks import after_forks, before_forks
 from goalsuggest.log.statements import Values
 from goaltext import StorageError
 
@@ -20,7 +20,8 @@ class Hotline:
         self._database = database
         self._cursor: Any = None
         self._turn = threading.Lock()
-        watch_forks(self)
+        before_forks(self, Hotline.close)
+        after_forks(self, Hotline._forget)
 
     def run(self, sql: str, values: Values = ()) -> list[Values]:
         """Run a statement from `compile_for`, and return its rows."""
@@ -36,17 +37,12 @@ class Hotline:
             self._turn.release()
 
     def close(self) -> None:
-        with self._turn:
-            self._hang_up()
-
-    def before_fork(self) -> None:
         if self._turn.acquire(timeout=2 * PATIENCE_SECONDS):
             self._hang_up()
             self._turn.release()
 
-    def after_fork(self, in_child: bool) -> None:
-        if in_child:
-            self._cursor, self._turn = None, threading.Lock()
+    def _forget(self) -> None:
+        self._cursor, self._turn = None, threading.Lock()
 
     def _run_when_free(self, sql: str, values: Values) -> list[Values]:
         # SQLite's own handler sleeps for milliseconds, where a rival needs microseconds.

@@ -10,7 +10,7 @@ from contextlib import suppress
 
 from goalsuggest.log.database import Database
 from goalsuggest.log.events import Click, Search
-from goalsuggest.log.forks import watch_forks
+from goalsuggest.log.forks import after_forks
 from goalsuggest.log.health import LogHealth, Notice
 from goalsuggest.log.hotline import PATIENCE_SECONDS, checkpoint
 from goalsuggest.log.live import LiveWriter
@@ -32,7 +32,7 @@ class Recorder:
         self._embedded = database.file is not None
         self._max_waiting = max_waiting
         self._start_afresh()
-        watch_forks(self)
+        after_forks(self, Recorder._start_afresh)
 
     def record(self, event: Search | Click) -> int | None:
         """The id of the event's search as stored, or None if the event has to wait."""
@@ -63,15 +63,7 @@ class Recorder:
                 self._dropped += len(self._waiting)
                 self._waiting.clear()
                 self._notice.post(self._own_health())
-                return
         self._writer.close()
-
-    def before_fork(self) -> None:
-        pass
-
-    def after_fork(self, in_child: bool) -> None:
-        if in_child:
-            self._start_afresh()
 
     def _start_afresh(self) -> None:
         self._waiting: deque[Search | Click] = deque()

@@ -147,6 +147,6 @@ jobs = Table(
     Column("name", Text, primary_key=True),
     Column("seconds", Double),
     Column("only_on_new_events", Boolean),
-    Column("scheduled", Double),  # when a scheduler last took the job on
-    Column("requested", Double),
+    Column("scheduled", Double),  # when a scheduler last showed that it is alive
+    Column("requested", Boolean),
 )

@@ -1,0 +1,3 @@
+from goalsuggest.jobs.child import main
+
+main()

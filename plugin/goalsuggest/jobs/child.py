@@ -1,0 +1,103 @@
+"""Running a task in a process of its own, where it cannot slow requests or take them down."""
+
+import json
+import os
+import subprocess
+import sys
+import threading
+import time
+import traceback
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from pkgutil import resolve_name
+
+from goalsuggest.jobs.job import Job, Report
+from goalsuggest.jobs.lease import Run, describe
+from goalsuggest.jobs.runs import Runs
+from goalsuggest.log.forks import no_forks
+from goaltext import GoalsearchError
+
+# Not the lowest priority: at times the child holds the write lock, and then searchers wait for it.
+NICENESS = 10
+
+
+def run_in_child(job: Job, run: Run, stopping: Callable[[], bool]) -> Report:
+    """The task's report. Raises GoalsearchError if it fails, dies, hangs or is stopped."""
+    deadline = time.monotonic() + job.limit_seconds
+    with _spawn(job, run) as child:
+        try:
+            while not (run.lost or stopping()):
+                with suppress(subprocess.TimeoutExpired):
+                    return _report(child.communicate(timeout=0.1)[0], child.returncode)
+                if time.monotonic() > deadline:
+                    raise GoalsearchError(
+                        f"The run was ended at its limit of {job.limit_seconds:g} seconds."
+                    )
+            raise GoalsearchError("The run was stopped.")
+        finally:
+            child.kill()
+
+
+def _spawn(job: Job, run: Run) -> subprocess.Popen[bytes]:
+    order = {
+        "task": f"{job.task.__module__}:{job.task.__qualname__}",
+        "arguments": dict(job.arguments),
+        "run": {job.name: run.number},
+        "parent": os.getpid(),
+    }
+    # The order goes by pipe, since anyone on the machine can read a command line.
+    with no_forks:
+        child = subprocess.Popen(
+            [_interpreter(), "-P", "-m", "goalsuggest.jobs", job.name],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "OMP_NUM_THREADS": "1"},
+            process_group=0,  # Ctrl-C is for the server, which then stops the child
+        )
+    with suppress(AttributeError, OSError):  # not on Windows
+        os.setpriority(os.PRIO_PROCESS, child.pid, NICENESS)
+    assert child.stdin
+    child.stdin.write(json.dumps(order).encode() + b"\n")
+    return child
+
+
+def _interpreter() -> str:
+    # Servers that embed Python, such as uWSGI, give their own name as `sys.executable`.
+    if Path(sys.executable).name.lower().startswith("py"):
+        return sys.executable
+    return str(Path(sys.prefix, "bin", "python3"))
+
+
+def _report(answer: bytes, exit_code: int) -> Report:
+    try:
+        report, error = json.loads(answer)
+    except ValueError:
+        how = f"was killed by signal {-exit_code}" if exit_code < 0 else "ended without a result"
+        raise GoalsearchError(f"The run's process {how}.") from None
+    if error:
+        raise GoalsearchError(error)
+    return dict(report)
+
+
+def main() -> None:
+    """The child's side: read an order, and answer with a report or an error."""
+    answers = os.fdopen(os.dup(1), "w")
+    os.dup2(2, 1)  # what the task prints must not mix with the answer
+    order = json.loads(sys.stdin.readline() or sys.exit())
+    threading.Thread(target=_die_with, args=(order["parent"],), daemon=True).start()
+    Runs.inherited.update(order["run"])
+    try:
+        answer = json.dumps([resolve_name(order["task"])(**order["arguments"]), None])
+    except Exception as error:
+        if not isinstance(error, GoalsearchError):
+            traceback.print_exc()
+        answer = json.dumps([None, describe(error)])
+    with answers:
+        answers.write(answer)
+
+
+def _die_with(parent: int) -> None:
+    while os.getppid() == parent:
+        time.sleep(0.2)
+    os._exit(1)

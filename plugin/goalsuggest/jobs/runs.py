@@ -1,0 +1,164 @@
+"""Starting runs one at a time, and their history."""
+
+import json
+import logging
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, ClassVar
+
+from sqlalchemy import Connection, Row, delete, func, insert, select, update
+
+from goalsuggest.jobs.job import LIMIT_SECONDS, Job
+from goalsuggest.jobs.lease import LEASE_SECONDS, Run
+from goalsuggest.jobs.timetable import (
+    HEARTBEAT_SECONDS,
+    JobStatus,
+    PastRun,
+    Plan,
+    moment,
+    next_run,
+    status_of,
+)
+from goalsuggest.log.database import Database
+from goalsuggest.log.reading import read_mark
+from goalsuggest.log.schema import jobs, runs
+from goaltext import StorageError
+
+KEPT_RUNS = 100
+DIED = "The run's process died or stopped answering, and its lease expired."
+
+logger = logging.getLogger("goalsuggest")
+
+
+class Runs:
+    inherited: ClassVar[dict[str, int]] = {}
+    """In a scheduler's child: the run, by its job's name, whose lease the parent holds for it."""
+
+    def __init__(
+        self,
+        database: Database,
+        clock: Callable[[], float] = time.time,
+        lease_seconds: float = LEASE_SECONDS,
+    ) -> None:
+        self._database = database
+        self._clock = clock
+        self._lease_seconds = lease_seconds
+
+    @contextmanager
+    def leased(
+        self, name: str, *, wait_seconds: float = 600, limit_seconds: float = LIMIT_SECONDS
+    ) -> Iterator[Run]:
+        """Run a job in this process, once its turn comes."""
+        if name in self.inherited:
+            yield self._run(self.inherited[name])
+            return
+        run = self._await_turn(name, wait_seconds)
+        with run.held(limit_seconds):
+            yield run
+
+    def start_if_due(self, job: Job, scheduled_since: float) -> Run | None:
+        """Take the lease if the job is due. A scheduler's first run does not wait for events."""
+        with self._database.reading() as connection:
+            plan, last = _plan(connection, job.name), _latest(connection, job.name)
+        now = self._clock()
+        ours = Plan(job.seconds, job.only_on_new_events, now, plan.requested)
+        if abs(now - (plan.scheduled or 0)) >= HEARTBEAT_SECONDS or plan[:2] != ours[:2]:
+            self._record(job.name, seconds=job.seconds, only_on_new_events=ours[1], scheduled=now)
+
+        def due(new_events: bool) -> bool:
+            return (next_run(ours, last and self._past(last), new_events, now) or 0) <= now
+
+        if self._is_live(last) or not due(new_events=True):
+            return None
+        with self._database.reading() as connection:
+            mark = read_mark(connection)
+        if not due(last is None or last.mark != mark or last.started < scheduled_since):
+            return None
+        return self._start(job.name, last, mark)
+
+    def request(self, name: str) -> None:
+        """Have a scheduler run the job as soon as it can."""
+        self._record(name, requested=True)
+
+    def status(self, name: str) -> JobStatus:
+        with self._database.reading() as connection:
+            plan, rows = _plan(connection, name), _newest(connection, name, KEPT_RUNS + 1)
+            new_events = not rows or rows[0].mark not in (None, read_mark(connection))
+        return status_of(name, plan, [self._past(row) for row in rows], new_events, self._clock())
+
+    def history(self, name: str) -> list[PastRun]:
+        """The latest runs, newest first."""
+        with self._database.reading() as connection:
+            return [self._past(row) for row in _newest(connection, name, KEPT_RUNS)]
+
+    def _await_turn(self, name: str, wait_seconds: float) -> Run:
+        deadline = time.monotonic() + wait_seconds
+        announcement = time.monotonic() + 2
+        while True:
+            with self._database.reading() as connection:
+                last = _latest(connection, name)
+            if not self._is_live(last) and (run := self._start(name, last, mark=None)):
+                return run
+            if time.monotonic() > deadline:
+                raise StorageError(f"Another {name} is running. Try again when it has finished.")
+            if time.monotonic() > announcement:
+                logger.warning("Waiting for another %s to finish.", name)
+                announcement = deadline
+            time.sleep(0.1)
+
+    def _start(self, name: str, last: Row[Any] | None, mark: str | None) -> Run | None:
+        """Take the lease, unless a rival has acted since `last` was read."""
+        with self._database.writing(f"job {name}") as connection:
+            if _latest(connection, name, lock=True) != last:
+                return None
+            died = update(runs).where(runs.c.job == name, runs.c.finished.is_(None))
+            connection.execute(died.values(finished=runs.c.expires, error=DIED))
+            connection.execute(update(jobs).where(jobs.c.name == name).values(requested=False))
+            now = self._clock()
+            row = {"job": name, "started": now, "expires": now + self._lease_seconds, "mark": mark}
+            number = connection.execute(insert(runs).values(row).returning(runs.c.id)).scalar_one()
+            _forget_old_runs(connection, name)
+        return self._run(number)
+
+    def _record(self, name: str, **values: Any) -> None:
+        upsert = self._database.insert(jobs).values(name=name, **values)
+        with self._database.writing() as connection:
+            connection.execute(upsert.on_conflict_do_update(index_elements=["name"], set_=values))
+
+    def _run(self, number: int) -> Run:
+        return Run(self._database, self._clock, number, self._lease_seconds)
+
+    def _is_live(self, row: Row[Any] | None) -> bool:
+        return row is not None and row.finished is None and row.expires > self._clock()
+
+    def _past(self, row: Row[Any]) -> PastRun:
+        if self._is_live(row):
+            return PastRun(moment(row.started), None, None, {}, None)
+        finished, error = (row.expires, DIED) if row.finished is None else (row.finished, row.error)
+        report = json.loads(row.report or "{}")
+        return PastRun(moment(row.started), moment(finished), finished - row.started, report, error)
+
+
+def _plan(connection: Connection, name: str) -> Plan:
+    row = connection.execute(select(*jobs.c[Plan._fields]).where(jobs.c.name == name)).first()
+    return Plan(*row or ())
+
+
+def _newest(connection: Connection, name: str, count: int) -> list[Row[Any]]:
+    newest = select(runs).where(runs.c.job == name).order_by(runs.c.id.desc())
+    return list(connection.execute(newest.limit(count)))
+
+
+def _latest(connection: Connection, name: str, lock: bool = False) -> Row[Any] | None:
+    latest = select(runs).where(runs.c.job == name).order_by(runs.c.id.desc()).limit(1)
+    return connection.execute(latest.with_for_update() if lock else latest).first()
+
+
+def _forget_old_runs(connection: Connection, name: str) -> None:
+    """Keep the latest runs, and the last success however long ago it was."""
+    ids = select(runs.c.id).where(runs.c.job == name)
+    successes = ids.where(runs.c.finished.is_not(None), runs.c.error.is_(None))
+    last_success = connection.scalar(successes.with_only_columns(func.max(runs.c.id)))
+    old = connection.scalars(ids.order_by(runs.c.id.desc()).offset(KEPT_RUNS))
+    connection.execute(delete(runs).where(runs.c.id.in_(set(old) - {last_success})))

@@ -1,0 +1,95 @@
+"""When a job is due and what state it is in, from plain values."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import Literal, NamedTuple
+
+from goalsuggest.jobs.job import Report
+
+State = Literal["running", "idle", "failed", "overdue"]
+
+QUIET_SECONDS = 3600
+RETRY_SECONDS = 900
+# Schedulers show that they are alive this often, and are missed after three times as long.
+HEARTBEAT_SECONDS = 10
+
+
+class PastRun(NamedTuple):
+    started: datetime
+    finished: datetime | None
+    duration: float | None
+    report: Report
+    error: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class JobStatus:
+    name: str
+    state: State = "idle"
+    last_success: datetime | None = None
+    next_run: datetime | None = None
+    duration: float | None = None
+    """Of the last success, as is `report`."""
+    report: Report = field(default_factory=dict)
+    error: str | None = None
+    """Why the last run to end failed, if it did."""
+    scheduled: bool = False
+    """Whether a scheduler is alive to run it."""
+
+
+class Plan(NamedTuple):
+    """What the schedulers have recorded of a job."""
+
+    seconds: float | None = None
+    only_on_new_events: bool | None = None
+    scheduled: float | None = None
+    requested: bool | None = None
+
+
+def next_run(plan: Plan, last: PastRun | None, new_events: bool, now: float) -> float | None:
+    """The time from which the job is due, unless nobody has ever scheduled it."""
+    if plan.requested:
+        return now
+    if plan.seconds is None:
+        return None
+    # A start in the future means that the clock was put back.
+    if last is None or last.started.timestamp() > now + QUIET_SECONDS:
+        return now
+    if last.error:
+        return last.started.timestamp() + min(plan.seconds, RETRY_SECONDS)
+    if plan.only_on_new_events and not new_events:
+        return last.started.timestamp() + max(plan.seconds, QUIET_SECONDS)
+    return last.started.timestamp() + plan.seconds
+
+
+def status_of(
+    name: str, plan: Plan, history: Sequence[PastRun], new_events: bool, now: float
+) -> JobStatus:
+    last = next(iter(history), None)
+    ended = [run for run in history if run.finished]
+    success = next((run for run in ended if not run.error), None)
+    due = next_run(plan, last, new_events, now)
+    scheduled = plan.scheduled is not None and now - plan.scheduled < 3 * HEARTBEAT_SECONDS
+    return JobStatus(
+        name,
+        _state(last, neglected=due is not None and due <= now and not scheduled),
+        last_success=success.finished if success else None,
+        next_run=None if due is None else moment(max(due, now) if scheduled else due),
+        duration=success.duration if success else None,
+        report=success.report if success else {},
+        error=ended[0].error if ended else None,
+        scheduled=scheduled,
+    )
+
+
+def moment(seconds: float) -> datetime:
+    return datetime.fromtimestamp(seconds, UTC)
+
+
+def _state(last: PastRun | None, neglected: bool) -> State:
+    if last and not last.finished:
+        return "running"
+    if last and last.error:
+        return "failed"
+    return "overdue" if neglected else "idle"
