@@ -68,7 +68,7 @@ def _decoded(file: IO[bytes], encoding: str) -> IO[str]:
         raise InputError(f"{encoding!r} is not an encoding. Try cp1252 or utf-16.") from error
 
 
-def _decompressed(file: io.BufferedReader) -> Any:
+def _decompressed(file: "io.BufferedReader[Any]") -> Any:
     start = file.peek(8)
     for signature, decompress in _DECOMPRESSORS.items():
         if start.startswith(signature):

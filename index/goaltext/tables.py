@@ -20,6 +20,7 @@ HEAD_LINES = 50
 MAX_JSON_ARRAY_CHARACTERS = 100_000_000
 
 _SEPARATORS = ",\t;|"
+_FORMULA_STARTS = tuple("=+-@＝＋－＠'")
 _NOT_OF_A_NAME = re.compile(r"\(utc\)|[\W_]")
 _JSON_ARRAY = re.compile(r"\s*\[\s*[{\]]")
 
@@ -77,6 +78,16 @@ def read_table(path: Path, lines: Iterator[str], columns: Columns) -> Table:
     return table
 
 
+def as_cell(text: str) -> str:
+    """`text` as a spreadsheet will show it, and not run it as a formula."""
+    return f"'{text}" if text.lstrip().startswith(_FORMULA_STARTS) else text
+
+
+def from_cell(cell: str) -> str:
+    """The text that `as_cell` was given."""
+    return cell[1:] if cell[:1] == "'" and cell[1:].lstrip().startswith(_FORMULA_STARTS) else cell
+
+
 @lru_cache(1024)
 def plain_name(name: str) -> str:
     return _NOT_OF_A_NAME.sub("", name.casefold())
@@ -85,8 +96,9 @@ def plain_name(name: str) -> str:
 def _missing_columns(path: Path, found: Collection[str], columns: Columns, binary: bool) -> str:
     if binary:
         return f"{path} is not UTF-8 text. Save it as CSV in UTF-8."
-    gaps = ([name for name in needed if name not in found] for needed in columns.needed)
-    missing = " or ".join(min(gaps, key=len))
+    gaps = [[name for name in needed if name not in found] for needed in columns.needed]
+    nearest = min(gaps, key=len)
+    missing = " or ".join(nearest)
     return f"{path} has no column for {missing} in its first {HEAD_LINES} lines. {columns.advice}"
 
 
@@ -201,7 +213,7 @@ def _json_rows(texts: Iterable[tuple[int, str]], columns: Columns) -> Iterator[R
 
 def _flattened(record: dict[str, Any]) -> dict[str, Any]:
     """`{"a": {"b": 1}}` as `{"a.b": 1}`. A document dumped from OpenSearch loses its wrapper."""
-    flat = {}
+    flat: dict[str, Any] = {}
     for name, value in record.items():
         if isinstance(value, dict):
             prefix = "" if name == "_source" else f"{name}."

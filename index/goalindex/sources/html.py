@@ -110,7 +110,7 @@ def _in_section(tag: LexborNode) -> bool:
 
 
 def _mark_blocks(main: LexborNode) -> None:
-    """Part the text where a browser would, so that `<td>a<td>b` is two words and `<b>a</b>b` one."""
+    """Part the text as a browser would: `<td>a<td>b` is two words, and `<b>a</b>b` is one."""
     for block in main.css(_BLOCKS):
         if block.mem_id != main.mem_id:
             block.insert_before(_BREAK)

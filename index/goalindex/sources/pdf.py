@@ -22,7 +22,7 @@ def read_pdf(content: bytes) -> Document:
     try:
         reader = PdfReader(io.BytesIO(content))
         text = "\n".join(page.extract_text() for page in reader.pages[:MAX_PDF_PAGES])
-        title = _clean(str(reader.metadata and reader.metadata.title or ""))
+        title = _clean(str((reader.metadata and reader.metadata.title) or ""))
         headings = tuple(filter(None, map(_clean, _bookmarks(reader.outline))))
     except Exception as error:  # pypdf lets errors of every type out of a damaged file
         raise InputError(f"the PDF is damaged or needs a password ({error})") from error

@@ -1,0 +1,1 @@
+"""The crawler. `goalindex.crawl.crawler.Crawler` is its face; this file stays light."""

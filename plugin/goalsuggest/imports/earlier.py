@@ -1,0 +1,87 @@
+"""Recognising searches that the log already holds, where their ids cannot.
+
+An id covers a search's time and visitor. But the visitor's hash changes with the key, and two
+files may each hold a different part of one search.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from functools import lru_cache
+from itertools import islice
+
+from sqlalchemy import ColumnElement, func, select
+
+from goalsuggest.imports.traffic import Entry
+from goalsuggest.log import Database, Keys, Search, visible
+from goalsuggest.log.events import WINDOW_SECONDS
+from goalsuggest.log.schema import batches, queries, searches
+
+_CHUNK = 2000
+
+
+def key_mark(keys: Keys) -> str:
+    """A word by which a batch records which key hashed its visitors. It gives no key away."""
+    digits = f"{keys.visitor_named(''):016x}"[-10:]
+    return f"(key {digits.translate(str.maketrans('0123456789', 'ghijklmnop'))})"
+
+
+class Earlier:
+    def __init__(self, database: Database, mark: str) -> None:
+        self._database = database
+        hashed_otherwise = batches.c.finished.is_not(None) & ~batches.c.source.endswith(mark)
+        with database.reading() as connection:
+            self._foreign = connection.scalars(select(batches.c.id).where(hashed_otherwise)).all()
+            self._first = connection.scalar(select(func.min(searches.c.time))) or 0
+            self._last = connection.scalar(select(func.max(searches.c.time))) or 0
+        self._window = lru_cache(16)(self._read_window)
+        self._claims: dict[int, int] = {}
+
+    def around(self, visitor: int, time: int) -> list[Search]:
+        """The visitor's logged searches that a request at `time` may belong to, nearest first."""
+        if not self._first - WINDOW_SECONDS < time < self._last + WINDOW_SECONDS:
+            return []
+        windows = (self._window(time // WINDOW_SECONDS + step) for step in (-1, 0, 1))
+        found = (search for window in windows for search in window.get(visitor, ()))
+        near = (search for search in found if abs(search.time - time) < WINDOW_SECONDS)
+        return sorted(near, key=lambda search: abs(search.time - time))
+
+    def same_as(self, search: Search) -> Search | None:
+        """The logged search that `search` only repeats or continues."""
+        near = self.around(search.visitor, search.time)
+        return next((s for s in near if (s.query, s.scope) == (search.query, search.scope)), None)
+
+    def rekeyed(self, entries: Iterator[Entry]) -> Iterator[Entry]:
+        """`entries`, with the ids that they got when they were imported under another key.
+
+        Visitors cannot be compared across keys, by design. So searches are paired off, one for
+        one, with those that have the same second and query.
+        """
+        if not self._foreign:
+            yield from entries
+        while chunk := list(islice(entries, _CHUNK)):
+            times = {search.time for search, _ in chunk if self._first <= search.time <= self._last}
+            twins = defaultdict(list)
+            for old in self._read(searches.c.time.in_(times), searches.c.batch.in_(self._foreign)):
+                twins[old.time, old.query, old.scope].append(old)
+            for search, click in chunk:
+                old = self._claim(search, twins.get((search.time, search.query, search.scope), ()))
+                yield old, click and replace(click, search=old.id)
+
+    def _claim(self, search: Search, twins: Iterable[Search]) -> Search:
+        free = (old for old in twins if self._claims.setdefault(old.id, search.id) == search.id)
+        return next(free, search)
+
+    def _read_window(self, window: int) -> dict[int, list[Search]]:
+        start = window * WINDOW_SECONDS
+        by_visitor = defaultdict(list)
+        for search in self._read(searches.c.time.between(start, start + WINDOW_SECONDS - 1)):
+            by_visitor[search.visitor].append(search)
+        return by_visitor
+
+    def _read(self, *conditions: ColumnElement[bool]) -> list[Search]:
+        columns = searches.c.id, searches.c.time, searches.c.visitor, queries.c.text
+        wanted = select(*columns, searches.c.scope).order_by(searches.c.seq)
+        wanted = wanted.where(queries.c.id == searches.c.query, visible(searches), *conditions)
+        with self._database.reading() as connection:
+            return [Search(*row) for row in connection.execute(wanted).all()]

@@ -1,0 +1,89 @@
+"""The rules that live traffic goes through, applied to the values in a file."""
+
+import re
+from functools import lru_cache
+from urllib.parse import quote, unquote
+
+from goalsuggest.imports.options import ImportOptions
+from goalsuggest.imports.summary import Fault, Skip
+from goalsuggest.log import Click, Keys, Search, is_bot, mask, search_id
+from goalsuggest.log.masking import EMAIL
+from goaltext import InputError, canonical_url, parse
+from goaltext.urls import host_and_path
+
+Entry = tuple[Search, Click | None]
+"""What one row says. Several rows may speak of one search."""
+
+NO_VALUE = frozenset({"", "-", "null", "none", "nan", "n/a", "#n/a", "na", "\\n", "(not set)"})
+
+_REMEMBERED = 100_000
+_ADDRESS = re.compile(r"\d{1,3}(\.\d{1,3}){3}(:\d+)?|[\da-f.\[\]]*(:[\da-f.\[\]]*){2,}", re.I)
+_SMALL_NUMBER = re.compile(r"(\d{1,9})(\.0+)?")
+
+
+class Traffic:
+    def __init__(self, keys: Keys, options: ImportOptions) -> None:
+        self._keys = keys
+        self._template = options.url_template
+        if self._template and "{id}" not in self._template:
+            raise InputError("--url-template needs {id}, as in https://shop.example/item/{id}.")
+        self.origin = options.site and origin_of(options.site)
+        self.visitor = lru_cache(_REMEMBERED)(self._visitor)
+        self.query = lru_cache(_REMEMBERED)(_query)
+        self.url = lru_cache(_REMEMBERED)(self._url)
+
+    def search(self, time: int, visitor: str, typed: str, hits: int | None = None) -> Search:
+        who, (query, scope) = self.visitor(visitor), self.query(typed)
+        return Search(search_id(time, who, query, scope), time, who, query, scope, hits=hits)
+
+    def _visitor(self, name: str) -> int:
+        if name.lower() in NO_VALUE:
+            raise Fault("it has no visitor")
+        is_address = _ADDRESS.fullmatch(name)
+        return self._keys.visitor_at(name) if is_address else self._keys.visitor_named(name)
+
+    def _url(self, written: str) -> str:
+        try:
+            url = canonical_url(written if "://" in written else self._completed(written))
+        except InputError:
+            raise Fault("the clicked URL is not a valid http or https URL") from None
+        if EMAIL in mask(unquote(url.partition("?")[2])):
+            raise Skip("the clicked URL holds an e-mail address")
+        return url
+
+    def _completed(self, written: str) -> str:
+        if written.startswith("/"):
+            if not self.origin:
+                raise Fault("the click names only a path; pass --site")
+            return self.origin + written
+        if not self._template:
+            raise Fault("the click names no http or https URL; for ids, pass --url-template")
+        return self._template.replace("{id}", quote(written))
+
+
+def check_person(user_agent: str | None) -> None:
+    """None stands for a log that does not record user agents."""
+    if user_agent is not None and is_bot("" if user_agent == "-" else user_agent):
+        raise Skip("a bot made it")
+
+
+def origin_of(site: str) -> str:
+    url = canonical_url(site if "://" in site else f"https://{site}")
+    return f"{url.partition(':')[0]}://{host_and_path(url)[0]}"
+
+
+def small_number(text: str | None, limit: int = 2**31) -> int | None:
+    """A rank or a number of hits. Neither is worth losing a row over."""
+    found = text and _SMALL_NUMBER.fullmatch(text)
+    return int(found[1]) if found and int(found[1]) < limit else None
+
+
+def _query(typed: str) -> tuple[str, str]:
+    """The masked query and scope."""
+    try:
+        query = parse(typed)
+    except InputError:
+        raise Skip("the query is longer than a search allows") from None
+    if not query.key:
+        raise Skip("it has no query")
+    return mask(query.key), mask(str(query.scope)) if query.scope else ""

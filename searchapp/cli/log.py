@@ -1,0 +1,105 @@
+"""Commands that bring searches and clicks into the log, and take them out."""
+
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from searchapp.cli.options import data_option, pass_installation
+from searchapp.cli.progress import counted, progress_bar
+
+if TYPE_CHECKING:
+    from searchapp.installation import Installation
+
+
+@click.group()
+@data_option
+def log() -> None:
+    """Import, export or prune the log of searches and clicks."""
+
+
+def _column_names(_: click.Context, __: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str]:
+    if not all("=" in pair for pair in pairs):
+        raise click.BadParameter("write it as FIELD=NAME, such as query=Suchwort.")
+    return {field.lower(): name for field, _, name in (pair.partition("=") for pair in pairs)}
+
+
+@log.command("import")
+@click.argument(
+    "files", nargs=-1, required=True, type=click.Path(exists=True, dir_okay=False, path_type=Path)
+)
+@click.option(
+    "--column",
+    "columns",
+    multiple=True,
+    metavar="FIELD=NAME",
+    callback=_column_names,
+    help="The file's name for time, date, visitor, query, url, agent, position, hits or count.",
+)
+@click.option("--day-first/--month-first", default=None, help="How to read 03/04/2026.")
+@click.option("--timezone", default="UTC", metavar="NAME", help="The zone of times that name none.")
+@click.option("--encoding", metavar="NAME", help="The file's encoding, if it is not UTF-8.")
+@click.option("--site", metavar="URL", help="The site of an access log, or of clicks like /fees.")
+@click.option("--url-template", metavar="URL", help="For clicked ids: https://shop.example/{id}.")
+@click.option(
+    "--search-path",
+    "--path",
+    "search_path",
+    default="/search",
+    show_default=True,
+    metavar="PATH",
+    help="In an access log, the old search page.",
+)
+@click.option(
+    "--parameter",
+    default="q",
+    show_default=True,
+    metavar="NAME",
+    help="That page's query parameter.",
+)
+@pass_installation
+def import_(installation: "Installation", files: tuple[Path, ...], **options: Any) -> None:
+    """Add searches and clicks from files, compressed or not.
+
+    Takes CSV, TSV and JSON Lines, nginx and Apache combined logs, User Behavior Insights, and
+    query counts such as Search Console's. What the log already holds is not added again.
+    """
+    settings = installation.settings
+    options |= {"trusted_proxies": settings.trusted_proxies, "window_weeks": settings.window_weeks}
+    for file in files:
+        with progress_bar(file.name, file.stat().st_size, "B") as bar:
+            summary = installation.suggester.import_log(file, progress=bar.update, **options)
+        click.echo(summary)
+
+
+@log.command()
+@click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
+@pass_installation
+def export(installation: "Installation", file: Path) -> None:
+    """Write the whole log to a CSV file, gzipped if its name ends in .gz."""
+    from goalsuggest.imports import export_log
+
+    searches = export_log(installation.suggester.log, file)
+    click.echo(f"Wrote {counted(searches, 'search')} to {file}.", err=not file.is_file())
+
+
+def _moment(_: click.Context, __: click.Parameter, text: str) -> datetime:
+    try:
+        moment = datetime.fromisoformat(text)
+    except ValueError:
+        raise click.BadParameter(f"write {text} year first, as in 2026-04-03.") from None
+    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+
+
+@log.command()
+@click.option(
+    "--before", required=True, metavar="DATE", callback=_moment, help="Such as 2026-04-03, in UTC."
+)
+@pass_installation
+def prune(installation: "Installation", before: datetime) -> None:
+    """Delete the searches made before a date, with their clicks, for good."""
+    pruned = installation.suggester.log.prune(before)
+    click.echo(
+        f"Deleted {counted(pruned.searches, 'search')} and {counted(pruned.clicks, 'click')}."
+    )
