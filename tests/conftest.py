@@ -1,5 +1,7 @@
 from hypothesis import HealthCheck, settings
 
+from tests.support.postgresql import database_url, postgresql  # noqa: F401
+
 settings.register_profile(
     "seeded",
     derandomize=True,

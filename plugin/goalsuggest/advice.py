@@ -18,8 +18,8 @@ class Suggestion(NamedTuple):
     kind: Kind
     source: str = ""
     """Where it came from, in words for the operator."""
-    leads_to: str | None = None
-    """The page that it is expected to lead to."""
+    logged_as: str | None = None
+    """The logged query that it was made from, if any."""
 
 
 class Destination(NamedTuple):

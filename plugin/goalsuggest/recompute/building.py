@@ -1,0 +1,73 @@
+"""Making a snapshot of a ledger."""
+
+import numpy as np
+
+from goalsuggest.recompute.classifying import classify
+from goalsuggest.recompute.columns import Columns
+from goalsuggest.recompute.graphing import build_graph
+from goalsuggest.recompute.ledger import Clicks, Ledger, Searches
+from goalsuggest.recompute.windows import Windows
+from goalsuggest.settings import Settings
+from goalsuggest.snapshot.graph import Graph
+from goalsuggest.snapshot.prefixes import Prefixes
+from goalsuggest.snapshot.similar import Similar
+from goalsuggest.snapshot.snapshot import HOT, Intents, Snapshot
+from goalsuggest.strategies.wording import spelling
+from goaltext.arrays import Array, Strings
+from goaltext.folding import strip_accents
+
+# Queries beyond the most used have too few clicks to lend.
+_MOST_LENDERS = 50_000
+# A count from elsewhere covers months, and says nothing of clicks here.
+_SEED_MERIT = 0.01
+
+
+def build_snapshot(
+    ledger: Ledger, windows: Windows, log_start: int, seeds: Columns, settings: Settings
+) -> Snapshot:
+    graph = build_graph(ledger, windows, settings)
+    intents = classify(ledger, graph, windows, log_start, settings)
+    owners = np.argsort(ledger.fingerprints).astype(np.int32)
+    return Snapshot(
+        queries=ledger.queries,
+        pages=ledger.pages,
+        fingerprints=ledger.fingerprints[owners],
+        fingerprint_owners=owners,
+        graph=graph,
+        intents=intents,
+        similar=_similar(ledger.queries, graph),
+        prefixes=_prefixes(ledger.queries, graph, intents, seeds, settings),
+    )
+
+
+def _similar(texts: Strings, graph: Graph) -> Similar:
+    clicked = np.flatnonzero((graph.visitors > 0) & (np.diff(texts.starts) > 0))
+    lenders = clicked[np.argsort(-graph.weight[clicked], kind="stable")[:_MOST_LENDERS]]
+    return Similar.of(lenders, [spelling(texts[query]) for query in lenders.tolist()])
+
+
+def _prefixes(
+    texts: Strings, graph: Graph, intents: Intents, seeds: Columns, settings: Settings
+) -> Prefixes:
+    merits: Array = graph.weight * graph.eligible
+    counted = seeds["count"] >= settings.min_visitors
+    merits[seeds["query"][counted]] += _SEED_MERIT * np.log1p(seeds["count"][counted])
+    merits[(intents.goal == HOT) & graph.eligible] += merits.max()
+    queries = np.flatnonzero((merits > 0) & (np.diff(texts.starts) > 0))
+    spellings = [strip_accents(texts[query]) for query in queries.tolist()]
+    return Prefixes.of(queries, spellings, merits[queries])
+
+
+def empty_snapshot(settings: Settings) -> Snapshot:
+    """What serves until the first recompute."""
+    none, unseen = np.empty(0, np.int32), Strings.of([""])
+    ledger = Ledger(
+        Searches(none, none, none),
+        Clicks(none, none, none, none, none.astype(bool), none),
+        none,
+        unseen,
+        np.zeros(1, np.int64),
+        unseen,
+    )
+    seeds = {"query": none, "count": none}
+    return build_snapshot(ledger, Windows.ending(0, settings), 0, seeds, settings)

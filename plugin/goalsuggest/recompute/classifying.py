@@ -1,0 +1,65 @@
+"""Giving each query its intent, by the published rules and by `goal`'s."""
+
+import numpy as np
+
+from goalsuggest.recompute.distinct import latest
+from goalsuggest.recompute.graphing import best_edges
+from goalsuggest.recompute.ledger import Ledger
+from goalsuggest.recompute.windows import DAY, HOUR, Windows
+from goalsuggest.settings import Settings
+from goalsuggest.snapshot.activity import Activity
+from goalsuggest.snapshot.graph import Graph
+from goalsuggest.snapshot.lists import unpair
+from goalsuggest.snapshot.snapshot import HOT, NAVIGATIONAL, Intents
+from goalsuggest.strategies.bursts import Traffic, is_burst, is_rising
+from goaltext.arrays import Array
+
+
+def classify(
+    ledger: Ledger, graph: Graph, windows: Windows, log_start: int, settings: Settings
+) -> Intents:
+    days = settings.hot_history_days + 1
+    searches = _searches(ledger, windows, days)
+    visitors, last_hour = _clicking_visitors(ledger, windows, days)
+    days_logged = max(windows.as_of - log_start, 0) // DAY
+    edges, share = graph.edges, settings.navigational_share
+
+    paper = np.zeros(len(ledger.queries), np.int8)
+    top_clicks = _at(edges.clicks, best_edges(edges, edges.clicks, len(paper)))
+    paper[top_clicks > share * graph.clicked_searches] = NAVIGATIONAL
+    active = searches.active_today()
+    counts = searches.table(active)
+    paper[active[is_burst(counts[:, 0], counts[:, 1:], settings.hot_deviations)]] = HOT
+
+    goal = np.zeros_like(paper)
+    top = _at(edges.visitors, graph.best_edge)
+    goal[(top > share * graph.visitors) & (top >= settings.min_visitors)] = NAVIGATIONAL
+    active = visitors.active_today()
+    traffic = Traffic.of(visitors.totals, days_logged, len(active))
+    rising = is_rising(visitors.table(active), last_hour.table(active)[:, 0], traffic, settings)
+    goal[active[rising]] = HOT
+
+    return Intents(paper, goal, searches, visitors, last_hour, np.array([days_logged]))
+
+
+def _searches(ledger: Ledger, windows: Windows, days: int) -> Activity:
+    time = ledger.searches.time
+    rows = (time > windows.activity_since) & (time <= windows.as_of)
+    return Activity.of(ledger.searches.query[rows], (windows.as_of - time[rows]) // DAY, days)
+
+
+def _clicking_visitors(ledger: Ledger, windows: Windows, days: int) -> tuple[Activity, Activity]:
+    """Distinct visitors who typed each query and clicked: by day, and in the last hour."""
+    clicks = ledger.clicks
+    inside = (clicks.searched > windows.activity_since) & (clicks.time <= windows.as_of)
+    rows = np.flatnonzero(inside & clicks.typed)
+    query, age = unpair(ledger.edges)[0][clicks.edge[rows]], windows.as_of - clicks.searched[rows]
+    once = latest(clicks.searched[rows], clicks.visitor[rows], query, age // DAY)
+    query, age = query[once], age[once]
+    fresh = age < HOUR
+    return Activity.of(query, age // DAY, days), Activity.of(query[fresh], age[fresh] // DAY, 1)
+
+
+def _at(by_edge: Array, edges: Array) -> Array:
+    """The values at `edges`, and 0 where an edge is -1."""
+    return np.asarray(np.append(by_edge, 0)[edges])

@@ -1,0 +1,138 @@
+"""Reading the log's new rows into arrays."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from sqlalchemy import ColumnElement, Connection, Table, Text, cast, func, select, true
+
+from goalsuggest.log import schema
+from goalsuggest.log.events import Origin
+from goaltext.arrays import Array, Strings
+
+Columns = dict[str, Array]
+
+_ROWS_AT_ONCE = 250_000
+_COUNTED = (schema.searches, schema.clicks, schema.queries, schema.pages)
+_SEARCH_COLUMNS = {"time": np.uint32, "visitor": np.int64, "query": np.int32}
+_CLICK_COLUMNS = _SEARCH_COLUMNS | {"searched": np.uint32, "page": np.int32, "origin": np.int8}
+
+
+@dataclass(frozen=True)
+class Position:
+    """How far the log has been read: for each table, its last row and its number of rows."""
+
+    epoch: str = ""
+    last: Mapping[str, int] = field(default_factory=dict)
+    rows: Mapping[str, int] = field(default_factory=dict)
+
+    def leads_to(self, now: "Position", connection: Connection) -> bool:
+        """Whether the log has only grown at its end: no prune, and no row that committed late."""
+        return self.epoch == now.epoch and all(
+            self.rows[table.name] + _count(connection, table, _key(table) > self.last[table.name])
+            == now.rows[table.name]
+            for table in _COUNTED
+        )
+
+
+@dataclass(frozen=True)
+class Arrivals:
+    """The rows that came after some position. Names are in order of id, with none left out."""
+
+    searches: Columns
+    clicks: Columns
+    queries: Strings
+    fingerprints: Array
+    pages: Strings
+
+
+def position(connection: Connection) -> Position:
+    epoch = connection.scalar(select(schema.meta.c.value).where(schema.meta.c.name == "epoch"))
+    last = {t.name: connection.scalar(select(func.max(_key(t)))) or 0 for t in _COUNTED}
+    return Position(str(epoch), last, {t.name: _count(connection, t) for t in _COUNTED})
+
+
+def unfinished_batches(connection: Connection) -> Sequence[int]:
+    batches = schema.batches
+    return connection.scalars(select(batches.c.id).where(batches.c.finished.is_(None))).all()
+
+
+def first_search_time(connection: Connection) -> int | None:
+    searches = schema.searches
+    visible = searches.c.batch.not_in(unfinished_batches(connection))
+    return connection.scalar(select(searches.c.time).where(visible).order_by("time").limit(1))
+
+
+def read_seeds(connection: Connection) -> Columns:
+    rows = np.array(connection.execute(select(schema.seeds)).all(), np.int64).reshape(-1, 2)
+    return {"query": rows[:, 0], "count": rows[:, 1]}
+
+
+class Reader:
+    """Reads the rows between two positions."""
+
+    def __init__(self, connection: Connection, start: Position, end: Position) -> None:
+        self._connection, self._start, self._end = connection, start, end
+        self._hidden = unfinished_batches(connection)
+
+    def arrivals(self, searches_since: int, clicks_since: int) -> Arrivals:
+        searches, clicks, queries = schema.searches.c, schema.clicks.c, schema.queries.c
+        # "+ 0" keeps SQLite on the range of rows, and off the index of times.
+        typed = (searches.time + 0 > searches_since) & (searches.origin == int(Origin.TYPED))
+        numbered = self._numbers(schema.queries, {"id": np.int64, "fingerprint": np.int64}, true())
+        ids = self._ids(schema.queries)
+        fingerprints = np.zeros(len(ids), np.int64)
+        fingerprints[numbered["id"] - ids.start] = numbered["fingerprint"]
+        return Arrivals(
+            self._events(schema.searches, _SEARCH_COLUMNS, typed),
+            self._events(schema.clicks, _CLICK_COLUMNS, clicks.searched > clicks_since),
+            Strings.of(self._names(schema.queries, queries.text, ~queries.masked)),
+            fingerprints,
+            Strings.of(self._names(schema.pages, schema.pages.c.url, true())),
+        )
+
+    def _events(
+        self, table: Table, kinds: Mapping[str, Any], wanted: ColumnElement[bool]
+    ) -> Columns:
+        return self._numbers(table, kinds, wanted & table.c.batch.not_in(self._hidden))
+
+    def _numbers(
+        self, table: Table, kinds: Mapping[str, Any], wanted: ColumnElement[bool]
+    ) -> Columns:
+        # A column as one string of numbers is read several times faster than as rows.
+        joined = [func.aggregate_strings(self._as_text(table.c[name]), " ") for name in kinds]
+        parts = {name: [np.empty(0, kind)] for name, kind in kinds.items()}
+        for _, stretch in self._stretches(table):
+            texts = self._connection.execute(select(*joined).where(stretch, wanted)).one()
+            for (name, kind), text in zip(kinds.items(), texts, strict=True):
+                parts[name].append(np.fromstring(text or "", np.int64, sep=" ").astype(kind))
+        return {name: np.concatenate(parts.pop(name)) for name in kinds}
+
+    def _as_text(self, column: ColumnElement[Any]) -> ColumnElement[Any]:
+        return column if self._connection.dialect.name == "sqlite" else cast(column, Text)
+
+    def _names(
+        self, table: Table, name: ColumnElement[str], wanted: ColumnElement[bool]
+    ) -> Iterator[str]:
+        for ids, stretch in self._stretches(table):
+            rows = self._connection.execute(select(table.c.id, name).where(stretch, wanted))
+            names: dict[int, str] = dict(rows.tuples().all())
+            yield from (names.get(number, "") for number in ids)
+
+    def _ids(self, table: Table) -> range:
+        return range(self._start.last.get(table.name, -1) + 1, self._end.last[table.name] + 1)
+
+    def _stretches(self, table: Table) -> Iterator[tuple[range, ColumnElement[bool]]]:
+        ids = self._ids(table)
+        for offset in range(0, len(ids), _ROWS_AT_ONCE):
+            part = ids[offset : offset + _ROWS_AT_ONCE]
+            yield part, _key(table).between(part[0], part[-1])
+
+
+def _key(table: Table) -> ColumnElement[int]:
+    return next(iter(table.primary_key))
+
+
+def _count(connection: Connection, table: Table, *where: ColumnElement[bool]) -> int:
+    return connection.scalar(select(func.count()).select_from(table).where(*where)) or 0

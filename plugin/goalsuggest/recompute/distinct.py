@@ -1,0 +1,30 @@
+"""Picking one row for each distinct combination of values."""
+
+import numpy as np
+
+from goaltext.arrays import Array
+
+_ODD = np.uint64(0x9E3779B97F4A7C15)
+
+
+def scramble(*columns: Array) -> Array:
+    """A 64-bit hash of each row, so that one sort groups rows by several columns."""
+    hashes = np.zeros(len(columns[0]), np.uint64)
+    for column in columns:
+        hashes += column.astype(np.uint64)
+        hashes *= _ODD
+        hashes ^= hashes >> np.uint64(29)
+    return hashes
+
+
+def latest(times: Array, *columns: Array) -> Array:
+    """The number of the latest row among each set of rows that agree in all `columns`."""
+    if not len(times):
+        return np.empty(0, np.intp)
+    hashes = scramble(*columns)
+    order = np.argsort(hashes)
+    hashes = hashes[order]
+    group_starts = np.flatnonzero(np.concatenate([[True], hashes[1:] != hashes[:-1]]))
+    # With its row number in the low bits, a time's maximum also says where it stands.
+    order |= times[order].astype(np.int64) << 31
+    return np.maximum.reduceat(order, group_starts) & (2**31 - 1)

@@ -1,0 +1,102 @@
+"""Adding the ledger's clicks up into the click graph."""
+
+import numpy as np
+
+from goalsuggest.recompute.distinct import latest, scramble
+from goalsuggest.recompute.ledger import SEARCH, VISITOR, VOTE, Ledger
+from goalsuggest.recompute.windows import DAY, Windows
+from goalsuggest.settings import Settings
+from goalsuggest.snapshot.graph import Edges, Graph
+from goalsuggest.snapshot.lists import Lists, pair, ranking, starts_of, unpair
+from goaltext.arrays import Array
+
+# A search this soon after another is taken for a second try at the same goal.
+_SECOND_TRY_SECONDS = 300
+
+
+def build_graph(ledger: Ledger, windows: Windows, settings: Settings) -> Graph:
+    size, pages = len(ledger.queries), len(ledger.pages)
+    edges, clicked_searches, visitors = _tally(ledger, windows, settings)
+    eligible = (visitors >= settings.min_visitors) & (np.diff(ledger.queries.starts) > 0)
+    best_edge = best_edges(edges, edges.visitors, size)
+    shown, ways = np.flatnonzero(eligible[edges.query]), best_edge[eligible]
+    searched_next, searched_next_visitors = _second_tries(ledger, windows, eligible, settings)
+    return Graph(
+        edges=edges,
+        first_edge=starts_of(edges.query, size),
+        clicked_searches=clicked_searches,
+        visitors=visitors,
+        weight=np.bincount(edges.query, edges.weight, size).astype(np.float32),
+        eligible=eligible,
+        best_edge=best_edge,
+        searched_next=searched_next,
+        searched_next_visitors=searched_next_visitors,
+        page_weight=np.bincount(edges.page, edges.weight, pages).astype(np.float32),
+        incoming=Lists.ranked(edges.page[shown], shown, edges.clicks[shown], pages),
+        ways_in=Lists.ranked(edges.page[ways], edges.query[ways], edges.visitors[ways], pages),
+    )
+
+
+def best_edges(edges: Edges, counts: Array, size: int) -> Array:
+    """Each query's edge with the highest count, the weightiest among equals. -1 if it has none."""
+    best = np.zeros(size, np.int64)
+    np.maximum.at(best, edges.query, pair(counts, ~np.arange(len(counts), dtype=np.uint32)))
+    return ~best.astype(np.int32)
+
+
+def _tally(ledger: Ledger, windows: Windows, settings: Settings) -> tuple[Edges, Array, Array]:
+    """The edges, and for each query its searches with a click and its distinct visitors."""
+    clicks = ledger.clicks
+    query, page = unpair(ledger.edges)
+    inside = (clicks.time <= windows.as_of) & (clicks.searched > windows.graph_since)
+
+    def by_edge(rows: Array) -> Array:
+        return np.bincount(clicks.edge[rows], minlength=len(query)).astype(np.int32)
+
+    def by_query(rows: Array) -> Array:
+        return np.bincount(query, by_edge(rows), len(ledger.queries)).astype(np.int32)
+
+    def marked(mark: int) -> Array:
+        return np.asarray(inside & (clicks.marks & mark != 0))
+
+    votes = marked(VOTE)
+    half_lives = (windows.as_of - clicks.searched[votes]) / (settings.half_life_days * DAY)
+    # The floor keeps a very old click from weighing nothing at all.
+    weight = np.bincount(clicks.edge[votes], np.exp2(-half_lives.clip(max=64)), len(query))
+    counts, recent = by_edge(inside), by_edge(inside & (clicks.searched > windows.recent_since))
+    columns = (
+        query,
+        page,
+        counts,
+        recent,
+        by_edge(votes & clicks.typed),
+        weight.astype(np.float32),
+    )
+    kept = np.flatnonzero(counts)
+    order = kept[ranking(query[kept], weight[kept])]
+    edges = Edges(*(column[order] for column in columns))
+    return edges, by_query(marked(SEARCH)), by_query(marked(VISITOR) & clicks.typed)
+
+
+def _second_tries(
+    ledger: Ledger, windows: Windows, eligible: Array, settings: Settings
+) -> tuple[Lists, Array]:
+    """For each query, those that enough distinct visitors typed next, and how many did."""
+    searches = ledger.searches
+    rows = np.flatnonzero(
+        (searches.time > windows.activity_since) & (searches.time <= windows.as_of)
+    )
+    by_visitor = (scramble(searches.visitor[rows]) >> np.uint64(33)).astype(np.int32)
+    rows = rows[np.argsort(pair(by_visitor, searches.time[rows]))]
+    time, visitor, query = searches.time[rows], searches.visitor[rows], searches.query[rows]
+    tries = np.flatnonzero(
+        (visitor[1:] == visitor[:-1])
+        & (np.diff(time) <= _SECOND_TRY_SECONDS)
+        & (query[1:] != query[:-1])
+        & eligible[query[1:]]
+    )
+    steps = pair(query[tries], query[tries + 1])
+    steps, counts = np.unique(steps[latest(time[tries], visitor[tries], steps)], return_counts=True)
+    common = counts >= settings.min_visitors
+    (first, second), counts = unpair(steps[common]), counts[common]
+    return Lists.ranked(first, second, counts, len(eligible)), counts[ranking(first, counts)]

@@ -1,0 +1,56 @@
+"""The click graph: which queries led to which pages."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from goalsuggest.snapshot.lists import Lists
+from goaltext.arrays import Array
+
+
+@dataclass(frozen=True)
+class Edges:
+    """A row for each query and page with a click, in order of query, then of falling weight."""
+
+    query: Array
+    page: Array
+    clicks: Array
+    recent_clicks: Array
+    visitors: Array
+    """Distinct visitors who typed the query and clicked the page."""
+    weight: Array
+    """Distinct visitors, each worth half as much with every half-life since their last click."""
+
+
+@dataclass(frozen=True)
+class Graph:
+    edges: Edges
+
+    # By query.
+    first_edge: Array
+    clicked_searches: Array
+    visitors: Array
+    """Distinct visitors who typed the query and clicked a result."""
+    weight: Array
+    eligible: Array
+    """Whether the query may be shown to others."""
+    best_edge: Array
+    """The edge to the query's destination, the page with most visitors. -1 without clicks."""
+    searched_next: Lists
+    """Queries that enough visitors went on to, and clicked after. The commonest first."""
+    searched_next_visitors: Array
+
+    # By page.
+    page_weight: Array
+    incoming: Lists
+    """The edges from eligible queries."""
+    ways_in: Lists
+    """The eligible queries whose destination it is, the most used first."""
+
+    def outgoing(self, query: int) -> slice:
+        return slice(self.first_edge[query], self.first_edge[query + 1])
+
+    def top_pages(self, query: int, limit: int) -> Iterator[tuple[int, float]]:
+        """The query's weightiest pages, each with its weight."""
+        first, end = self.first_edge[query : query + 2].tolist()
+        top = slice(first, min(end, first + limit))
+        return zip(self.edges.page[top].tolist(), self.edges.weight[top].tolist(), strict=True)

@@ -1,0 +1,75 @@
+"""The snapshot that a worker serves from, kept up to date without holding a request up."""
+
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from threading import Thread
+from time import monotonic
+
+from goalsuggest.snapshot.snapshot import Snapshot
+from goalsuggest.snapshot.store import SnapshotStore
+from goaltext import StorageError
+
+_POLL_SECONDS = 0.5
+# How long a request waits for a new snapshot: when it has none, and when it has the last.
+_FIRST_WAIT_SECONDS = 3.0
+_LATER_WAIT_SECONDS = 0.05
+
+
+class ServingSnapshot:
+    def __init__(
+        self, store: SnapshotStore, empty: Callable[[], Snapshot], rebuild: Callable[[], None]
+    ) -> None:
+        self._store, self._empty, self._rebuild = store, empty, rebuild
+        self._snapshot: Snapshot | None = None
+        self._name: str | None = None
+        self._seen: os.stat_result | None = None
+        self._loader = Thread()
+        self._poll_at = 0.0
+        self.problem: str | None = None
+
+    def current(self) -> Snapshot:
+        changed = _version(self._stat()) != _version(self._seen)
+        due = self._store.is_shared and monotonic() >= self._poll_at
+        if (changed or due) and not self._loader.is_alive():
+            first = self._snapshot is None
+            self._poll_at = monotonic() + _POLL_SECONDS
+            self._loader = loader = Thread(target=self.refresh, name="snapshot", daemon=True)
+            loader.start()
+            loader.join(_FIRST_WAIT_SECONDS if first else _LATER_WAIT_SECONDS if changed else 0)
+        if self._snapshot is None:
+            self._snapshot = self._empty()
+        return self._snapshot
+
+    def refresh(self) -> None:
+        self._load()
+        if self._store.is_shared:
+            # With the database down, the last snapshot serves, and the log's health says why.
+            with suppress(StorageError, OSError):
+                self._store.fetch_unless(self._name)
+            self._load()
+
+    def _load(self) -> None:
+        found, last = self._stat(), self._seen
+        if _version(found) == _version(last):
+            return
+        if found and last and found.st_ino == last.st_ino:
+            self._snapshot = None  # changed in place, under the arrays that map it
+        try:
+            self._name, self._snapshot = self._store.load()
+            self.problem = None
+        except StorageError as error:
+            self._name, self.problem = None, f"{error} The next recompute replaces it."
+            with suppress(StorageError):
+                self._rebuild()
+        self._seen = found
+
+    def _stat(self) -> os.stat_result | None:
+        try:
+            return self._store.path.stat()
+        except OSError:
+            return None
+
+
+def _version(found: os.stat_result | None) -> tuple[int, int, int] | None:
+    return found and (found.st_ino, found.st_size, found.st_mtime_ns)

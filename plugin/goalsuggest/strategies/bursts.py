@@ -1,0 +1,97 @@
+"""When a query is hot. Each rule takes a row of counts for each query, and answers for each."""
+
+from bisect import bisect_left
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from goalsuggest.settings import Settings
+from goaltext.arrays import Array
+
+# With many queries, some rise by luck. So many a day may pass for hot.
+_FALSE_ALARMS_A_DAY = 0.05
+# Visitors assumed on the rest of the site each day, so that a nearly empty log reads as steady.
+_STEADY_VISITORS = 5
+# A site with this many queries today was not idle on an empty day: its log was.
+_BUSY_SITE = 30
+_WEEKDAY_CHANCE = 0.01
+
+
+def is_burst(today: Array, history: Array, deviations: float) -> Array:
+    """Whether today's count stands more than `deviations` above the daily mean."""
+    # Multiplied out by the number of days, so that "exactly 3" is not left to rounding.
+    days, total = history.shape[1], history.sum(axis=1)
+    excess = days * today - total
+    variance = days * (history**2).sum(axis=1) - total**2
+    return np.asarray((excess > 0) & (excess**2 > deviations**2 * variance))
+
+
+def chance_of(part: Array, rest: Array, part_exposure: Array, rest_exposure: Array) -> Array:
+    """The chance, at most, of `part` or more, were the rate the same as that of `rest`."""
+    total = part + rest
+    share = np.clip(part_exposure / (part_exposure + rest_exposure + 1e-12), 1e-12, 1 - 1e-12)
+    log_factorial = np.log(np.arange(total.max(initial=0) + 1).clip(1)).cumsum()
+    ways = log_factorial[total] - log_factorial[part] - log_factorial[rest]
+    exactly = np.exp(ways + part * np.log(share) + rest * np.log1p(-share))
+    # Past the mean, the binomial's terms shrink at least as fast as this geometric series.
+    shrink = rest / (part + 1) * share / (1 - share)
+    return np.where(part > total * share, exactly / (1 - shrink).clip(1e-12), 1).clip(max=1)
+
+
+@dataclass(frozen=True)
+class Traffic:
+    """The whole site's clicking visitors, against which one query's rise is judged."""
+
+    by_day: Array
+    known_days: Array
+    """The days before today that the log covers."""
+    queries_today: int
+
+    @classmethod
+    def of(cls, by_day: Array, days_logged: int, queries_today: int) -> Self:
+        days = np.arange(1, min(days_logged + 1, len(by_day)))
+        return cls(
+            by_day, days[by_day[days] > 0] if queries_today >= _BUSY_SITE else days, queries_today
+        )
+
+
+def is_rising(visitors: Array, last_hour: Array, traffic: Traffic, settings: Settings) -> Array:
+    """Whether more visitors click today than luck, the site's own rise or the weekday explain."""
+    days = traffic.known_days
+    others = traffic.by_day - visitors + _STEADY_VISITORS
+    today, history, exposure = visitors[:, 0], visitors[:, days], others[:, days]
+    usual = _usual_days(history, exposure, same_weekday=days % 7 == 0)
+    before, exposure_before = (history * usual).sum(axis=1), (exposure * usual).sum(axis=1)
+    over_the_day = chance_of(today, before, others[:, 0], exposure_before)
+    # A rush within the hour is plain sooner. It could have come in any of 24, and at the busiest.
+    within_the_hour = 24 * chance_of(last_hour, before, others[:, 0] / 8, exposure_before)
+    allowed = min(settings.hot_chance, _FALSE_ALARMS_A_DAY / max(traffic.queries_today, 1))
+    return np.asarray(
+        (today >= settings.min_visitors)
+        & is_burst(today, history, settings.hot_deviations)
+        & (np.minimum(over_the_day, within_the_hour) < allowed)
+    )
+
+
+def threshold(visitors: Array, last_hour: int, traffic: Traffic, settings: Settings) -> int:
+    """The most visitors that one query, with these counts, could have today without being hot."""
+
+    def rises_with(today: int) -> bool:
+        counts = np.concatenate([[today], visitors[1:]])
+        site = replace(traffic, by_day=traffic.by_day + counts - visitors)
+        return bool(is_rising(counts[None], np.array([min(last_hour, today)]), site, settings)[0])
+
+    ceiling = 10 * int(traffic.by_day.max()) + 100
+    return bisect_left(range(ceiling), True, key=rises_with) - 1
+
+
+def _usual_days(history: Array, exposure: Array, same_weekday: Array) -> Array:
+    """For each query, the days to compare with: only this weekday, if it is a busy one for it."""
+    weekday_chance = chance_of(
+        history @ same_weekday,
+        history @ ~same_weekday,
+        exposure @ same_weekday,
+        exposure @ ~same_weekday,
+    )
+    return np.asarray(same_weekday | (weekday_chance >= _WEEKDAY_CHANCE)[:, None])

@@ -1,0 +1,131 @@
+"""The plugin without Flask: a log, its recompute, and advice from the latest snapshot."""
+
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import fields
+from datetime import datetime
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from goalsuggest import imports, reports
+from goalsuggest.advice import STRATEGIES, Advice, Explanation, Intent, Recomputed, Strategy, Trend
+from goalsuggest.catalog import Catalog
+from goalsuggest.experiment import Experiments
+from goalsuggest.jobs import Job, Runs
+from goalsuggest.log import Database, EventLog, Keys
+from goalsuggest.recompute import run
+from goalsuggest.recompute.building import empty_snapshot
+from goalsuggest.rules import RuleBook
+from goalsuggest.settings import Settings
+from goalsuggest.snapshot.serving import ServingSnapshot
+from goalsuggest.snapshot.store import SnapshotStore
+from goalsuggest.strategies import trends
+from goalsuggest.strategies.advising import advise
+from goalsuggest.strategies.completion import complete
+from goalsuggest.strategies.explaining import explain
+from goalsuggest.strategies.shortlist import Shortlist
+from goaltext import InputError, Query, parse
+
+_REPORTS_SECONDS = 120
+
+
+class Suggester:
+    """Without a `catalog` it works from the log alone. `folder` holds what it derives."""
+
+    def __init__(
+        self,
+        database_url: str,
+        *,
+        catalog: Catalog | None = None,
+        settings: Settings | None = None,
+        folder: Path | None = None,
+        clock: Callable[[], float] = time.time,
+    ) -> None:
+        self.catalog, self.settings, self.clock = catalog, settings or Settings(), clock
+        self.database = Database(database_url, folder)
+        self.log = EventLog(self.database, clock)
+        self.keys = Keys(self.database, clock)
+        self.runs = Runs(self.database, clock)
+        self.rules = RuleBook(self.database, clock)
+        self.experiments = Experiments(self.database, clock)
+        self._serving = ServingSnapshot(
+            SnapshotStore(self.database),
+            empty=partial(empty_snapshot, self.settings),
+            rebuild=partial(self.runs.request, run.JOB),
+        )
+
+    def suggest(
+        self,
+        query: str | Query,
+        strategy: Strategy | None = None,
+        *,
+        sites: Mapping[str, int] | None = None,
+    ) -> Advice:
+        """Advice for a searcher. Passing the query's hits per site saves asking the catalog."""
+        return advise(self._shortlist(query, sites), self._strategy(strategy))
+
+    def explain(self, query: str | Query, strategy: Strategy | None = None) -> Explanation:
+        return explain(self._shortlist(query, None), self._strategy(strategy))
+
+    def complete(self, prefix: str | Query) -> list[str]:
+        return complete(parse(prefix), self._serving.current(), self.rules.current(), self.catalog)
+
+    def intent(self, query: str | Query) -> Intent:
+        """By `goal`'s classifier, whichever strategy serves."""
+        snapshot = self._serving.current()
+        return snapshot.intent(snapshot.find(parse(query).key), "goal")
+
+    def trend(self, query: str | Query) -> Trend:
+        return trends.trend(self._serving.current(), parse(query).key, self.settings)
+
+    def hot(self, limit: int = 20) -> list[Trend]:
+        """What is hot now and not blocked, the busiest first."""
+        snapshot, rules = self._serving.current(), self.rules.current()
+        keys = [key for key in trends.hot_queries(snapshot) if not rules.blocks(key)]
+        return [trends.trend(snapshot, key, self.settings) for key in keys[:limit]]
+
+    def snapshot_problem(self) -> str | None:
+        self._serving.current()
+        return self._serving.problem
+
+    def recompute(self, as_of: datetime | None = None) -> Recomputed:
+        """Publish a snapshot of the log as it stood at `as_of`, by default now."""
+        if as_of and as_of.tzinfo is None:
+            raise InputError(f"as_of={as_of} has no time zone. Give it one, such as datetime.UTC.")
+        moment = as_of.timestamp if as_of else self.clock
+        result = run.recompute(self.database, self.runs, moment, self.settings)
+        self._serving.refresh()
+        return result
+
+    def jobs(self) -> list[Job]:
+        """What a scheduler must run to keep suggestions and reports fresh."""
+        url, seconds = self.database.url, self.settings.recompute_seconds
+        settings = {field.name: getattr(self.settings, field.name) for field in fields(Settings)}
+        arguments = {"database_url": url, "folder": str(self.database.folder), "settings": settings}
+        return [
+            Job(run.JOB, run.scheduled, arguments, seconds, only_on_new_events=True),
+            Job(
+                "reports",
+                reports.refresh,
+                {"database_url": url},
+                _REPORTS_SECONDS,
+                only_on_new_events=True,
+            ),
+        ]
+
+    def import_log(self, path: str | Path, **options: Any) -> imports.ImportSummary:
+        options.setdefault("window_weeks", self.settings.window_weeks)
+        return imports.import_log(self.log, self.keys, Path(path), **options)
+
+    def export_log(self, path: str | Path) -> int:
+        return imports.export_log(self.log, Path(path))
+
+    def _shortlist(self, query: str | Query, sites: Mapping[str, int] | None) -> Shortlist:
+        snapshot, rules = self._serving.current(), self.rules.current()
+        return Shortlist(parse(query), snapshot, self.settings, rules, self.catalog, sites)
+
+    def _strategy(self, name: Strategy | None) -> Strategy:
+        if name and name not in STRATEGIES:
+            raise InputError(f"There is no strategy {name!r}. Choose {', '.join(STRATEGIES)}.")
+        return name or self.settings.strategy
