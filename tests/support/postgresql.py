@@ -10,7 +10,25 @@ from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
 
+import psutil
+import pytest
+
 from tests.support.needs import need
+
+
+@pytest.fixture(scope="session")
+def postgresql():
+    with PostgreSQL() as server:
+        yield server
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def database_url(request, tmp_path, monkeypatch):
+    """An empty database of each kind in turn."""
+    monkeypatch.setenv("HOME", str(tmp_path))  # where derived files go by default
+    if request.param == "sqlite":
+        return f"sqlite:///{tmp_path}/log.db"
+    return request.getfixturevalue("postgresql").new_database()
 
 
 def find_programs():
@@ -66,8 +84,6 @@ class PostgreSQL:
     @contextmanager
     def frozen(self):
         """Connections stay open, and nothing answers."""
-        import psutil
-
         server = psutil.Process(int((self._folder / "data/postmaster.pid").read_text().split()[0]))
         server.suspend()
         processes = [server, *server.children()]

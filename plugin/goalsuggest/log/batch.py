@@ -152,7 +152,7 @@ class _Numbering:
         columns = self._table.c
         found = select(columns.fingerprint, columns.id).where(columns.fingerprint.in_(fingerprints))
         with self._database.reading() as connection:
-            return dict(connection.execute(found).tuples().all())
+            return dict(connection.execute(found).all())
 
 
 def _masked(search: Search) -> Search:

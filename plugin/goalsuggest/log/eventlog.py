@@ -91,7 +91,7 @@ class EventLog:
         """The query counts that were imported without clicks."""
         counts = select(queries.c.text, seeds.c["count"]).where(queries.c.id == seeds.c.query)
         with self.database.reading() as connection:
-            return dict(connection.execute(counts).tuples().all())
+            return dict(connection.execute(counts).all())
 
     def prune(self, before: datetime) -> Pruned:
         """Delete the searches made before a moment, their clicks, and texts that only they used."""

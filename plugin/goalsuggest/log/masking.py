@@ -21,7 +21,7 @@ _NUMBER = re.compile(
        | (?P<digits> \+?\(?\d(?:{_GAP}\d)+(?:x\b)? )""",
     re.IGNORECASE | re.VERBOSE,
 )
-_SHORT_PHONE = re.compile(r"\+\D*(\d\D*){7,}|[2-9]\d\d-\d{4}|\d\d( \d\d){3}")
+_SHORT_PHONE = re.compile(r"\+\D*(\d\D*){7,}|(\d\D+)?[2-9]\d\d-\d\d(?!00)\d\d|\d\d( \d\d){3}")
 _NOT_PERSONAL = re.compile(
     rf"""(?:(?:{_DATE}|{_YEAR}(?:[-/]\d\d\b)?)\b{_GAP})+(?:\d\d?)?     # dates and years
        | \d{{1,3}}(?:\.\d{{1,3}}){{3}}(?:/\d\d?)?                      # network addresses

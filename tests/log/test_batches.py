@@ -1,0 +1,178 @@
+"""Imports and prunes, on both databases."""
+
+import subprocess
+import sys
+from datetime import UTC, datetime
+
+import pytest
+from sqlalchemy import func, insert, select
+
+from goalsuggest.log import Click, Search, schema, search_id
+from goalsuggest.log.batch import ROWS_PER_STEP
+from goalsuggest.log.reading import read_mark
+from goaltext import StorageError, parse
+
+MANY = ROWS_PER_STEP + 10
+
+
+def history(times):
+    searches = [Search(search_id(t, t, f"topic {t % 7}"), t, t, f"topic {t % 7}") for t in times]
+    return searches, [
+        Click(s.id, s.time + 1, f"https://uni.example/{s.time % 5}") for s in searches
+    ]
+
+
+def fill(log, times):
+    with log.batch("history.csv") as batch:
+        batch.add(*history(times))
+    return batch.searches, batch.clicks
+
+
+def stored(database, column):
+    with database.reading() as connection:
+        return sorted(connection.scalars(select(column)))
+
+
+def mark(database):
+    with database.reading() as connection:
+        return read_mark(connection)
+
+
+def test_a_batch_shows_in_one_last_step_while_live_events_show_at_once(log, database):
+    with log.batch("history.csv") as batch:
+        batch.add(*history(range(MANY)))
+        batch.add_seeds({"parking": 9})
+        log.record_search(1, parse("live"))
+        assert stored(database, schema.searches.c.batch).count(1) == MANY
+        assert [search.query for search, _ in log.events()] == ["live"]
+        assert log.seeds() == {}
+    searches, clicks = history(range(MANY))
+    assert list(log.events())[:-1] == [(s, [c]) for s, c in zip(searches, clicks, strict=True)]
+    assert log.seeds() == {"parking": 9}
+
+
+def test_an_overlapping_batch_adds_only_what_is_new(log, database):
+    assert fill(log, range(10)) == (10, 10)
+    assert fill(log, range(5, 12)) == (2, 2)
+    assert fill(log, range(12)) == (0, 0)
+    assert stored(database, schema.queries.c.id) == list(range(1, 8))
+
+
+def test_an_imported_click_needs_its_search_in_the_batch_or_the_log(log):
+    live = log.record_search(1, parse("fees"))
+    with log.batch("clicks.csv") as batch:
+        batch.add(clicks=[Click(number, 5, "https://uni.example/") for number in (live, 12345)])
+    assert batch.clicks == 1
+
+
+def test_a_batch_masks_what_its_caller_did_not(log):
+    with log.batch("ann@uni.example.csv") as batch:
+        batch.add([Search(1, 1, 1, "ann@uni.example", shown=[("ann@uni.example x", "related")])])
+    [(search, _)] = log.events()
+    assert (search.query, search.shown) == ("[email]", (("[email] x", "related"),))
+
+
+def test_a_seed_keeps_its_highest_count(log):
+    for counts in ({"fees": 5, "parking": 9}, {"fees": 7, "parking": 3}):
+        with log.batch("queries.csv") as batch:
+            batch.add_seeds(counts)
+    assert (log.seeds(), batch.seeds) == ({"fees": 7, "parking": 9}, 1)
+
+
+def test_a_batch_that_fails_leaves_no_event(log, database):
+    with pytest.raises(ZeroDivisionError), log.batch("history.csv") as batch:
+        batch.add(*history(range(MANY)))
+        raise ZeroDivisionError
+    assert stored(database, schema.searches.c.id) == stored(database, schema.clicks.c.seq) == []
+
+
+KILLED_IMPORT = f"""
+import os, sys
+from goalsuggest.log import Database, EventLog
+from tests.log.test_batches import history
+
+with EventLog(Database(sys.argv[1])).batch("history.csv") as batch:
+    batch.add(*history(range({MANY})))
+    os.kill(os.getpid(), 9)
+"""
+
+
+def test_a_killed_import_shows_nothing_and_can_be_run_again(log, database, pytestconfig):
+    subprocess.run([sys.executable, "-c", KILLED_IMPORT, database.url], cwd=pytestconfig.rootpath)
+    assert len(stored(database, schema.searches.c.id)) == MANY
+    assert list(log.events()) == []
+    assert fill(log, range(MANY)) == (MANY, MANY)
+    assert len(list(log.events())) == MANY
+
+
+def test_a_second_import_or_a_prune_is_refused_while_one_runs(log):
+    with log.batch("first.csv"):
+        with pytest.raises(StorageError, match="Another import"):
+            fill(log, range(3))
+        with pytest.raises(StorageError, match="Another import"):
+            log.prune(datetime.now(UTC))
+    assert fill(log, range(3)) == (3, 3)
+
+
+def test_a_prune_deletes_older_searches_with_their_clicks_under_a_new_epoch(log, database):
+    fill(log, range(MANY + 3))
+    facts = stored(database, schema.meta.c.value)
+    assert log.prune(datetime.fromtimestamp(MANY, UTC)) == (MANY, MANY)
+    assert [(s.time, len(clicks)) for s, clicks in log.events()] == [
+        (MANY + n, 1) for n in range(3)
+    ]
+    assert stored(database, schema.meta.c.value) != facts
+
+
+def test_a_prune_forgets_the_texts_that_only_pruned_events_used(log, database, clock):
+    for text in ("embarrassing rash", "fees"):
+        log.record_click(log.record_search(1, parse(text)), f"https://uni.example/{text[:4]}")
+    with log.batch("queries.csv") as batch:
+        batch.add_seeds({"parking": 5})
+    clock.now += 86400
+    log.record_search(1, parse("fees"))
+    log.prune(datetime.fromtimestamp(clock.now, UTC))
+    assert stored(database, schema.queries.c.text) == ["fees", "parking"]
+    assert stored(database, schema.pages.c.url) == []
+    if database.file:
+        # Read by another process: closing the file here would drop this one's locks.
+        found = subprocess.run(["grep", "-rl", "embarrassing", database.file.parent])
+        assert found.returncode == 1
+
+
+def test_a_pruned_query_can_be_searched_again(log, clock):
+    log.record_search(1, parse("fees"))
+    log.prune(datetime.fromtimestamp(clock.now + 1, UTC))
+    log.record_search(1, parse("fees"))
+    assert [search.query for search, _ in log.events()] == ["fees"]
+
+
+def test_the_mark_moves_with_each_kind_of_change_and_with_nothing_else(log, database):
+    marks = [mark(database)]
+    search = log.record_search(1, parse("fees"))
+    marks.append(mark(database))
+    log.record_click(search, "https://uni.example/")
+    marks.append(mark(database))
+    with log.batch("history.csv") as batch:
+        batch.add(*history(range(ROWS_PER_STEP)))
+        marks.append(mark(database))
+    marks.append(mark(database))
+    log.prune(datetime.fromtimestamp(1, UTC))
+    marks.append(mark(database))
+    assert len(set(marks)) == len(marks)
+    log.record_search(1, parse("fees"))
+    assert mark(database) == marks[-1]
+
+
+@pytest.mark.parametrize("database_url", ["postgresql"], indirect=True)
+def test_the_mark_moves_when_an_event_commits_late(log, database):
+    log.record_search(1, parse("fees"))
+    with database.writing() as slow:
+        row = slow.execute(select(schema.searches)).one()._asdict() | {"id": 5}
+        del row["seq"]
+        late = slow.scalar(insert(schema.searches).values(row).returning(schema.searches.c.seq))
+        log.record_search(2, parse("fees"))
+        before = mark(database)
+    with database.reading() as connection:
+        assert connection.scalar(select(func.max(schema.searches.c.seq))) > late
+    assert mark(database) != before

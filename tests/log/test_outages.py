@@ -1,0 +1,117 @@
+"""The log fails, and requests go on."""
+
+import os
+import sqlite3
+from contextlib import closing, contextmanager
+
+import pytest
+
+from goalsuggest.log import Database, EventLog, Keys, LogHealth
+from goalsuggest.log.events import WINDOW_SECONDS
+from goalsuggest.log.health import SILENCE_SECONDS
+from goaltext import parse
+from tests.support.waiting import eventually
+
+URL = "https://uni.example/fees"
+
+
+@pytest.fixture
+def outage(database, request):
+    """A block during which the database takes no writes."""
+
+    @contextmanager
+    def locked():
+        with closing(sqlite3.connect(database.file)) as rival:
+            rival.execute("BEGIN IMMEDIATE")
+            yield
+
+    return locked if database.file else request.getfixturevalue("postgresql").stopped
+
+
+def visit(log, visitors):
+    for visitor in visitors:
+        log.record_click(log.record_search(visitor, parse("fees")), URL)
+
+
+def clicks_by_visitor(log):
+    return {search.visitor: len(clicks) for search, clicks in log.events()}
+
+
+def test_events_wait_and_are_written_once_the_log_is_back(log, outage):
+    visit(log, [0])
+    with outage():
+        visit(log, range(1, 50))
+        health = log.health()
+        assert (health.waiting, health.dropped) == (98, 0)
+        assert "cannot be used" in health.problem
+    eventually(lambda: log.health() == LogHealth())
+    assert clicks_by_visitor(log) == dict.fromkeys(range(50), 1)
+
+
+def test_the_queue_is_bounded_and_any_worker_can_tell_what_was_dropped(database, log, outage):
+    busy = EventLog(database, max_waiting=10)
+    with outage():
+        visit(busy, range(8))
+        eventually(lambda: (log.health().waiting, log.health().dropped) == (10, 6))
+    eventually(lambda: log.health() == LogHealth(dropped=6))
+    assert clicks_by_visitor(log) == dict.fromkeys(range(5), 1)
+
+
+def test_a_click_finds_its_search_when_a_waiting_search_proves_a_repeat(log, clock, outage):
+    clock.now += WINDOW_SECONDS - clock.now % WINDOW_SECONDS - 1
+    log.record_search(1, parse("fees"))
+    clock.now += 2
+    with outage():
+        visit(log, [1])
+    eventually(lambda: log.health() == LogHealth())
+    assert [len(clicks) for _, clicks in log.events()] == [1]
+
+
+def test_events_that_a_worker_takes_to_its_grave_count_as_dropped(database, log, outage):
+    with outage():
+        leaving = EventLog(database)
+        visit(leaving, [1])
+        leaving.close()
+        killed = database.folder / "0badf00d-5-0.trouble"
+        killed.touch()
+        os.utime(killed, (0, killed.stat().st_mtime - SILENCE_SECONDS - 1))
+        assert (log.health().waiting, log.health().dropped) == (0, 2 + 5)
+
+
+@pytest.mark.parametrize("database_url", ["postgresql"], indirect=True)
+def test_a_server_that_hangs_holds_up_no_request(log, postgresql):
+    visit(log, [0])
+    with postgresql.frozen():
+        visit(log, range(1, 200))
+        assert "does not answer" in log.health().problem
+    eventually(lambda: log.health() == LogHealth())
+    assert clicks_by_visitor(log) == dict.fromkeys(range(200), 1)
+
+
+@pytest.mark.parametrize("database_url", ["postgresql"], indirect=True)
+def test_health_finds_an_outage_without_any_traffic(log, postgresql):
+    assert log.health() == LogHealth()
+    with postgresql.stopped():
+        assert "refused" in log.health().problem
+    assert log.health() == LogHealth()
+
+
+@pytest.mark.parametrize("database_url", ["postgresql"], indirect=True)
+def test_a_node_that_restarts_during_an_outage_keeps_its_keys(database, postgresql):
+    before = Keys(database)
+    known = (before.signing, before.visitor_at("192.0.2.1"))
+    with postgresql.stopped():
+        after = Keys(Database(database.url, database.folder))
+        assert (after.signing, after.visitor_at("192.0.2.1")) == known
+
+
+@pytest.mark.parametrize("database_url", ["postgresql"], indirect=True)
+def test_a_new_node_starts_during_an_outage_and_then_joins_in(database, postgresql, tmp_path):
+    shared = Keys(database).signing
+    with postgresql.stopped():
+        node = Database(database.url, tmp_path / "new node")
+        first, second, log = Keys(node), Keys(node), EventLog(node)
+        assert first.signing == second.signing != shared
+        visit(log, [1])
+    eventually(lambda: first.signing == second.signing == shared)
+    eventually(lambda: clicks_by_visitor(log) == {1: 1})
