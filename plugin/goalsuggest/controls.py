@@ -91,7 +91,7 @@ class Controls:
     @contextmanager
     def changing(self) -> Iterator[Connection]:
         """A transaction whose changes hold in every worker by the time that it is left."""
-        with self._database.writing() as connection:
+        with self._database.writing("controls") as connection:
             yield connection
         time.sleep(TRUSTED_SECONDS)
         self._check()

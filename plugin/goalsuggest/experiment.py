@@ -8,8 +8,7 @@ from sqlalchemy import insert, select, update
 
 from goalsuggest.advice import Strategy
 from goalsuggest.controls import RUNNING, controls_of, experiments
-from goalsuggest.log.database import Database
-from goalsuggest.log.fingerprints import fingerprint
+from goalsuggest.log import Database, fingerprint
 from goaltext import InputError
 
 

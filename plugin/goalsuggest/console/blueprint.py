@@ -1,0 +1,94 @@
+"""The console's routes, and the guard that stands before all of them."""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from typing import TYPE_CHECKING
+
+from flask import Blueprint, Response, abort, redirect, request, url_for
+from flask.typing import ResponseReturnValue
+
+import goaltheme
+from goalsuggest.console import csrf
+from goalsuggest.console.experiment import change_experiment, experiment
+from goalsuggest.console.inspector import inspector
+from goalsuggest.console.overview import overview, run_now
+from goalsuggest.console.page import Console
+from goalsuggest.console.reports import report, report_csv
+from goalsuggest.console.rules import change_rules, rules
+from goaltext import GoalsearchError, InputError
+
+if TYPE_CHECKING:
+    from goalsuggest.suggester import Suggester
+
+_ROUTES: Sequence[tuple[str, str, Callable[..., ResponseReturnValue]]] = (
+    ("GET", "/", overview),
+    ("POST", "/run", run_now),
+    ("GET", "/reports/<name>", report),
+    ("GET", "/reports/<name>.csv", report_csv),
+    ("GET", "/inspector", inspector),
+    ("GET", "/rules", rules),
+    ("POST", "/rules", change_rules),
+    ("GET", "/experiment", experiment),
+    ("POST", "/experiment", change_experiment),
+)
+_HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'none'; style-src 'self'; img-src 'self'; "
+        "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+    ),
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+}
+
+
+def create_console(
+    suggester: "Suggester",
+    *,
+    is_admin: Callable[[], bool],
+    problems: Callable[[], Iterable[str]] = tuple,
+    cautions: Callable[[], Iterable[str]] = tuple,
+    jobs: Sequence[str] = (),
+    site_name: str = "Search",
+    login: str | None = None,
+    logout: str | None = None,
+    stylesheets: Sequence[str] = (),
+) -> Blueprint:
+    """The console, for a host to register under a URL prefix.
+
+    `problems`, `cautions` and `jobs` are the host's own, to show beside the plugin's. `login`,
+    `logout` and `stylesheets` name endpoints of the host.
+    """
+    console = Console(suggester, problems, cautions, jobs, site_name, logout, stylesheets)
+    blueprint = Blueprint(
+        "goalsuggest_console",
+        __name__,
+        template_folder=goaltheme.TEMPLATES,
+        static_folder=goaltheme.STATIC,
+    )
+    for method, path, view in _ROUTES:
+        blueprint.add_url_rule(path, view.__name__, partial(view, console), methods=[method])
+    blueprint.before_request(partial(_guard, is_admin, login))
+    blueprint.after_request(_protect)
+    blueprint.register_error_handler(GoalsearchError, partial(_explain, console))
+    return blueprint
+
+
+def _guard(is_admin: Callable[[], bool], login: str | None) -> ResponseReturnValue | None:
+    if not is_admin():
+        if not login:
+            abort(403, "The search console is open to admins only.")
+        here = request.script_root + request.full_path.removesuffix("?")
+        return redirect(url_for(login, next=here if request.method == "GET" else None))
+    if request.method == "POST":
+        csrf.check()
+    return None
+
+
+def _protect(response: Response) -> Response:
+    response.headers.update(_HEADERS)
+    response.headers.setdefault("Cache-Control", "no-store")
+    return response
+
+
+def _explain(console: Console, error: GoalsearchError) -> ResponseReturnValue:
+    return console.render("error", error=error), 400 if isinstance(error, InputError) else 503

@@ -1,0 +1,36 @@
+"""Refusing forms that another site made the admin's browser send. No session is needed."""
+
+from secrets import compare_digest, token_urlsafe
+
+from flask import Response, abort, after_this_request, g, request
+from markupsafe import Markup
+
+COOKIE = "goalsuggest_csrf"
+FIELD = "csrf"
+
+
+def field() -> Markup:
+    """The hidden input that every form which changes something must hold."""
+    if COOKIE not in g:
+        setattr(g, COOKIE, request.cookies.get(COOKIE) or _issue_token())
+    return Markup('<input type="hidden" name="{}" value="{}">').format(FIELD, g.get(COOKIE))
+
+
+def check() -> None:
+    token, sent = request.cookies.get(COOKIE, ""), request.form.get(FIELD, "")
+    # A sibling subdomain can plant a cookie, but the browser still says where a form came from.
+    from_here = request.headers.get("Sec-Fetch-Site", "none") in ("same-origin", "none")
+    if not (from_here and token and compare_digest(token.encode(), sent.encode())):
+        abort(400, "This form has expired or came from another site. Go back, reload and resend.")
+
+
+def _issue_token() -> str:
+    token = token_urlsafe()
+
+    @after_this_request
+    def set_cookie(response: Response) -> Response:
+        path, secure = request.script_root or "/", request.is_secure
+        response.set_cookie(COOKIE, token, path=path, secure=secure, httponly=True, samesite="Lax")
+        return response
+
+    return token

@@ -1,0 +1,87 @@
+"""The first page: health, traffic, what is hot, and the scheduled jobs."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import timedelta
+from functools import partial
+
+from flask import abort, request
+from flask.typing import ResponseReturnValue
+
+from goalsuggest.advice import Trend
+from goalsuggest.console import formats
+from goalsuggest.console.charts import Chart
+from goalsuggest.console.page import Console, back_to
+from goalsuggest.reports.rollups import open_rollups
+from goalsuggest.reports.traffic import Daily, Period, daily
+from goalsuggest.status import OWN_JOBS, status
+from goaltext import StorageError
+
+SPANS = (7, 30, 90, 365)
+DEFAULT_SPAN = 30
+MAX_HOT = 60
+HOT_CHARTS = 12
+
+
+@dataclass(frozen=True)
+class Traffic:
+    period: Period
+    counts: Daily
+    is_behind: bool
+
+    @property
+    def searches(self) -> int:
+        return int(self.counts.searches.sum())
+
+    def searches_chart(self) -> Chart:
+        return Chart(self._days(), self.counts.searches.tolist(), formats.count)
+
+    def click_rate_chart(self) -> Chart:
+        pairs = zip(self.counts.clicked, self.counts.searches, strict=True)
+        rates = [clicked / searches if searches else None for clicked, searches in pairs]
+        return Chart(self._days(), rates, partial(formats.share, digits=0), least_top=1)
+
+    def _days(self) -> list[str]:
+        return [formats.day(self.period.first + timedelta(n)) for n in range(len(self.period.days))]
+
+
+def overview(console: Console) -> str:
+    suggester = console.suggester
+    span = request.args.get("days", type=int)
+    span = span if span in SPANS else DEFAULT_SPAN
+    state = status(suggester, console.jobs, console.problems(), console.cautions())
+    traffic, histories = None, {}
+    with suppress(StorageError):  # the status names the cause, and must be seen
+        histories = {name: suggester.runs.history(name) for name in state.jobs}
+        traffic = _traffic(console, span) if state.jobs else None
+    hot = suggester.hot(MAX_HOT)
+    return console.render(
+        "overview",
+        status=state,
+        histories=histories,
+        traffic=traffic,
+        span=span,
+        spans=SPANS,
+        hot=[(trend, trend_chart(trend)) for trend in hot[:HOT_CHARTS]],
+        more_hot=hot[HOT_CHARTS:],
+    )
+
+
+def run_now(console: Console) -> ResponseReturnValue:
+    job = request.form.get("job", "recompute")
+    if job not in (*OWN_JOBS, *console.jobs):
+        abort(404)
+    console.suggester.runs.request(job)
+    return back_to(".overview", "requested")
+
+
+def trend_chart(trend: Trend) -> Chart:
+    before = [f"{formats.counted(n, 'day')} before" for n in range(len(trend.history), 0, -1)]
+    values = [*trend.history, trend.today]
+    return Chart([*before, "Last 24 hours"], values, formats.count, trend.threshold)
+
+
+def _traffic(console: Console, span: int) -> Traffic:
+    period = Period.ending(console.now.date(), span)
+    with open_rollups(console.suggester.database) as rollups:
+        return Traffic(period, daily(rollups, period.days), rollups.is_behind)

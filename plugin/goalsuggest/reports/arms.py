@@ -1,0 +1,152 @@
+"""An experiment's results: three measures for each arm, and whether the arms differ."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from goalsuggest.advice import STRATEGIES, Intent, Strategy
+from goalsuggest.experiment import Experiment
+from goalsuggest.reports.counting import INTENTS
+from goalsuggest.reports.intervals import Interval, Rate, difference, joint_reach
+from goalsuggest.reports.rollups import Rollups
+from goalsuggest.reports.tally import ARMS, DAY, TAKEN, Tally
+from goaltext.arrays import Array
+
+MIN_VISITORS = 30
+
+
+class Measure(NamedTuple):
+    title: str
+    about: str
+    successes: str
+    trials: str
+
+
+MEASURES = (
+    Measure("Suggestion click rate", "Suggestions clicked, of those shown", "taken", "shown"),
+    Measure(
+        "Suggestion follow rate",
+        "Searches directly followed by a suggestion click",
+        "followed",
+        "searches",
+    ),
+    Measure("Result click rate", "Searches with a click on a result", "clicked", "searches"),
+)
+
+Visitors = Mapping[str, Array]
+"""What an arm's visitors did: an array for each count, an entry for each visitor."""
+
+
+@dataclass(frozen=True)
+class Arm:
+    strategy: Strategy
+    visitors: int
+    searches: int
+    rates: Mapping[Measure, Rate]
+
+
+class Comparison(NamedTuple):
+    """One arm against the first, on one measure."""
+
+    strategy: Strategy
+    measure: Measure
+    gap: Interval
+
+    @property
+    def is_established(self) -> bool:
+        return self.gap.low > 0 or self.gap.high < 0
+
+
+@dataclass(frozen=True)
+class Outcome:
+    arms: Sequence[Arm]
+    comparisons: Sequence[Comparison]
+
+    def intervals(self, measure: Measure) -> dict[Strategy, Interval]:
+        """Each arm's rate, where it has had the chance of one."""
+        measured = (arm for arm in self.arms if measure in arm.rates)
+        return {arm.strategy: arm.rates[measure].interval() for arm in measured}
+
+    @property
+    def established(self) -> list[Comparison]:
+        return [comparison for comparison in self.comparisons if comparison.is_established]
+
+    @property
+    def verdict(self) -> str:
+        if not self.comparisons:
+            return f"Too early to tell: each arm needs at least {MIN_VISITORS} visitors."
+        if not self.established:
+            return "No difference is established: the gaps so far could be chance."
+        return " ".join(["A difference is established.", *map(self._in_words, self.established)])
+
+    def _in_words(self, found: Comparison) -> str:
+        return (
+            f"The {found.measure.title.lower()} is {'higher' if found.gap.low > 0 else 'lower'} "
+            f"with {found.strategy} than with {self.arms[0].strategy}."
+        )
+
+
+def outcomes(rollups: Rollups, experiment: Experiment, now: float) -> dict[Intent | None, Outcome]:
+    """The outcome over all searches, under None, and for each intent."""
+    # A day's margin on both sides allows for nodes whose clocks differ.
+    days = range(experiment.started // DAY - 1, int(experiment.stopped or now) // DAY + 2)
+    tallies = [rollups.tally(ARMS, days), rollups.tally(TAKEN, days).summed()]
+    counts = [
+        _count_by_intent(*(_of_arm(tally, experiment, strategy) for tally in tallies))
+        for strategy in experiment.shares
+    ]
+    return {
+        intent: compare(dict(zip(experiment.shares, (arm[intent] for arm in counts), strict=True)))
+        for intent in (None, *INTENTS)
+    }
+
+
+def compare(visitors: Mapping[Strategy, Visitors]) -> Outcome:
+    first, *others = arms = [_arm(strategy, counts) for strategy, counts in visitors.items()]
+    if min(arm.visitors for arm in arms) < MIN_VISITORS:
+        return Outcome(arms, [])
+    measures = [measure for measure in MEASURES if all(measure in arm.rates for arm in arms)]
+    reach = joint_reach([[arm.rates[measure] for measure in measures] for arm in arms])
+    comparisons = [
+        Comparison(arm.strategy, each, difference(arm.rates[each], first.rates[each], reach))
+        for arm in others
+        for each in measures
+    ]
+    return Outcome(arms, comparisons)
+
+
+def _arm(strategy: Strategy, counts: Visitors) -> Arm:
+    rates = {
+        measure: Rate.of(counts[measure.successes], counts[measure.trials])
+        for measure in MEASURES
+        if counts[measure.trials].any()
+    }
+    searches = counts["searches"]
+    return Arm(strategy, int(np.count_nonzero(searches)), int(searches.sum()), rates)
+
+
+def _of_arm(tally: Tally, experiment: Experiment, strategy: Strategy) -> Tally:
+    is_arm = tally["strategy"] == STRATEGIES.index(strategy)
+    return tally.where(is_arm & (tally["experiment"] == experiment.id))
+
+
+def _count_by_intent(searched: Tally, taken: Tally) -> dict[Intent | None, Visitors]:
+    rows = {name: np.concatenate([searched[name], taken[name]]) for name in ("visitor", "intent")}
+    visitors, visitor = np.unique(rows["visitor"], return_inverse=True)
+    # One row of cells for each intent, after one for searches whose intent was not recorded.
+    shape = (len(INTENTS) + 1, len(visitors))
+    cell = np.ravel_multi_index((rows["intent"] + 1, visitor), shape)
+    of_searched, of_taken = np.split(cell, [len(searched)])
+    sources = {name: (of_searched, searched[name]) for name in ARMS.counts}
+    sources |= {"taken": (of_taken, taken["taken"]), "followed": (of_taken, taken["direct"] > 0)}
+    grids = {
+        name: np.bincount(cells, counts, shape[0] * shape[1]).reshape(shape)
+        for name, (cells, counts) in sources.items()
+    }
+    by_intent: dict[Intent | None, Visitors] = {
+        intent: {name: grid[row] for name, grid in grids.items()}
+        for row, intent in enumerate(INTENTS, 1)
+    }
+    return by_intent | {None: {name: grid.sum(axis=0) for name, grid in grids.items()}}

@@ -1,0 +1,78 @@
+"""The "reports" job: count new events into the day rollups."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from sqlalchemy import delete, insert
+
+from goalsuggest.log.database import Database
+from goalsuggest.log.live import LIVE
+from goalsuggest.reports import tables
+from goalsuggest.reports.counting import Events, count_arms, count_traffic
+from goalsuggest.reports.manifest import Manifest, read_manifest, stored_parts, write_manifest
+from goalsuggest.reports.settling import settled_marks
+from goalsuggest.reports.tally import Kind, Tally
+
+EVENTS_PER_STEP = 100_000
+
+Additions = dict[tuple[Kind, int], list[Tally]]
+
+
+def refresh(database_url: str) -> dict[str, int]:
+    database = Database(database_url)
+    try:
+        return {"days_updated": roll_up(database)}
+    finally:
+        database.close()
+
+
+def roll_up(database: Database) -> int:
+    """Readers see none of a run until its manifest is written. Returns the days it changed."""
+    database.create(tables.metadata)
+    with database.reading() as connection:
+        manifest = read_manifest(connection)
+        imports = manifest.uncounted_imports(connection)
+    last_search, last_click = settled_marks(database)
+    every = Events(imports, range(1, last_search + 1), range(1, last_click + 1))
+    live = Events(
+        {LIVE}, every.searches[manifest.last_search :], every.clicks[manifest.last_click :]
+    )
+    additions = _count(database, [live, every] if imports else [live])
+    for (kind, day), tallies in additions.items():
+        _add_to_day(database, manifest, kind, day, tallies)
+    manifest.last_search = max(manifest.last_search, last_search)
+    manifest.last_click = max(manifest.last_click, last_click)
+    manifest.imports |= imports
+    _publish(database, manifest)
+    return len({day for _, day in additions})
+
+
+def _count(database: Database, uncounted: Iterable[Events]) -> Additions:
+    additions: Additions = defaultdict(list)
+    for step in (step for events in uncounted for step in events.steps(EVENTS_PER_STEP)):
+        with database.reading() as connection:
+            tallies = [*count_traffic(connection, step), *count_arms(connection, step)]
+        for tally in tallies:
+            for day, addition in tally.by_day():
+                additions[tally.kind, day].append(addition)
+    return additions
+
+
+def _add_to_day(
+    database: Database, manifest: Manifest, kind: Kind, day: int, additions: list[Tally]
+) -> None:
+    with database.reading() as connection:
+        so_far = manifest.tallies(connection, kind, [day])
+    content = Tally.joined(kind, so_far + additions).summed().packed()
+    with database.writing() as connection:
+        added = insert(tables.parts).values(content=content).returning(tables.parts.c.id)
+        manifest.parts.setdefault(kind.name, {})[day] = connection.execute(added).scalar_one()
+
+
+def _publish(database: Database, manifest: Manifest) -> None:
+    with database.writing() as connection:
+        write_manifest(connection, manifest)
+        replaced = stored_parts(connection) - manifest.part_ids
+    for part in replaced:
+        with database.writing() as connection:
+            connection.execute(delete(tables.parts).filter_by(id=part))

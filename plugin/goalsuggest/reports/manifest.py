@@ -1,0 +1,57 @@
+"""Which events the rollups have counted, and into which parts."""
+
+from collections.abc import Collection
+
+import msgspec
+from sqlalchemy import Connection, delete, insert, select
+
+from goalsuggest.log.live import LIVE
+from goalsuggest.log.schema import batches, meta
+from goalsuggest.reports import tables
+from goalsuggest.reports.tally import Kind, Tally
+
+FORMAT = 1
+
+
+class Manifest(msgspec.Struct):
+    """Live events are counted up to a sequence number, and imports as whole batches."""
+
+    epoch: str | None
+    last_search: int = 0
+    last_click: int = 0
+    imports: set[int] = set()
+    parts: dict[str, dict[int, int]] = {}
+    """Part ids, by kind and day."""
+
+    @property
+    def part_ids(self) -> set[int]:
+        return {part for by_day in self.parts.values() for part in by_day.values()}
+
+    def uncounted_imports(self, connection: Connection) -> set[int]:
+        finished = select(batches.c.id).where(batches.c.finished.is_not(None))
+        return set(connection.scalars(finished)) - self.imports - {LIVE}
+
+    def tallies(self, connection: Connection, kind: Kind, days: Collection[int]) -> list[Tally]:
+        ids = [part for day, part in self.parts.get(kind.name, {}).items() if day in days]
+        contents = select(tables.parts.c.content).where(tables.parts.c.id.in_(ids))
+        return [Tally.unpacked(kind, content) for content in connection.scalars(contents)]
+
+
+def read_manifest(connection: Connection) -> Manifest:
+    """The stored manifest. After a prune, or with a part lost, nothing counts as counted."""
+    epoch = connection.scalar(select(meta.c.value).where(meta.c.name == "epoch"))
+    if content := connection.scalar(select(tables.manifest.c.content).filter_by(format=FORMAT)):
+        stored = msgspec.json.decode(content, type=Manifest)
+        if stored.epoch == epoch and stored.part_ids <= stored_parts(connection):
+            return stored
+    return Manifest(epoch)
+
+
+def write_manifest(connection: Connection, manifest: Manifest) -> None:
+    content = msgspec.json.encode(manifest).decode()
+    connection.execute(delete(tables.manifest))
+    connection.execute(insert(tables.manifest).values(format=FORMAT, content=content))
+
+
+def stored_parts(connection: Connection) -> set[int]:
+    return set(connection.scalars(select(tables.parts.c.id)))

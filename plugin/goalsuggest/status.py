@@ -1,0 +1,107 @@
+"""How the installation is doing, and what the operator should do about it."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from statistics import mode
+from typing import TYPE_CHECKING
+
+from sqlalchemy import func, select
+
+from goalsuggest.jobs import JobStatus
+from goalsuggest.log import Database, LogHealth
+from goalsuggest.log.live import LIVE
+from goalsuggest.log.schema import searches
+from goaltext import StorageError
+
+if TYPE_CHECKING:
+    from goalsuggest.suggester import Suggester
+
+OWN_JOBS = ("recompute", "reports")
+RECENT_SEARCHES = 200
+FEW_SEARCHES = 10
+LOPSIDED_SHARE = 0.9
+
+
+@dataclass(frozen=True)
+class Status:
+    jobs: Mapping[str, JobStatus]
+    """Empty while the database cannot be read."""
+    log: LogHealth
+    faults: Sequence[str]
+    """What is not working now."""
+    cautions: Sequence[str]
+    """What deserves a look although everything works."""
+
+    @property
+    def warnings(self) -> list[str]:
+        return [*self.faults, *self.cautions]
+
+    @property
+    def healthy(self) -> bool:
+        return not self.faults
+
+
+def status(
+    suggester: "Suggester",
+    jobs: Sequence[str] = (),
+    problems: Iterable[str] = (),
+    cautions: Iterable[str] = (),
+) -> Status:
+    """The lists are the host's own. Answers even while the database is down."""
+    log = suggester.log.health()
+    statuses: dict[str, JobStatus] = {}
+    cautions = [*_losses(log), *cautions]
+    with suppress(StorageError):  # the log's health names the cause
+        statuses = {name: suggester.runs.status(name) for name in (*OWN_JOBS, *jobs)}
+        cautions += _lone_visitor(suggester.database)
+    faults = [*_outage(log), *_job_faults(statuses.values()), *problems]
+    if damage := suggester.snapshot_problem():
+        faults.append(f"{damage} The next recompute replaces it: start one now, or wait.")
+    return Status(statuses, log, faults, cautions)
+
+
+def _outage(log: LogHealth) -> Iterator[str]:
+    if log.problem:
+        yield (
+            f"The log is failing. {log.problem} Searching goes on, and events wait in memory "
+            f"({log.waiting:,} so far). Check the database and its disk, and do not restart "
+            "the search server until they are written."
+        )
+
+
+def _losses(log: LogHealth) -> Iterator[str]:
+    if log.dropped:
+        yield (
+            f"Events dropped in the last week, while the log was failing: {log.dropped:,}. "
+            "Reports are short by that many. Watch /healthz to catch the next outage sooner."
+        )
+
+
+def _job_faults(jobs: Iterable[JobStatus]) -> Iterator[str]:
+    for job in jobs:
+        if job.state == "failed":
+            yield (
+                f"The last {job.name} run failed: {str(job.error).rstrip('.')}. What it made "
+                "before is still in use. Mend the cause, then run it again."
+            )
+        elif job.state == "overdue":
+            yield (
+                f"The {job.name} run is overdue. Check that the server, which holds the "
+                "scheduler, is running, and look for errors in its output."
+            )
+
+
+def _lone_visitor(database: Database) -> Iterator[str]:
+    last = select(func.max(searches.c.seq)).correlate(None).scalar_subquery()
+    recent = (searches.c.seq > last - RECENT_SEARCHES) & (searches.c.batch == LIVE)
+    with database.reading() as connection:
+        visitors = connection.scalars(select(searches.c.visitor).where(recent)).all()
+    if len(visitors) < FEW_SEARCHES:
+        return
+    if (most := visitors.count(mode(visitors))) >= LOPSIDED_SHARE * len(visitors):
+        yield (
+            f"{most} of the last {len(visitors)} searches came from one address. They count as "
+            "one visitor, so no suggestion is learned from them. If a proxy or load balancer "
+            "stands in front of the search, set trusted_proxies."
+        )
