@@ -20,7 +20,10 @@ HEAD_LINES = 50
 MAX_JSON_ARRAY_CHARACTERS = 100_000_000
 
 _SEPARATORS = ",\t;|"
-_FORMULA_STARTS = tuple("=+-@＝＋－＠'")
+# A spreadsheet that expects another separator starts a new cell at each semicolon or tab.
+_CELL_START, _FORMULA_START = r"(?:^|(?<=[;\t\r\n]))", r"""(?=['"\s]*[-=+@＝＋－＠])"""
+_FORMULA = re.compile(_CELL_START + _FORMULA_START)
+_DISARMED = re.compile(f"{_CELL_START}'{_FORMULA_START}")
 _NOT_OF_A_NAME = re.compile(r"\(utc\)|[\W_]")
 _JSON_ARRAY = re.compile(r"\s*\[\s*[{\]]")
 
@@ -80,12 +83,12 @@ def read_table(path: Path, lines: Iterator[str], columns: Columns) -> Table:
 
 def as_cell(text: str) -> str:
     """`text` as a spreadsheet will show it, and not run it as a formula."""
-    return f"'{text}" if text.lstrip().startswith(_FORMULA_STARTS) else text
+    return _FORMULA.sub("'", text)
 
 
 def from_cell(cell: str) -> str:
     """The text that `as_cell` was given."""
-    return cell[1:] if cell[:1] == "'" and cell[1:].lstrip().startswith(_FORMULA_STARTS) else cell
+    return _DISARMED.sub("", cell)
 
 
 @lru_cache(1024)

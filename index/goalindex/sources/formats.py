@@ -1,8 +1,10 @@
 """From the bytes of a file or a response to a document, by its media type."""
 
 import re
+from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Callable
 from dataclasses import replace
+from html import escape
 
 from markdown_it import MarkdownIt
 
@@ -25,7 +27,10 @@ def read_document(content: bytes, media_type: str, encoding: str | None = None) 
 
 
 def _html(content: bytes, encoding: str | None) -> Document:
-    return read_html(content.decode(encoding, "replace") if encoding else content)
+    if encoding and not content.startswith((BOM_UTF8, BOM_UTF16_LE, BOM_UTF16_BE)):
+        # The parser knows the web's names for encodings, and obeys the first that it finds.
+        content = f'<meta charset="{escape(encoding)}">'.encode() + content
+    return read_html(content)
 
 
 def _markdown(content: bytes, encoding: str | None) -> Document:

@@ -79,7 +79,7 @@ def _search_cells(search: Search) -> dict[str, object]:
         "intent": search.intent,
         "strategy": search.strategy,
         "experiment": search.experiment,
-        "shown": msgspec.json.encode(search.shown).decode() if search.shown else None,
+        "shown": as_cell(msgspec.json.encode(search.shown).decode()) if search.shown else None,
         "parent": None if search.parent is None else f"s{search.parent:016x}",
         "visitor_hashed": "true",
         "goalsearch_format": FORMAT,
@@ -87,7 +87,7 @@ def _search_cells(search: Search) -> dict[str, object]:
 
 
 def _click_cells(click: Click) -> dict[str, object]:
-    return {"url": click.url, "click_time": _iso(click.time), "position": click.position}
+    return {"url": as_cell(click.url), "click_time": _iso(click.time), "position": click.position}
 
 
 def _iso(seconds: int) -> str:

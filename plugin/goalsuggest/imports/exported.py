@@ -40,6 +40,8 @@ class ExportReader(RowReader):
             if count and not row.cells.get("time"):
                 seeds[_text(row.cells.get("query", ""))] = count
                 return None
+            if "url" in row.cells:
+                row.cells["url"] = from_cell(row.cells["url"])
             return self.entry(row)
 
         return filter(None, summary.take(rows, read))
@@ -53,7 +55,7 @@ class ExportReader(RowReader):
             raise Fault("a column that the export wrote has been changed or removed") from None
 
     def _exported(self, cells: Mapping[str, str]) -> Search:
-        shown = _SHOWN.decode(cells["shown"] or "[]")
+        shown = _SHOWN.decode(from_cell(cells["shown"]) or "[]")
         return Search(
             id=_number(cells["search_id"]),
             time=self.times.seconds(cells["time"]),

@@ -1,0 +1,104 @@
+"""The crawler's memory. It shares a database with the log, so its transactions are short."""
+
+import zlib
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import asdict
+from itertools import islice
+from typing import Any, TypeVar
+
+import msgspec
+from sqlalchemy import ColumnElement, Engine, Table, bindparam, delete, func, insert, select
+from sqlalchemy.exc import IntegrityError
+
+from goalindex.crawl import tables
+from goalindex.crawl.records import Links, Record
+from goalindex.crawl.sites import CrawlSite
+from goaltext import StorageError
+
+ROWS_PER_STEP = 500
+
+T = TypeVar("T")
+
+_LINKS_OF = select(tables.links.c.links).where(tables.links.c.url == bindparam("url"))
+
+
+class Store:
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+        tables.metadata.create_all(engine)
+        with engine.connect() as connection:
+            found = connection.scalar(select(func.max(tables.formats.c.format)))
+        if found is None:
+            with suppress(IntegrityError), engine.begin() as connection:  # a rival was first
+                connection.execute(insert(tables.formats).values(format=tables.FORMAT))
+        elif found != tables.FORMAT:
+            raise StorageError(
+                f"The crawler's tables have format {found}, and this release reads format "
+                f"{tables.FORMAT}. Upgrade Goalsearch."
+            )
+
+    def sites(self) -> list[CrawlSite]:
+        return [msgspec.convert(row, CrawlSite) for row in self._rows(tables.sites)]
+
+    def save_site(self, site: CrawlSite) -> None:
+        self._put(tables.sites, [asdict(site)])
+
+    def forget_site(self, site: CrawlSite) -> None:
+        self._drop(tables.sites, [site.url])
+
+    def records(self, *conditions: ColumnElement[bool]) -> Iterator[Record]:
+        return (msgspec.convert(row, Record) for row in self._rows(tables.records, *conditions))
+
+    def save_records(self, records: Iterable[Record]) -> None:
+        self._put(tables.records, map(msgspec.to_builtins, records))
+
+    def forget_records(self, urls: list[str]) -> None:
+        self._drop(tables.links, urls)
+        self._drop(tables.records, urls)
+
+    def pages_by_site(self) -> dict[str, int]:
+        columns = tables.records.c
+        counts = select(columns.site, func.count()).where(columns.indexed).group_by(columns.site)
+        with self._engine.connect() as connection:
+            return {row[0]: row[1] for row in connection.execute(counts)}
+
+    def links(self, url: str) -> Links:
+        with self._engine.connect() as connection:
+            packed = connection.scalar(_LINKS_OF, {"url": url})
+        return msgspec.json.decode(zlib.decompress(packed), type=dict[str, str]) if packed else {}
+
+    def save_links(self, links: Mapping[str, Links]) -> None:
+        packed = {url: zlib.compress(msgspec.json.encode(found), 1) for url, found in links.items()}
+        self._put(tables.links, ({"url": url, "links": data} for url, data in packed.items()))
+
+    def _rows(self, table: Table, *conditions: ColumnElement[bool]) -> Iterator[dict[str, Any]]:
+        last = ""
+        while True:
+            step = select(table).where(table.c.url > last, *conditions).order_by(table.c.url)
+            with self._engine.connect() as connection:
+                rows = connection.execute(step.limit(10 * ROWS_PER_STEP)).all()
+            if not rows:
+                return
+            names = [str(column.name) for column in table.c]
+            yield from (dict(zip(names, row, strict=True)) for row in rows)
+            last = rows[-1].url
+
+    def _put(self, table: Table, rows: Iterable[dict[str, Any]]) -> None:
+        for step in _steps(rows):
+            with self._engine.begin() as connection:
+                connection.execute(
+                    delete(table).where(table.c.url.in_([row["url"] for row in step]))
+                )
+                connection.execute(insert(table), step)
+
+    def _drop(self, table: Table, urls: Iterable[str]) -> None:
+        for step in _steps(urls):
+            with self._engine.begin() as connection:
+                connection.execute(delete(table).where(table.c.url.in_(step)))
+
+
+def _steps(items: Iterable[T]) -> Iterator[list[T]]:
+    remaining = iter(items)
+    while step := list(islice(remaining, ROWS_PER_STEP)):
+        yield step

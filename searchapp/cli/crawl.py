@@ -1,0 +1,124 @@
+"""The command that crawls sites, and tells what the crawler knows."""
+
+from collections import Counter
+from dataclasses import asdict
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING
+
+import click
+
+from searchapp.cli.options import pass_installation
+from searchapp.cli.progress import counted, progress_bar
+
+if TYPE_CHECKING:
+    from goalindex.crawl.crawler import Crawler, CrawlReport
+    from searchapp.installation import Installation
+
+Texts = tuple[str, ...]
+
+
+@click.command()
+@click.argument("urls", nargs=-1)
+@click.option("--include", multiple=True, metavar="PATTERN", help="Fetch only URLs that match.")
+@click.option("--exclude", multiple=True, metavar="PATTERN", help="Fetch no URLs that match.")
+@click.option("--list", "action", flag_value="list", help="Show the remembered sites.")
+@click.option("--skipped", "action", flag_value="skipped", help="List skipped URLs with reasons.")
+@click.option("--why", "action", flag_value="why", help="Say what became of these URLs.")
+@click.option("--forget", "action", flag_value="forget", help="Drop these sites and their pages.")
+@pass_installation
+def crawl(
+    installation: "Installation", urls: Texts, include: Texts, exclude: Texts, action: str | None
+) -> None:
+    """Crawl sites and remember them, or with no URL crawl all that are remembered.
+
+    A site is everything on the URL's host, in its folder or below. A pattern matches any part
+    of a URL, with * for anything and $ for the end. `serve` crawls the sites again every day.
+    """
+    from searchapp.recrawl import crawler_of
+
+    if not urls and (include or exclude or action in ("why", "forget")):
+        raise click.UsageError("That option needs a URL.")
+    if action == "forget":
+        _forget(installation, urls)
+    elif action:
+        with crawler_of(installation) as crawler:
+            {"list": _list, "skipped": _skipped, "why": _why}[action](crawler, urls)
+    else:
+        _crawl(installation, urls, include, exclude)
+
+
+def _crawl(installation: "Installation", urls: Texts, include: Texts, exclude: Texts) -> None:
+    from goalindex.crawl.sites import start_url
+    from searchapp.recrawl import crawler_of, crawling
+
+    starts = [start_url(url) for url in urls]
+    with crawler_of(installation) as crawler:
+        if not (starts or crawler.sites()):
+            raise click.UsageError("No site is remembered yet. Name one: https://uni.example/")
+    with crawling(installation) as (crawler, run), progress_bar("Crawling", None, " URLs") as bar:
+
+        def progress(visited: int, waiting: int) -> None:
+            bar.total = visited + waiting
+            bar.update(visited - bar.n)
+
+        for start in starts:
+            crawler.remember(start, include or None, exclude or None)
+        report = crawler.crawl(starts, progress)
+        run.report = asdict(report)
+        reasons = Counter(
+            record.explanation.replace(record.target or "\0", "another URL")
+            for record in crawler.skipped(starts)
+        )
+    _summarise(report, reasons)
+
+
+def _summarise(report: "CrawlReport", reasons: Counter[str]) -> None:
+    click.echo(
+        f"{counted(report.pages, 'page')} from {counted(report.sites, 'site')}: "
+        f"{report.added:,} added, {report.changed:,} changed, {report.removed:,} removed."
+    )
+    if reasons:
+        click.echo(f"Skipped {counted(reasons.total(), 'URL')}; --skipped lists them.")
+    for reason, count in reasons.most_common(8):
+        click.echo(f"{count:8,}  {reason}")
+    for warning in report.warnings:
+        click.echo(f"Warning: {warning}", err=True)
+    if not report.pages:
+        raise SystemExit(1)
+
+
+def _forget(installation: "Installation", urls: Texts) -> None:
+    from searchapp.recrawl import crawler_of, crawling
+
+    with crawler_of(installation) as crawler:
+        for url in urls:
+            crawler.site(url)  # a mistyped URL should not go down as a failed crawl
+    with crawling(installation) as (crawler, run):
+        for url in urls:
+            click.echo(f"Forgot {url} and removed {counted(crawler.forget(url), 'page')}.")
+        run.report = {"warnings": crawler.warnings()}
+
+
+def _list(crawler: "Crawler", _: Texts) -> None:
+    sites = crawler.sites()
+    for site, pages in sites:
+        when = site.crawled and f"{datetime.fromtimestamp(site.crawled, UTC):%Y-%m-%d %H:%M} UTC"
+        state = (
+            "crawl under way or interrupted" if site.interrupted else f"crawled {when or 'never'}"
+        )
+        click.echo(f"{site.url}  {counted(pages, 'page')}, {state}")
+        patterns = [f"include {p}" for p in site.include] + [f"exclude {p}" for p in site.exclude]
+        for line in [*patterns, *site.warnings]:
+            click.echo(f"    {line}")
+    if not sites:
+        click.echo("No site is remembered.")
+
+
+def _skipped(crawler: "Crawler", urls: Texts) -> None:
+    for record in crawler.skipped(urls):
+        click.echo(f"{record.url}\t{record.explanation}")
+
+
+def _why(crawler: "Crawler", urls: Texts) -> None:
+    for url in urls:
+        click.echo(f"{url}: {crawler.why(url)}.")
