@@ -54,10 +54,11 @@ def status(
     cautions = [*_losses(log), *cautions]
     with suppress(StorageError):  # the log's health names the cause
         statuses = {name: suggester.runs.status(name) for name in (*OWN_JOBS, *jobs)}
+        cautions += [text for job in statuses.values() for text in job.report.get("warnings", ())]
         cautions += _lone_visitor(suggester.database)
     faults = [*_outage(log), *_job_faults(statuses.values()), *problems]
     if damage := suggester.snapshot_problem():
-        faults.append(f"{damage} The next recompute replaces it: start one now, or wait.")
+        faults.append(damage)
     return Status(statuses, log, faults, cautions)
 
 

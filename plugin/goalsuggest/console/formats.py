@@ -58,7 +58,7 @@ def facts(report: Mapping[str, object]) -> list[tuple[str, str]]:
     """The counts in a run's report, each with a label."""
     found = {name: value for name, value in report.items() if isinstance(value, int)}
     if isinstance(intents := report.get("intents"), Mapping):
-        found |= {f"{intent} queries": number for intent, number in intents.items()}
+        found |= {f"{intent} queries": number for intent, number in sorted(intents.items())}
     return [(name.replace("_", " ").capitalize(), count(value)) for name, value in found.items()]
 
 

@@ -4,6 +4,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import partial
+from math import isfinite
 
 from flask import abort, request
 from flask.typing import ResponseReturnValue
@@ -78,7 +79,8 @@ def run_now(console: Console) -> ResponseReturnValue:
 def trend_chart(trend: Trend) -> Chart:
     before = [f"{formats.counted(n, 'day')} before" for n in range(len(trend.history), 0, -1)]
     values = [*trend.history, trend.today]
-    return Chart([*before, "Last 24 hours"], values, formats.count, trend.threshold)
+    threshold = trend.threshold if isfinite(trend.threshold) else None
+    return Chart([*before, "Last 24 hours"], values, formats.count, threshold)
 
 
 def _traffic(console: Console, span: int) -> Traffic:

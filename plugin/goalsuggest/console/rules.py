@@ -5,7 +5,7 @@ from flask.typing import ResponseReturnValue
 
 from goalsuggest.console.page import Console, back_to, typed_date
 from goalsuggest.rules import Rule
-from goaltext import InputError, parse
+from goaltext import InputError
 
 
 def rules(console: Console, error: InputError | None = None) -> str:
@@ -27,16 +27,14 @@ def change_rules(console: Console) -> ResponseReturnValue:
 
 def _obstacle(console: Console, pin: Rule) -> str | None:
     """Why searchers do not see a pin, if they do not."""
-    catalog, in_force = console.suggester.catalog, console.suggester.rules.current()
     if not pin.holds_at(console.now.timestamp()):
-        return "ended"
+        return "it has ended"
+    advice = console.suggester.suggest(pin.phrase)
     if pin.kind == "suggestion":
-        if in_force.blocks(pin.target):
-            return "blocked"
-        return "no results" if catalog and not catalog.has_hits(parse(pin.target)) else None
-    if in_force.pinned_destination(pin.phrase) != pin.target:
-        return "replaced by a newer pin"
-    return "not in the index" if catalog and catalog.title(pin.target) is None else None
+        is_shown = any(suggestion.query == pin.target for suggestion in advice.suggestions)
+        return None if is_shown else "it is blocked, has no hits, or other pins fill the list"
+    is_shown = advice.destination is not None and advice.destination.url == pin.target
+    return None if is_shown else "it is blocked, not in the index, or a newer pin replaces it"
 
 
 def _apply_form(console: Console) -> str:
@@ -53,6 +51,7 @@ def _apply_form(console: Console) -> str:
             book.pin_destination(form["query"], form["url"], until)
             return "pinned"
         case "remove":
-            book.remove(form.get("rule", 0, int))
+            if rule := next((rule for rule in book.all() if str(rule.id) == form["rule"]), None):
+                book.remove(rule.id)
             return "removed"
     raise InputError("That form is not one of this page's.")

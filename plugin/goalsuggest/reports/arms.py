@@ -28,7 +28,7 @@ MEASURES = (
     Measure("Suggestion click rate", "Suggestions clicked, of those shown", "taken", "shown"),
     Measure(
         "Suggestion follow rate",
-        "Searches directly followed by a suggestion click",
+        "Searches that go straight to a suggestion",
         "followed",
         "searches",
     ),

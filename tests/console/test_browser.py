@@ -1,0 +1,103 @@
+import shutil
+import threading
+
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect, sync_playwright
+from werkzeug.serving import make_server
+
+from tests.console.host import FEES, PAGES, fill, host_app
+from tests.support.needs import need
+
+PHONE, DESKTOP = {"width": 360, "height": 740}, {"width": 1280, "height": 800}
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=need(shutil.which("chromium"), "Chromium"))
+
+
+@pytest.fixture
+def console(suggester):
+    server = make_server("127.0.0.1", 0, host_app(suggester), threaded=True)
+    threading.Thread(target=server.serve_forever).start()
+    yield f"http://127.0.0.1:{server.port}/admin"
+    server.shutdown()
+
+
+@pytest.fixture
+def page(browser, console):
+    """The overview, in a browser without JavaScript."""
+    with browser.new_context(java_script_enabled=False) as context:
+        page = context.new_page()
+        page.goto(f"{console}/")
+        yield page
+
+
+@pytest.mark.parametrize(
+    ("is_full", "viewport", "scheme"),
+    [(False, PHONE, "light"), (True, PHONE, "dark"), (True, DESKTOP, "light")],
+)
+def test_every_page_is_accessible_and_fits_the_screen(
+    browser, console, suggester, is_full, viewport, scheme
+):
+    if is_full:
+        fill(suggester)
+        with pytest.raises(OSError), suggester.runs.leased("reports"):
+            raise OSError("x" * 200)
+    with browser.new_context(viewport=viewport, color_scheme=scheme) as context:
+        page, complaints = context.new_page(), []
+        page.on("console", lambda message: complaints.append(message.text))
+        for path in PAGES:
+            page.goto(console + path)
+            assert complaints == [], path
+            assert page.evaluate("document.documentElement.scrollWidth") <= viewport["width"], path
+            found = Axe().run(page)
+            assert found.violations_count == 0, f"{path}\n{found.generate_report()}"
+            complaints.clear()  # axe itself runs into the content security policy
+
+
+def test_rules_work_by_keyboard_alone(page, suggester):
+    page.get_by_role("link", name="Rules").press("Enter")
+    page.wait_for_url("**/rules")
+    for key in ("Tab", "Enter", "Tab"):  # to the skip link, past the menu, to the first field
+        page.keyboard.press(key)
+    page.keyboard.type("Exam Leak\n")
+    expect(page.get_by_role("status")).to_contain_text("Blocked")
+    assert suggester.rules.current().blocks("exam leak")
+    page.get_by_role("button", name="Remove the block on Exam Leak").press("Enter")
+    expect(page.get_by_text("Nothing is blocked.")).to_be_visible()
+
+
+def test_operator_goes_from_a_report_to_a_pin(page, suggester, searchers):
+    searchers.search("tution site:uni.example", hits=0, times=3)
+    searchers.search("elsewhere site:other.example", hits=0)
+    page.get_by_role("link", name="Reports").click()
+    page.get_by_role("link", name="No results").click()
+    page.get_by_role("combobox", name="Site").select_option("uni.example")
+    page.get_by_role("button", name="Show").click()
+    expect(page.locator("tbody a")).to_have_text(["tution"])
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Download CSV").click()
+    assert download.value.path().read_text("utf-8-sig").splitlines()[1:] == ["tution,3,0,3"]
+
+    page.get_by_role("link", name="tution").click()
+    page.get_by_role("link", name="Pin or block").click()
+    page.get_by_label("Link to").fill(FEES)
+    page.get_by_role("button", name="Pin destination").click()
+    expect(page.get_by_role("status")).to_contain_text("Pinned")
+    assert suggester.suggest("tution").destination.url == FEES
+
+
+def test_experiment_is_started_and_stopped(page, suggester):
+    page.get_by_role("link", name="Experiment").click()
+    page.get_by_label("baseline").fill("20")
+    page.get_by_label("goal").fill("80")
+    page.get_by_role("button", name="Start").click()
+    expect(page.locator("#results")).to_have_text("baseline 20% against goal 80% running")
+    expect(page.locator("#verdict")).to_contain_text("Too early to tell")
+    assert suggester.experiments.assign(1)
+    page.get_by_role("button", name="Stop the experiment").click()
+    expect(page.get_by_role("button", name="Start")).to_be_visible()
+    assert suggester.experiments.assign(1) is None
