@@ -67,6 +67,15 @@ def test_a_click_finds_its_search_when_a_waiting_search_proves_a_repeat(log, clo
     assert [len(clicks) for _, clicks in log.events()] == [1]
 
 
+def test_a_click_waits_for_a_search_that_another_worker_still_holds(log, database, clock, tmp_path):
+    elsewhere = EventLog(Database(f"sqlite:///{tmp_path}/elsewhere.db"), clock)
+    log.record_click(elsewhere.record_search(1, parse("fees")), URL)
+    visit(log, [2])
+    assert (log.health(), clicks_by_visitor(log)) == (LogHealth(waiting=1), {2: 1})
+    EventLog(database, clock).record_search(1, parse("fees"))
+    eventually(lambda: clicks_by_visitor(log) == {1: 1, 2: 1})
+
+
 def test_events_that_a_worker_takes_to_its_grave_count_as_dropped(database, log, outage):
     with outage():
         leaving = EventLog(database)
@@ -89,10 +98,11 @@ def test_a_server_that_hangs_holds_up_no_request(log, postgresql):
 
 
 @pytest.mark.parametrize("database_url", ["postgresql"], indirect=True)
-def test_health_finds_an_outage_without_any_traffic(log, postgresql):
+@pytest.mark.parametrize(("fault", "cause"), [("stopped", "refused"), ("frozen", "timeout")])
+def test_health_finds_an_outage_without_any_traffic(log, postgresql, fault, cause):
     assert log.health() == LogHealth()
-    with postgresql.stopped():
-        assert "refused" in log.health().problem
+    with getattr(postgresql, fault)():
+        assert cause in log.health().problem
     assert log.health() == LogHealth()
 
 

@@ -1,6 +1,5 @@
 """Every worker looks for due jobs. The lease decides which of them runs each."""
 
-import atexit
 import logging
 import os
 import threading
@@ -15,7 +14,7 @@ from goalsuggest.jobs.job import Job
 from goalsuggest.jobs.lease import LEASE_SECONDS, Run
 from goalsuggest.jobs.runs import Runs
 from goalsuggest.log.database import Database
-from goalsuggest.log.forks import no_forks
+from goalsuggest.log.forks import at_exit, no_forks
 from goaltext import GoalsearchError, StorageError
 
 logger = logging.getLogger("goalsuggest")
@@ -45,14 +44,14 @@ class Scheduler:
             if self._process != os.getpid():
                 self._process, self._since, self._supervisors = os.getpid(), self._clock(), {}
                 self._timer = self._start_timer()
-                atexit.register(self.stop)
+                self._stopping = at_exit(self.stop)
 
     def stop(self) -> None:
         """Stop, and leave any run in progress for the next scheduler to do again."""
         if self._process != os.getpid():
             return
         self._process = None
-        atexit.unregister(self.stop)
+        self._stopping.cancel()
         self._timer.shutdown()
         for supervisor in self._supervisors.values():
             supervisor.join()

@@ -1,18 +1,22 @@
 """How each of the two databases is opened."""
 
+import selectors
 import sqlite3
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from sqlalchemy import URL, Engine, create_engine, event, make_url
-from sqlalchemy.exc import ArgumentError
+from sqlalchemy.exc import ArgumentError, InvalidatePoolError
 
 from goaltext import InputError
 
 LOCK_SECONDS = 10
+ANSWER_SECONDS = 2
 
 # A server that has vanished is noticed in seconds, not after TCP's quarter of an hour.
 _POSTGRESQL_DEFAULTS = {
-    "connect_timeout": "2",
+    "connect_timeout": str(ANSWER_SECONDS),
     "tcp_user_timeout": "5000",
     "keepalives_idle": "5",
     "keepalives_interval": "1",
@@ -59,10 +63,9 @@ def _sqlite(file: Path) -> Engine:
 
 def _postgresql(address: URL) -> Engine:
     try:
-        return create_engine(
+        engine = create_engine(
             address.set(drivername="postgresql+psycopg"),
             connect_args={k: v for k, v in _POSTGRESQL_DEFAULTS.items() if k not in address.query},
-            pool_pre_ping=True,
             max_overflow=-1,
             hide_parameters=True,
         )
@@ -70,3 +73,18 @@ def _postgresql(address: URL) -> Engine:
         raise InputError(
             "PostgreSQL needs psycopg. Install Goalsearch with its `postgresql` extra."
         ) from error
+    event.listen(engine, "checkout", _ping)
+    return engine
+
+
+def _ping(connection: Any, *_: object) -> None:
+    """Replace dead connections. SQLAlchemy's own ping waits for ever on a server that hangs."""
+    wire = connection.pgconn
+    with suppress(connection.OperationalError), selectors.DefaultSelector() as selector:
+        wire.send_query(b"")
+        selector.register(wire.socket, selectors.EVENT_READ)
+        if selector.select(ANSWER_SECONDS):
+            results = list(iter(wire.get_result, None))
+            if not any(result.error_message for result in results):
+                return
+    raise InvalidatePoolError

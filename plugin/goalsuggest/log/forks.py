@@ -3,6 +3,7 @@
 import os
 import threading
 from collections.abc import Callable
+from multiprocessing.util import Finalize
 from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
 
@@ -25,6 +26,11 @@ def after_forks(owner: T, method: Callable[[T], None]) -> None:
     """Call `method` in each forked child, for as long as `owner` lives."""
     with no_forks:
         _in_child[owner] = method
+
+
+def at_exit(function: Callable[[], None]) -> "Finalize[Any]":
+    """Like `atexit`, but also in the workers that multiprocessing starts, and not after a fork."""
+    return Finalize(None, function, exitpriority=0)
 
 
 def _call(methods: WeakKeyDictionary[Any, Callable[[Any], None]]) -> None:

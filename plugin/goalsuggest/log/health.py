@@ -1,7 +1,6 @@
 """How the log is doing, told between workers by small files, since the database may be down."""
 
 import time
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -34,21 +33,26 @@ class Notice:
         file = self._folder / f"{self._worker}-{health.waiting}-{health.dropped}.trouble"
         with suppress(OSError):
             self._folder.mkdir(parents=True, exist_ok=True)
-            if self._file and self._file.exists():
-                self._file.rename(file)
-            self._file = file
+            # By renames, so that a reader meets neither two notices nor half of one.
+            current = self._file if self._file and self._file.exists() else file
             if health == LogHealth():
-                file.unlink()
-            elif file.exists() and file.read_text("utf-8") == (health.problem or ""):
-                file.touch()
-            else:
-                file.write_text(health.problem or "", "utf-8")
+                current.unlink()
+                return
+            draft = self._folder / f"{self._worker}.notice"
+            draft.touch()
+            with suppress(OSError):
+                draft.write_text(f"{health.problem or ''}\n", "utf-8")
+            draft.replace(current)
+            self._file = current.replace(file)
 
-    def others(self) -> Iterator[LogHealth]:
-        for file in self._folder.glob("*.trouble"):
-            if not file.name.startswith(self._worker):
-                with suppress(OSError):  # renamed meanwhile
-                    yield _read(file)
+    def others(self) -> list[LogHealth]:
+        files = self._folder.glob("*.trouble")
+        try:
+            return [_read(file) for file in files if not file.name.startswith(self._worker)]
+        except FileNotFoundError:  # renamed meanwhile
+            return self.others()
+        except OSError:
+            return []
 
 
 def _read(file: Path) -> LogHealth:
@@ -59,4 +63,5 @@ def _read(file: Path) -> LogHealth:
         return LogHealth()
     if age > SILENCE_SECONDS or not waiting:
         return LogHealth(dropped=dropped + waiting)
-    return LogHealth(file.read_text("utf-8") or "The disk is full.", waiting, dropped)
+    problem = file.read_text("utf-8") or "The disk is full."
+    return LogHealth(problem.strip() or None, waiting, dropped)

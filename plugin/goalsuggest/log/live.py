@@ -20,8 +20,8 @@ class LiveWriter:
         self._line = Hotline(database)
         self._sql = Statements(database)
 
-    def write(self, event: Search | Click) -> int:
-        """Commit `event`, and return the id under which its search is stored."""
+    def write(self, event: Search | Click) -> int | None:
+        """Commit `event` and return its search's id, unless it is a click without a search."""
         return self._search(event) if isinstance(event, Search) else self._click(event)
 
     def close(self) -> None:
@@ -38,13 +38,13 @@ class LiveWriter:
         self._line.run(self._sql.add_search, search_row(search, LIVE, query))
         return search.id
 
-    def _click(self, click: Click) -> int:
+    def _click(self, click: Click) -> int | None:
         # A search that had to wait may have turned out to repeat one from the window before.
         page = fingerprint(click.url)
         wanted = (click.search, click.search - IDS_PER_WINDOW, -1, page)
         [(search, known)] = self._line.run(self._sql.find_search_and_page, wanted)
         if search is None:
-            return click.search
+            return None
         if not known:
             self._line.run(self._sql.add_page, (page, click.url))
         self._line.run(self._sql.add_click, click_row(replace(click, search=search), LIVE, page))

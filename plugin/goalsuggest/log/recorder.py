@@ -1,30 +1,37 @@
 """Getting events into the log without ever failing or stalling the request that brings them."""
 
-import atexit
 import logging
 import threading
 import time
-from collections import deque
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
 
 from goalsuggest.log.database import Database
 from goalsuggest.log.events import Click, Search
-from goalsuggest.log.forks import after_forks
+from goalsuggest.log.forks import after_forks, at_exit
 from goalsuggest.log.health import LogHealth, Notice
+from goalsuggest.log.helper import Helper
 from goalsuggest.log.hotline import PATIENCE_SECONDS, checkpoint
 from goalsuggest.log.live import LiveWriter
 from goaltext import StorageError
 
 MAX_WAITING = 50_000
 RETRY_SECONDS = 0.25
+# A click's search may still be waiting in another worker. It gets half a minute to arrive.
+TRIES_WITHOUT_SEARCH = 120
 EVENTS_PER_CHECKPOINT = 1000
 
 logger = logging.getLogger("goalsuggest")
 
 
+@dataclass(slots=True)
+class _Waiting:
+    event: Search | Click
+    tries: int = TRIES_WITHOUT_SEARCH
+
+
 class Recorder:
-    """Commits an event at once. After a failure events wait, in order, until the log is back."""
+    """Commits an event at once. After a failure events wait in memory, until the log is back."""
 
     def __init__(self, database: Database, max_waiting: int = MAX_WAITING) -> None:
         self._database = database
@@ -34,14 +41,26 @@ class Recorder:
         self._start_afresh()
         after_forks(self, Recorder._start_afresh)
 
+    def _start_afresh(self) -> None:
+        self._waiting: dict[object, _Waiting] = {}
+        self._lock = threading.Lock()
+        self._problem: str | None = None
+        self._dropped = self._written = 0
+        self._notice = Notice(self._database.folder)
+        self._helper = Helper()
+        self._retrier: threading.Thread | None = None
+
     def record(self, event: Search | Click) -> int | None:
         """The id of the event's search as stored, or None if the event has to wait."""
         problem = None
-        if not self._waiting:
+        if not self._problem:
             try:
-                return self._write_in_time(event)
-            except Exception as error:
+                if (search := self._write(event)) is not None:
+                    return search
+            except StorageError as error:
                 problem = str(error)
+            except Exception:
+                pass  # the next try reports it
         self._hold(event, problem)
         return None
 
@@ -56,85 +75,72 @@ class Recorder:
 
     def close(self) -> None:
         """Give waiting events a last moment to be written, and count the rest as dropped."""
-        if self._retrier:
-            self._retrier.join(2 * PATIENCE_SECONDS)
+        if retrier := self._retrier:
+            retrier.join(2 * PATIENCE_SECONDS)
         with self._lock:
             if self._waiting:
                 self._dropped += len(self._waiting)
-                self._waiting.clear()
+                self._waiting, self._problem = {}, None
                 self._notice.post(self._own_health())
         self._writer.close()
 
-    def _start_afresh(self) -> None:
-        self._waiting: deque[Search | Click] = deque()
-        self._lock = threading.Lock()
-        self._problem: str | None = None
-        self._dropped = self._written = 0
-        self._notice = Notice(self._database.folder)
-        self._helper = ThreadPoolExecutor(1, "goalsuggest-log")
-        self._retrier: threading.Thread | None = None
-
-    def _write_in_time(self, event: Search | Click) -> int:
-        if not self._embedded:
-            # Only another thread can be walked away from, should the server hang.
-            return self._in_time(self._helper.submit(self._writer.write, event))
-        self._written += 1
-        if self._written % EVENTS_PER_CHECKPOINT == 0:
-            self._helper.submit(checkpoint, self._database)
-        return self._writer.write(event)
-
-    def _in_time(self, write: Future[int]) -> int:
-        with suppress(TimeoutError):
+    def _write(self, event: Search | Click) -> int | None:
+        if self._embedded:
+            self._written += 1
+            if self._written % EVENTS_PER_CHECKPOINT == 0:
+                self._helper.submit(partial(checkpoint, self._database))
+            return self._writer.write(event)
+        write = self._helper.submit(partial(self._writer.write, event))
+        try:
             return write.result(PATIENCE_SECONDS)
-        write.cancel()
-        raise StorageError(f"{self._database} does not answer.")
+        except TimeoutError:
+            write.cancel()
+            raise StorageError(f"{self._database} does not answer.") from None
 
     def _hold(self, event: Search | Click, problem: str | None) -> None:
+        key = event.id if isinstance(event, Search) else (event.search, event.url)
         with self._lock:
-            self._problem = problem or self._problem
-            if len(self._waiting) >= self._max_waiting:
+            if problem and not self._problem:
+                self._problem = problem
+                logger.warning("Events are waiting to be logged. %s", problem)
+            if len(self._waiting) < self._max_waiting:
+                self._waiting.setdefault(key, _Waiting(event))
+            elif key not in self._waiting:
                 self._dropped += 1
-                return
-            self._waiting.append(event)
             if self._retrier is None:
-                logger.warning("Events are waiting to be logged. %s", self._problem)
                 self._notice.post(self._own_health())
                 self._retrier = threading.Thread(target=self._retry, daemon=True)
                 self._retrier.start()
-                atexit.register(self.close)
 
     def _retry(self) -> None:
+        closing = at_exit(self.close)
         while True:
-            failed = not self._write_waiting()
+            self._write_waiting()
             with self._lock:
+                if not self._waiting:
+                    self._problem = self._retrier = None
                 self._notice.post(self._own_health())
                 if not self._waiting:
-                    self._retrier = None
-                    atexit.unregister(self.close)
+                    closing.cancel()
                     return
-            if failed:
-                time.sleep(RETRY_SECONDS)
+            time.sleep(RETRY_SECONDS)
 
-    def _write_waiting(self) -> bool:
-        """Write for a second at most, and say whether the log took it all."""
-        deadline = time.monotonic() + 1
-        while time.monotonic() < deadline:
+    def _write_waiting(self) -> None:
+        for key, waiting in self._waiting.copy().items():
             try:
-                event = self._waiting[0]
-            except IndexError:
-                break
-            try:
-                self._write_in_time(event)
+                settled = self._write(waiting.event) is not None
             except StorageError as error:
                 self._problem = str(error)
-                return False
+                return
             except Exception:
                 logger.exception("An event could not be logged.")
                 self._dropped += 1
-            with suppress(IndexError):  # closed meanwhile
-                self._waiting.popleft()
-        return True
+                settled = True
+            waiting.tries -= 1
+            if settled:
+                self._problem = None
+            if settled or not waiting.tries:
+                self._waiting.pop(key, None)
 
     def _own_health(self) -> LogHealth:
-        waiting = len(self._waiting)
-        return LogHealth(self._problem if waiting else None, waiting, self._dropped)
+        return LogHealth(self._problem, len(self._waiting), self._dropped)
