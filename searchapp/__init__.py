@@ -1,0 +1,16 @@
+"""The search app, its settings and the command line: wiring, and no algorithms."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from flask import Flask
+
+
+def create_app(data_dir: str | Path | None = None) -> "Flask":
+    """The app on a data folder, for any WSGI server: `gunicorn 'searchapp:create_app()'`."""
+    # Imported late, as the command line lives in this package too and must start quickly.
+    from searchapp.installation import Installation
+    from searchapp.web.app import build_app
+
+    return build_app(Installation(data_dir))

@@ -7,11 +7,14 @@ from typing import TYPE_CHECKING
 
 from goalindex import Index, SearchIndex
 from goalsuggest import Suggester
+from goalsuggest.jobs import Job
+from goalsuggest.status import Status, status
+from goalsuggest.web import Proxies
 from goaltext import StorageError
 from searchapp.settings import Settings, load_settings
 
 if TYPE_CHECKING:
-    from goalindex.crawl import Crawler
+    from goalindex.crawl.crawler import Crawler
 
 
 class Installation:
@@ -36,14 +39,33 @@ class Installation:
     def suggester(self) -> Suggester:
         self.make_folder()
         return Suggester(
-            self.database_url, catalog=self.index, settings=self.settings, folder=self.folder
+            self.database_url,
+            catalog=self.index,
+            settings=self.settings,
+            folder=self.folder / "log-derived",
         )
 
     @cached_property
     def crawler(self) -> "Crawler":
-        from goalindex.crawl import Crawler
+        from goalindex.crawl.crawler import Crawler
 
         return Crawler(self.suggester.database.engine, self.index, self.settings)
+
+    def jobs(self) -> list[Job]:
+        """The app's own scheduled jobs, beside the plugin's."""
+        from searchapp.recrawl import crawl_jobs
+
+        return crawl_jobs(self)
+
+    def problems(self) -> list[str]:
+        """What keeps the index from answering."""
+        problem = self.index.problem()
+        return [problem] if problem else []
+
+    def status(self) -> Status:
+        proxies = Proxies(self.settings.trusted_proxies, self.suggester.database.folder)
+        jobs = [job.name for job in self.jobs()]
+        return status(self.suggester, jobs, self.problems(), proxies.cautions())
 
     def make_folder(self) -> None:
         """The folder holds keys and what people searched for, so only its owner may read it."""

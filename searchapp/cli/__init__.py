@@ -5,9 +5,8 @@ from typing import Any
 import click
 
 from goaltext import GoalsearchError
-from searchapp.cli.options import data_option, pass_installation
-
-__all__ = ["main", "pass_installation"]
+from searchapp.cli import crawl, log, pages, search, serving, status, storage
+from searchapp.cli.options import data_option
 
 
 class Commands(click.Group):
@@ -28,3 +27,16 @@ def main() -> None:
 
     New here? Run `goalsearch demo`.
     """
+
+
+main.add_command(serving.demo)
+main.add_command(serving.serve)
+main.add_command(pages.add)
+main.add_command(pages.remove)
+main.add_command(crawl.crawl)
+main.add_command(search.search)
+main.add_command(log.log)
+main.add_command(status.status)
+main.add_command(storage.backup)
+main.add_command(storage.restore)
+main.add_command(storage.move)

@@ -1,0 +1,56 @@
+"""The settings of the Flask extension. docs/settings.md and docs/plugin.md describe each."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from difflib import get_close_matches
+from typing import Annotated, Any, get_origin, get_type_hints
+
+import msgspec
+
+from goalsuggest.settings import Settings
+from goaltext import InputError
+
+Natural = Annotated[int, msgspec.Meta(ge=0)]
+WebOrigin = Annotated[str, msgspec.Meta(pattern=r"^(\*|https?://[^/\s]+/?)$")]
+
+
+@dataclass(frozen=True)
+class WebSettings(Settings):
+    site_name: str = "Goalsearch"
+    trusted_proxies: Natural = 0
+    visitor_header: str | None = None
+    allowed_origins: tuple[WebOrigin, ...] = ()
+
+    def __post_init__(self) -> None:
+        if self.visitor_header and not self.trusted_proxies:
+            raise InputError(
+                "visitor_header needs trusted_proxies: without a proxy that sets the header, "
+                "anyone could pose as many visitors."
+            )
+
+
+@dataclass(frozen=True)
+class HostSettings(WebSettings):
+    """With those that fit the plugin into a host app."""
+
+    database_url: str | None = None
+    url_prefix: str = "/goalsuggest"
+    query_parameter: str = "q"
+    scheduler: bool = True
+
+
+def checked(settings: type, values: Mapping[str, Any], source: str) -> dict[str, Any]:
+    """`values` as the types of their fields in `settings`. `source` says where they stand."""
+    types = get_type_hints(settings, include_extras=True)
+    typed = {}
+    for name, value in values.items():
+        if name not in types:
+            hint = "".join(f" Did you mean {near}?" for near in get_close_matches(name, types, 1))
+            raise InputError(f"{source}: there is no setting named {name}.{hint}")
+        if isinstance(value, str) and get_origin(types[name]) is tuple:
+            value = [part.strip() for part in value.split(",") if part.strip()]
+        try:
+            typed[name] = msgspec.convert(value, types[name], strict=False)
+        except msgspec.ValidationError as error:
+            raise InputError(f"{source}: {name} is not valid. {error}.") from error
+    return typed

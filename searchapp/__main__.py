@@ -1,0 +1,3 @@
+from searchapp.cli import main
+
+main(prog_name="goalsearch")

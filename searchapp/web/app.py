@@ -1,0 +1,54 @@
+"""Putting the app together."""
+
+from dataclasses import fields
+
+from flask import Flask
+from werkzeug.middleware.proxy_fix import ProxyFix
+
+from goalsuggest import GoalSuggest
+from goalsuggest.web import WebSettings
+from searchapp.installation import Installation
+from searchapp.password import admin_password
+from searchapp.web.branding import add_branding
+from searchapp.web.errors import add_error_pages
+from searchapp.web.headers import with_safe_headers
+from searchapp.web.limits import RateLimit
+from searchapp.web.login import Login
+from searchapp.web.views import Views
+
+MAX_REQUEST_BYTES = 100_000
+
+
+def build_app(installation: Installation) -> Flask:
+    settings = installation.settings
+    app = Flask("searchapp", template_folder=installation.folder / "templates", static_folder=None)
+    app.config.update(
+        {f"GOALSUGGEST_{f.name.upper()}": getattr(settings, f.name) for f in fields(WebSettings)},
+        GOALSUGGEST_URL_PREFIX="",
+        MAX_CONTENT_LENGTH=MAX_REQUEST_BYTES,
+        SEND_FILE_MAX_AGE_DEFAULT=3600,
+    )
+    login = Login(admin_password(installation), installation.suggester)
+    plugin = GoalSuggest(is_admin=login.is_admin)
+    plugin.init_app(
+        app,
+        suggester=installation.suggester,
+        jobs=installation.jobs(),
+        problems=installation.problems,
+        login="login.sign_in",
+        logout="login.sign_out",
+        stylesheets=["accent"] if settings.accent_colour else [],
+    )
+    app.register_blueprint(login.blueprint(plugin))
+    Views(installation, plugin).add_to(app)
+    add_branding(app, installation)
+    add_error_pages(app, plugin)
+    app.jinja_env.globals["is_admin"] = login.is_admin
+    if settings.requests_per_minute:
+        app.before_request(RateLimit(settings, plugin).check)
+    wsgi = with_safe_headers(app.wsgi_app)
+    if settings.trusted_proxies:
+        # The plugin reads the client's address. This is for the scheme, host and path in links.
+        wsgi = ProxyFix(wsgi, x_for=0, x_proto=1, x_host=1, x_prefix=1)
+    app.wsgi_app = wsgi  # type: ignore[method-assign,assignment]
+    return app

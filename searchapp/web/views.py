@@ -1,0 +1,82 @@
+"""The home page, the results page, the search API and the health check."""
+
+from flask import Flask, Response, jsonify, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+
+from goalsuggest import GoalSuggest
+from goalsuggest.web import attempt, form_query
+from goaltext import Query
+from searchapp.answer import PER_PAGE, Answer, correction, full_matches
+from searchapp.installation import Installation
+from searchapp.web.results import ResultsPage
+
+MAX_TRENDING = 5
+
+
+class Views:
+    def __init__(self, installation: Installation, plugin: GoalSuggest) -> None:
+        self._installation = installation
+        self._plugin = plugin
+
+    def add_to(self, app: Flask) -> None:
+        app.add_url_rule("/", view_func=self.home)
+        app.add_url_rule("/search", view_func=self.results)
+        app.add_url_rule("/api/search", view_func=self.api_search)
+        app.add_url_rule("/healthz", view_func=self.health)
+        app.add_url_rule("/robots.txt", view_func=self.robots)
+
+    def home(self) -> str:
+        installation = self._installation
+        examples = {
+            query: attempt(installation.suggester.intent, query) or "other"
+            for query in installation.settings.example_queries
+        }
+        return render_template(
+            "goalsearch/home.html",
+            pages=installation.index.count(),
+            examples=examples,
+            trending=[query for query in self._trending() if query not in examples],
+        )
+
+    def results(self) -> ResponseReturnValue:
+        query = form_query(request.args)
+        if not str(query):
+            return redirect(url_for("home"))
+        answer = self._answer(query)
+        page = ResultsPage(answer, self._installation.index)
+        trending = () if answer.found.total else self._trending()
+        return render_template(
+            "goalsearch/results.html",
+            page=page,
+            search=answer.search,
+            found=answer.found,
+            trending=trending,
+        )
+
+    def api_search(self) -> Response:
+        answer = self._answer(form_query(request.args), results_url=f"{request.script_root}/search")
+        return self._plugin.share(jsonify(answer.as_json(f"{request.scheme}://{request.host}")))
+
+    def health(self) -> ResponseReturnValue:
+        """503 only where searching fails, so that a balancer keeps a node that can still serve."""
+        status, down = self._installation.status(), self._installation.problems()
+        return {
+            "status": "down" if down else "ok" if status.healthy else "degraded",
+            "problems": status.faults,
+            "warnings": status.cautions,
+            "jobs": {name: job.state for name, job in status.jobs.items()},
+        }, 503 if down else 200
+
+    def robots(self) -> Response:
+        return Response("User-agent: *\nAllow: /$\nDisallow: /\n", mimetype="text/plain")
+
+    def _answer(self, query: Query, results_url: str | None = None) -> Answer:
+        page = max(request.args.get("page", 1, type=int), 1)
+        found = self._installation.index.search(query, page, PER_PAGE)
+        hits, sites = full_matches(found)
+        search = self._plugin.record(query, hits, sites=sites, results_url=results_url)
+        return Answer(search, found, correction(self._installation, query, found))
+
+    def _trending(self) -> list[str]:
+        trends = attempt(self._installation.suggester.hot, MAX_TRENDING) or []
+        return [trend.query for trend in trends]
