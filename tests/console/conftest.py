@@ -4,6 +4,7 @@ from goalsuggest import Suggester
 from goalsuggest.log import Database, EventLog
 from tests.console.host import Admin, host_app
 from tests.console.visits import NOON, Visits
+from tests.support.browser import chromium, open_page  # noqa: F401
 from tests.support.waiting import Clock
 
 

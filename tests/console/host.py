@@ -11,6 +11,7 @@ from goalsuggest.log import Origin, Search, search_id
 from goalsuggest.reports.job import roll_up
 from goalsuggest.simulation import Interest, record, simulate
 from tests.console.visits import DAY
+from tests.support.html import texts
 
 EXAMS, FEES = "https://exams.uni.example/timetable", "https://uni.example/study/fees"
 GRANTS, LIBRARY = "https://uni.example/study/grants", "https://library.uni.example/"
@@ -94,14 +95,17 @@ class Admin:
         self.client = app.test_client()
 
     def page(self, path, status=200):
-        response = self.client.get(f"/admin{path}")
-        assert response.status_code == status
-        return LexborHTMLParser(response.text)
+        return LexborHTMLParser(self._get(path, status).text)
 
     def texts(self, path, selector):
-        return [" ".join(node.text().split()) for node in self.page(path).css(selector)]
+        return texts(self._get(path), selector)
 
     def send(self, path, **fields):
         token = self.page("/rules").css_first("[name=csrf]").attributes["value"]
         data = {"csrf": token, **fields}
         return self.client.post(f"/admin{path}", data=data, follow_redirects=True)
+
+    def _get(self, path, status=200):
+        response = self.client.get(f"/admin{path}")
+        assert response.status_code == status
+        return response

@@ -1,21 +1,11 @@
-import shutil
 import threading
 
 import pytest
-from axe_playwright_python.sync_playwright import Axe
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 from werkzeug.serving import make_server
 
 from tests.console.host import FEES, PAGES, fill, host_app
-from tests.support.needs import need
-
-PHONE, DESKTOP = {"width": 360, "height": 740}, {"width": 1280, "height": 800}
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=need(shutil.which("chromium"), "Chromium"))
+from tests.support.browser import DESKTOP, PHONE, accessibility_faults, scrolls_sideways
 
 
 @pytest.fixture
@@ -27,12 +17,9 @@ def console(suggester):
 
 
 @pytest.fixture
-def page(browser, console):
+def page(open_page, console):
     """The overview, in a browser without JavaScript."""
-    with browser.new_context(java_script_enabled=False) as context:
-        page = context.new_page()
-        page.goto(f"{console}/")
-        yield page
+    return open_page(f"{console}/", java_script_enabled=False)
 
 
 @pytest.mark.parametrize(
@@ -40,22 +27,17 @@ def page(browser, console):
     [(False, PHONE, "light"), (True, PHONE, "dark"), (True, DESKTOP, "light")],
 )
 def test_every_page_is_accessible_and_fits_the_screen(
-    browser, console, suggester, is_full, viewport, scheme
+    open_page, console, suggester, is_full, viewport, scheme
 ):
     if is_full:
         fill(suggester)
         with pytest.raises(OSError), suggester.runs.leased("reports"):
             raise OSError("x" * 200)
-    with browser.new_context(viewport=viewport, color_scheme=scheme) as context:
-        page, complaints = context.new_page(), []
-        page.on("console", lambda message: complaints.append(message.text))
-        for path in PAGES:
-            page.goto(console + path)
-            assert complaints == [], path
-            assert page.evaluate("document.documentElement.scrollWidth") <= viewport["width"], path
-            found = Axe().run(page)
-            assert found.violations_count == 0, f"{path}\n{found.generate_report()}"
-            complaints.clear()  # axe itself runs into the content security policy
+    page = open_page(f"{console}/", viewport=viewport, color_scheme=scheme)
+    for path in PAGES:
+        assert page.goto(console + path).ok
+        assert not scrolls_sideways(page), path
+        assert accessibility_faults(page) == [], path
 
 
 def test_rules_work_by_keyboard_alone(page, suggester):

@@ -4,6 +4,7 @@ from urllib.parse import quote
 
 import pytest
 from flask import Flask, url_for
+from flask_wtf import CSRFProtect
 from selectolax.lexbor import LexborHTMLParser
 
 from goalsuggest import GoalSuggest
@@ -154,3 +155,14 @@ def test_removing_a_rule_that_is_not_there_does_no_harm(admin, suggester, rule):
     suggester.rules.block("exam leak")
     assert admin.send("/rules", action="remove", rule=rule).status_code == 200
     assert len(suggester.rules.all()) == 1
+
+
+def test_forms_pass_a_hosts_own_flask_wtf_protection(suggester):
+    app = host_app(suggester)
+    app.secret_key = "the host's"
+    CSRFProtect(app)
+    admin = Admin(app)
+    token = admin.page("/rules").css_first("[name=csrf_token]").attributes["value"]
+    assert admin.send("/rules", action="block", phrase="exam leak").status_code == 400
+    admin.send("/rules", action="block", phrase="exam leak", csrf_token=token)
+    assert suggester.rules.current().blocks("exam leak")

@@ -2,9 +2,9 @@ from flask import Flask, request
 
 from goalsuggest import GoalSuggest
 from tests.console.host import FEES, GRANTS, Admin, fill
+from tests.support.server import visitor
 
 LEAK = "https://uni.example/news/leak"
-BROWSER = {"User-Agent": "Mozilla/5.0 (X11; Linux x86_64; rv:140.0) Gecko/20100101 Firefox/140.0"}
 
 
 def suggested(suggester, query, strategy=None):
@@ -38,9 +38,9 @@ def test_admins_own_searches_are_not_counted(tmp_path):
     app.add_url_rule("/search", "search", lambda: str(plugin.record(request.args["q"], hits=1)))
     admin = Admin(app)
     admin.client.set_cookie("admin", "yes")
-    admin.client.get("/search?q=testing", headers=BROWSER)
+    admin.client.get("/search?q=testing", headers=visitor(1))
     admin.page("/inspector?q=inspecting")
-    app.test_client().get("/search?q=fees", headers=BROWSER)
+    app.test_client().get("/search?q=fees", headers=visitor(1))
     assert admin.texts("/reports/top-queries", "tbody a") == ["fees"]
 
 

@@ -99,3 +99,11 @@ def test_daily_counts_have_an_entry_for_every_day(visits, database):
     assert counts.searches.tolist() == [1, 0, 0, 0, 0, 2, 0]
     assert counts.clicked.tolist() == [1, 0, 0, 0, 0, 0, 0]
     assert counts.empty.tolist() == [0, 0, 0, 0, 0, 2, 0]
+
+
+def test_sites_to_choose_from_are_the_busiest(visits, report, monkeypatch):
+    monkeypatch.setattr("goalsuggest.reports.traffic.MAX_SITES", 1)
+    visits.search("fees site:typo.example")
+    for query in ("books", "loans", "hours"):
+        visits.search(query, BOOKS)
+    assert report("top-queries").sites == ["lib.example"]

@@ -1,7 +1,7 @@
 """The console's routes, and the guard that stands before all of them."""
 
 from collections.abc import Callable, Iterable, Sequence
-from functools import partial
+from functools import partial, update_wrapper
 from typing import TYPE_CHECKING
 
 from flask import Blueprint, Response, abort, redirect, request, url_for
@@ -66,7 +66,7 @@ def create_console(
         static_folder=goaltheme.STATIC,
     )
     for method, path, view in _ROUTES:
-        blueprint.add_url_rule(path, view.__name__, partial(view, console), methods=[method])
+        blueprint.route(path, methods=[method])(update_wrapper(partial(view, console), view))
     blueprint.before_request(partial(_guard, is_admin, login))
     blueprint.after_request(_protect)
     blueprint.register_error_handler(GoalsearchError, partial(_explain, console))

@@ -2,18 +2,25 @@
 
 from secrets import compare_digest, token_urlsafe
 
-from flask import Response, abort, after_this_request, g, request
+from flask import Response, abort, after_this_request, current_app, g, request
 from markupsafe import Markup
 
 COOKIE = "goalsuggest_csrf"
 FIELD = "csrf"
+
+_HIDDEN = Markup('<input type="hidden" name="{}" value="{}">')
 
 
 def field() -> Markup:
     """The hidden input that every form which changes something must hold."""
     if COOKIE not in g:
         setattr(g, COOKIE, request.cookies.get(COOKIE) or _issue_token())
-    return Markup('<input type="hidden" name="{}" value="{}">').format(FIELD, g.get(COOKIE))
+    inputs = _HIDDEN.format(FIELD, g.get(COOKIE))
+    # A host that uses Flask-WTF refuses every form that lacks its token too.
+    if callable(hosts_token := current_app.jinja_env.globals.get("csrf_token")):
+        name = current_app.config.get("WTF_CSRF_FIELD_NAME", "csrf_token")
+        inputs += _HIDDEN.format(name, hosts_token())
+    return inputs
 
 
 def check() -> None:

@@ -13,7 +13,7 @@ from goalsuggest.reports.manifest import Manifest, read_manifest, stored_parts, 
 from goalsuggest.reports.settling import settled_marks
 from goalsuggest.reports.tally import Kind, Tally
 
-EVENTS_PER_STEP = 100_000
+EVENTS_PER_STEP = 50_000
 
 Additions = dict[tuple[Kind, int], list[Tally]]
 

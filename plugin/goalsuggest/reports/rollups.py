@@ -39,9 +39,13 @@ class Rollups:
         self.is_behind = left_out or bool(imports and manifest.last_search)
 
     def tally(self, kind: Kind, days: range) -> Tally:
+        return Tally.joined(kind, self.pieces(kind, days))
+
+    def pieces(self, kind: Kind, days: range) -> list[Tally]:
+        """Tallies that add up to the whole, for a sum that has no need to join them first."""
         recent = self._recent_arms if kind in (ARMS, TAKEN) else self._recent_traffic
         stored = self._manifest.tallies(self.connection, kind, days)
-        return Tally.joined(kind, stored + [new.within(days) for new in recent if new.kind == kind])
+        return stored + [new.within(days) for new in recent if new.kind == kind]
 
     @cached_property
     def _recent_traffic(self) -> list[Tally]:

@@ -1,7 +1,8 @@
 """Counts by key, held as columns. Tallies add up, so a rollup plus newer events is the total."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from heapq import nlargest
 from typing import NamedTuple, Self
 from zlib import crc32
 
@@ -82,6 +83,12 @@ class Tally:
     def per(self, key: str, count: str, size: int = 0) -> Array:
         """The sum of `count` for each value of a small, dense `key`."""
         return np.bincount(self[key], self[count], size).astype(np.int64)
+
+    def busiest_hosts(self, limit: int) -> Collection[str]:
+        if len(self.hosts) <= limit:
+            return self.hosts
+        rows = dict(zip(*np.unique(self["site"], return_counts=True), strict=True))
+        return nlargest(limit, self.hosts, key=lambda host: rows.get(site_code(host), 0))
 
     def summed(self) -> Self:
         """One row for each key, in order, with each column as narrow as its values allow."""

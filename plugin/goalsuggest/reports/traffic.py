@@ -10,7 +10,7 @@ from sqlalchemy import Column, select
 
 from goalsuggest.log.schema import pages, queries
 from goalsuggest.reports.rollups import Rollups
-from goalsuggest.reports.tally import PAGES, QUERIES, Tally, site_code
+from goalsuggest.reports.tally import PAGES, QUERIES, Tally
 from goaltext import Site
 from goaltext.arrays import Array
 
@@ -63,8 +63,11 @@ class Listing(NamedTuple):
 
 
 def daily(rollups: Rollups, days: range) -> Daily:
-    tally = rollups.tally(QUERIES, days)
-    return Daily(*(tally.per("day", name, days.stop)[days.start :] for name in Daily._fields))
+    counts = np.zeros((len(Daily._fields), len(days)), np.int64)
+    for piece in rollups.pieces(QUERIES, days):
+        for row, name in zip(counts, Daily._fields, strict=True):
+            row += piece.per("day", name, days.stop)[days.start :]
+    return Daily(*counts)
 
 
 def top_queries(rollups: Rollups, period: Period, site: Site | None, limit: int) -> Listing:
@@ -160,7 +163,5 @@ def _texts(rollups: Rollups, text: Column[str], ids: Array) -> list[str]:
 
 
 def _listing(columns: dict[Heading, list[str]], total: int, everywhere: Tally) -> Listing:
-    codes, rows = np.unique(everywhere["site"], return_counts=True)
-    use = dict(zip(codes.tolist(), rows.tolist(), strict=True))
-    busiest = sorted(everywhere.hosts, key=lambda host: -use.get(site_code(host), 0))[:MAX_SITES]
-    return Listing(list(columns), list(zip(*columns.values(), strict=True)), total, sorted(busiest))
+    rows = list(zip(*columns.values(), strict=True))
+    return Listing(list(columns), rows, total, sorted(everywhere.busiest_hosts(MAX_SITES)))
