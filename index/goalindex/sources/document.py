@@ -1,6 +1,7 @@
 """What a file or a response yields, before anyone says which URL it has."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from goalindex.model import Page
@@ -8,6 +9,9 @@ from goalindex.model import Page
 MAX_DOCUMENT_MEGABYTES = 50
 MAX_BODY_CHARACTERS = 5_000_000
 MAX_TITLE_CHARACTERS = 300
+
+# Terminal colours, control characters, and the lone surrogates that broken PDF fonts yield.
+_UNPRINTABLE = re.compile(r"\x1b\[[\d;]*m|[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,4 +35,10 @@ class Document:
 
 
 def one_line(text: str) -> str:
-    return " ".join(text.replace("\0", " ").split())
+    """`text` with single spaces, and nothing that a terminal or a database would choke on."""
+    line = " ".join(text.split())
+    return line if line.isprintable() else " ".join(_UNPRINTABLE.sub(" ", line).split())
+
+
+def tidy(lines: Iterable[str]) -> str:
+    return "\n".join(filter(None, map(one_line, lines)))

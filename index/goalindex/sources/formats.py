@@ -1,18 +1,17 @@
 """From the bytes of a file or a response to a document, by its media type."""
 
 import re
-from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Callable
 from dataclasses import replace
-from html import escape
 
+import webencodings
 from markdown_it import MarkdownIt
 
-from goalindex.sources.document import Document
+from goalindex.sources.document import Document, tidy
 from goalindex.sources.html import read_html
 from goaltext import InputError
 
-_FRONT_MATTER = re.compile(r"(---|\+\+\+)[ \t]*\r?\n(.*?)\n\1[ \t]*(?:\r?\n|$)", re.DOTALL)
+_FRONT_MATTER = re.compile(r"(---|\+\+\+)[ \t]*\n(.*?)\n\1[ \t]*(?:\n|$)", re.DOTALL)
 _FRONT_TITLE = re.compile(r"""^title\s*[:=]\s*(["']?)(.*?)\1\s*$""", re.IGNORECASE | re.MULTILINE)
 
 
@@ -27,14 +26,13 @@ def read_document(content: bytes, media_type: str, encoding: str | None = None) 
 
 
 def _html(content: bytes, encoding: str | None) -> Document:
-    if encoding and not content.startswith((BOM_UTF8, BOM_UTF16_LE, BOM_UTF16_BE)):
-        # The parser knows the web's names for encodings, and obeys the first that it finds.
-        content = f'<meta charset="{escape(encoding)}">'.encode() + content
-    return read_html(content)
+    # On the web, names mean what browsers take them to: ISO-8859-1 is really Windows-1252.
+    declared = encoding and webencodings.lookup(encoding)
+    return read_html(webencodings.decode(content, declared)[0] if declared else content)
 
 
 def _markdown(content: bytes, encoding: str | None) -> Document:
-    text = content.decode(encoding or "utf-8-sig")
+    text = "\n".join(content.decode(encoding or "utf-8-sig").replace("\0", "").splitlines())
     front = _FRONT_MATTER.match(text)
     title = front and _FRONT_TITLE.search(front[2])
     markup = MarkdownIt().enable("table").render(text[front.end() :] if front else text)
@@ -43,8 +41,8 @@ def _markdown(content: bytes, encoding: str | None) -> Document:
 
 
 def _text(content: bytes, encoding: str | None) -> Document:
-    lines = content.decode(encoding or "utf-8-sig").replace("\0", " ").strip().splitlines()
-    return Document(next(iter(lines), ""), "\n".join(lines))
+    body = tidy(content.decode(encoding or "utf-8-sig").splitlines())
+    return Document(body.partition("\n")[0], body)
 
 
 def _pdf(content: bytes, encoding: str | None) -> Document:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from goalindex.sources.document import Document, one_line
+from goalindex.sources.document import Document, one_line, tidy
 
 ROBOT_NAME = "goalsearch"
 
@@ -56,7 +56,7 @@ def read_html(markup: str | bytes) -> Document:
     headings = tuple(filter(None, (one_line(tag.text()) for tag in main.css("h1, h2, h3, h4"))))
     return Document(
         title=named or next(iter(headings), ""),
-        body="\n".join(filter(None, map(one_line, main.text().split(_BREAK)))),
+        body=tidy(main.text().split(_BREAK)),
         headings=headings,
         links=links,
         base=base,

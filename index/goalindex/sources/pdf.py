@@ -8,7 +8,7 @@ from typing import Any
 
 from pypdf import PdfReader
 
-from goalindex.sources.document import Document, one_line
+from goalindex.sources.document import Document, one_line, tidy
 from goaltext import InputError
 
 MAX_PDF_PAGES = 1000
@@ -22,23 +22,17 @@ def read_pdf(content: bytes) -> Document:
     try:
         reader = PdfReader(io.BytesIO(content))
         text = "\n".join(page.extract_text() for page in reader.pages[:MAX_PDF_PAGES])
-        title = _clean(str((reader.metadata and reader.metadata.title) or ""))
-        headings = tuple(filter(None, map(_clean, _bookmarks(reader.outline))))
+        title = one_line(str((reader.metadata and reader.metadata.title) or ""))
+        headings = tuple(filter(None, map(one_line, _bookmarks(reader.outline))))
     except Exception as error:  # pypdf lets errors of every type out of a damaged file
         raise InputError(f"the PDF is damaged or needs a password ({error})") from error
-    lines = list(filter(None, map(_clean, text.splitlines())))
-    if not lines:
+    body = tidy(text.splitlines())
+    if not body:
         raise InputError("the PDF has no text; if it is a scan, run text recognition on it")
-    return Document(
-        title if title and not _NO_TITLE.match(title) else lines[0], "\n".join(lines), headings
-    )
+    is_named = title and not _NO_TITLE.match(title)
+    return Document(title if is_named else body.partition("\n")[0], body, headings)
 
 
 def _bookmarks(outline: list[Any]) -> Iterator[str]:
     for item in outline:
         yield from _bookmarks(item) if isinstance(item, list) else [str(item.title)]
-
-
-def _clean(text: str) -> str:
-    # Broken font maps yield lone surrogates.
-    return one_line(text.encode(errors="ignore").decode())

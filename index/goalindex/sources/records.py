@@ -5,7 +5,7 @@ from pathlib import Path
 from urllib.parse import urljoin
 
 from goalindex.model import Page
-from goalindex.sources.document import Document
+from goalindex.sources.document import Document, one_line, tidy
 from goalindex.sources.html import read_html
 from goaltext import InputError, canonical_url
 from goaltext.tables import Columns, Row, read_table
@@ -38,8 +38,8 @@ def _page(row: Row, base_url: str | None) -> Page:
     marked_up = read_html(cell("html", "")) if cell("html") else Document("", "")
     document = Document(
         cell("title") or marked_up.title,
-        cell("body", "").replace("\0", " ").replace("\r\n", "\n") or marked_up.body,
-        tuple(cell("headings", "").splitlines()) or marked_up.headings,
+        tidy(cell("body", "").splitlines()) or marked_up.body,
+        tuple(filter(None, map(one_line, cell("headings", "").splitlines()))) or marked_up.headings,
     )
     return document.page(_address(row.cells["url"], base_url))
 

@@ -1,0 +1,129 @@
+import json
+import subprocess
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime
+
+import pytest
+from click.testing import CliRunner
+
+from goalindex import Page
+from goalsuggest.jobs import Scheduler
+from goalsuggest.status import status
+from searchapp.cli import main
+from searchapp.installation import Installation
+from searchapp.recrawl import JOB, crawl_jobs
+from tests.crawl.website import Reply, page
+from tests.support.waiting import eventually
+
+# A crawl that saves after every page, so that a kill is likely to land inside a save.
+HASTY_CRAWL = """
+import sys, goalindex.crawl.ledger
+from searchapp.installation import Installation
+goalindex.crawl.ledger.SAVE_SECONDS = 0
+Installation(sys.argv[1]).crawler.crawl(sys.argv[2:])
+"""
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch):
+    monkeypatch.setenv("GOALSEARCH_CRAWL_DELAY_SECONDS", "0")
+    return lambda *arguments: CliRunner().invoke(main, ["--data", str(tmp_path), *arguments])
+
+
+def test_pages_are_added_from_files_all_or_nothing_and_removed(run, tmp_path, indexed):
+    (good := tmp_path / "good.csv").write_text(
+        "url,title\nhttps://a.example/,A\nhttps://b.example,B"
+    )
+    (bad := tmp_path / "bad.csv").write_text("url,title\nnowhere,C")
+    assert "bad.csv, line 2" in run("add", str(good), str(bad)).output
+    assert indexed() == set()
+    assert run("add", str(good)).output == "Added 2 pages. The index holds 2.\n"
+    removal = run("remove", "https://A.example/?utm_source=x", "https://c.example/")
+    assert removal.output == "Removed 1 page.\nhttps://c.example/ was not in the index.\n"
+    assert indexed() == {"https://b.example/"}
+
+
+def test_a_site_is_crawled_listed_explained_and_forgotten(run, site, indexed):
+    site.paths = {"/": page("Home", "/a", "/calendar/1"), "/a": page("A")}
+    crawled = run("crawl", site.url, "--exclude", "/calendar/")
+    assert crawled.output.startswith("2 pages from 1 site: 2 added, 0 changed, 0 removed.")
+    reason = "it matches the exclude pattern /calendar/"
+    assert reason in crawled.output
+    assert run("crawl", "--skipped").output == f"{site.url}/calendar/1\t{reason}\n"
+    assert reason in run("crawl", "--why", f"{site.url}/calendar/1").output
+    assert f"{site.url}/  2 pages, crawled 2" in run("crawl", "--list").output
+    assert "0 added" in run("crawl").output
+    assert "removed 2 pages" in run("crawl", "--forget", site.url).output
+    assert indexed() == set()
+    assert "No site is remembered" in run("crawl").output
+
+
+def test_a_crawl_that_finds_no_page_fails_and_says_why(run, site):
+    site.answer_all(Reply(status=503))
+    result = run("crawl", site.url)
+    assert result.exit_code == 1
+    assert "503 Service Unavailable" in result.output
+
+
+def test_the_scheduler_crawls_again_and_the_status_shows_an_outage(run, site, tmp_path, indexed):
+    site.paths["/"] = page("Home")
+    run("crawl", site.url)
+    site.answer_all(Reply(status=503))
+    installation = Installation(tmp_path)
+    suggester = installation.suggester
+    suggester.runs.request(JOB)
+    (scheduler := Scheduler(suggester.database, crawl_jobs(installation))).start()
+    try:
+        [warning] = eventually(lambda: suggester.runs.status(JOB).report.get("warnings"))
+    finally:
+        scheduler.stop()
+    assert any(warning in shown for shown in status(suggester, jobs=[JOB]).warnings)
+    assert indexed() == {"/"}
+
+
+def test_clicks_pool_on_a_crawled_page_and_its_destination_goes_with_it(run, site, tmp_path):
+    site.paths = {"/": page("Home", "/fees", "/fees?utm_source=x#top"), "/fees": page("Fees")}
+    run("crawl", site.url)
+    urls = [f"{site.url}/fees", f"{site.url}/fees?utm_source=x#top"] * 4
+    rows = [
+        {"time": f"2026-04-1{n}", "visitor": n, "query": "fees", "url": u}
+        for n, u in enumerate(urls)
+    ]
+    (log := tmp_path / "log.json").write_text(json.dumps(rows))
+    suggester = Installation(tmp_path).suggester
+    suggester.import_log(log)
+    suggester.recompute(as_of=datetime(2026, 4, 20, tzinfo=UTC))
+    assert suggester.suggest("fees").destination.url == f"{site.url}/fees"
+    site.paths["/fees"] = Reply(status=410)
+    run("crawl")
+    eventually(lambda: suggester.suggest("fees").destination is None)
+
+
+def test_a_page_can_be_removed_and_searched_for_during_a_crawl(site, crawler, index, indexed):
+    index.add([Page("https://a.example/", "Old"), Page("https://b.example/", "Kept")])
+    asked, release = threading.Event(), threading.Event()
+    site.paths["/"] = lambda _: (asked.set(), release.wait(), page("Home"))[-1]
+    with ThreadPoolExecutor() as pool:
+        crawling = pool.submit(crawler.crawl, [site.url])
+        assert asked.wait(60)
+        removed, found = index.remove(["https://a.example/"]), index.search("kept").total
+        release.set()
+    assert (removed, found, crawling.result().pages) == (1, 1, 1)
+    assert indexed() == {"/", "https://b.example/"}
+
+
+@pytest.mark.parametrize("progress", [3, 8, 13])
+def test_a_killed_crawl_resumes_and_ends_as_a_whole_one_does(run, site, tmp_path, index, progress):
+    site.otherwise = lambda path: page(path, *((f"/{n}", f"Page {n}") for n in range(20)))
+    with subprocess.Popen([sys.executable, "-c", HASTY_CRAWL, tmp_path, site.url]) as crawl:
+        eventually(lambda: len(site.asked()) >= progress)
+        crawl.kill()
+    assert index.problem() is None
+    assert index.count() >= progress - 2
+    assert run("crawl").output.startswith("21 pages from 1 site")
+    assert {index.get(f"{site.url}/{n}").anchors for n in range(20)} == {
+        (f"Page {n}",) for n in range(20)
+    }
+    assert len(site.asked(200)) <= 21 + 2

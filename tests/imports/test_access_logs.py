@@ -1,0 +1,101 @@
+from datetime import UTC, datetime
+
+import pytest
+
+from goaltext import InputError
+from tests.imports.conftest import NOON
+
+SITE = "https://uni.example"
+BROWSER = "Mozilla/5.0 (X11; Linux x86_64; rv:128.0) Gecko/20100101 Firefox/128.0"
+RESULTS = f"{SITE}/search?q=Term+fees"
+
+
+def line(second, target, referrer="-", address="192.0.2.1", status=200, agent=BROWSER, more=""):
+    time = datetime.fromtimestamp(NOON + second, UTC).strftime("%d/%b/%Y:%H:%M:%S +0000")
+    request = f'{address} - - [{time}] "GET {target} HTTP/1.1" {status} 512'
+    return f'{request} "{referrer}" "{agent}"{more}\n'
+
+
+VISIT = [
+    line(0, "/search?q=Term+fees"),
+    line(1, "/static/site.css?v=3", RESULTS),
+    line(1, "/logo.png", RESULTS),
+    line(9, "/search?q=term%20fees&page=2", RESULTS),
+    line(20, "/old-fees", f"{RESULTS}&page=2", status=301),
+    line(20, "/fees?utm_source=search", f"{RESULTS}&page=2"),
+    line(50, "/search?q=Term+fees", status=304),
+    line(60, "/search?q=aid", RESULTS),
+]
+STORY = [(0, "term fees", f"{SITE}/fees"), (60, "aid")]
+
+
+def test_a_request_to_the_search_page_is_a_search_and_one_it_referred_its_click(any_book):
+    any_book.take("".join(VISIT), site=SITE)
+    assert any_book.story() == STORY
+    assert any_book.visitors() == [any_book.keys.visitor_at("192.0.2.1")] * 2
+
+
+def test_other_engines_bots_errors_and_noise_teach_nothing(book):
+    noise = [
+        line(70, "/fees", "https://www.google.com/search?q=uni+fees"),
+        line(71, "/search?q=spam", agent="Mozilla/5.0 (compatible; bingbot/2.0)"),
+        line(72, "/search?q=script", agent="-"),
+        line(73, "/search?q=broken", status=500),
+        line(74, "/research?q=other"),
+        line(75, "/search?q="),
+        '192.0.2.9 - - [13/Apr/2026:12:02:00 +0000] "\\x16\\x03\\x01" 400 157 "-" "-"\n',
+        "192.0.2.9 cut off\n",
+    ]
+    summary = book.take("".join(VISIT + noise), site=SITE)
+    assert book.story() == STORY
+    assert summary.skipped["a bot made it"].lines == [10, 11]
+    assert "192.0.2" not in str(summary)
+
+
+def test_the_same_query_much_later_is_a_new_search(book):
+    book.take(line(0, "/search?q=aid") + line(7200, "/search?q=aid"), site=SITE)
+    assert book.story() == [(0, "aid"), (7200, "aid")]
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_search_cut_in_two_by_log_rotation_is_still_one(any_book, order):
+    for part in [VISIT[:4], VISIT[3:]][::order] * 2:
+        any_book.take("".join(part), site=SITE)
+    assert [event[1:] for event in any_book.story()] == [event[1:] for event in STORY]
+
+
+def test_a_repeat_adds_nothing_after_the_visitor_key_is_replaced(book):
+    book.take("".join(VISIT), site=SITE)
+    book.replace_key()
+    book.take("".join(VISIT), site=SITE)
+    assert book.story() == STORY
+
+
+def test_options_name_the_path_the_parameter_and_the_site(book):
+    content = line(0, "/?s=caf\\xC3\\xA9") + line(
+        5, "/cafe", "https://www.uni.example/?s=caf%C3%A9"
+    )
+    with pytest.raises(InputError, match="--site"):
+        book.take(content)
+    with pytest.raises(InputError, match="--search-path and --parameter"):
+        book.take(content, site=SITE)
+    book.take(content, site=SITE, search_path="/", parameter="s")
+    assert book.story() == [(0, "café", f"{SITE}/cafe")]
+
+
+def test_a_log_of_several_hosts_names_each_click_by_its_own(book):
+    content = f"uni.example:443 {VISIT[0]}law.uni.example:443 {line(5, '/fees', RESULTS)}"
+    book.take(content, site=SITE)
+    assert book.story() == [(0, "term fees", "https://law.uni.example/fees")]
+
+
+@pytest.mark.parametrize(("proxies", "address"), [(0, "192.0.2.1"), (1, "198.51.100.7")])
+def test_forwarded_addresses_count_only_with_trusted_proxies(book, proxies, address):
+    content = line(0, "/search?q=aid", more=' "203.0.113.5, 198.51.100.7"')
+    book.take(content, site=SITE, trusted_proxies=proxies)
+    assert book.visitors() == [book.keys.visitor_at(address)]
+
+
+def test_the_common_format_is_refused_for_what_it_lacks(book):
+    with pytest.raises(InputError, match="no referrer and user agent"):
+        book.take(VISIT[0].partition(' "-"')[0], site=SITE)

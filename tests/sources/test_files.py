@@ -1,0 +1,187 @@
+import bz2
+import gzip
+import json
+import lzma
+import zipfile
+from contextlib import suppress
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from goalindex.model import Page
+from goalindex.sources import read_pages, size_of
+from goaltext import InputError
+from goaltext.tables import as_cell, from_cell
+from tests.sources.pdfs import pdf
+
+BASE = "https://uni.example/"
+PAGES = [
+    Page(f"{BASE}fees", "Fees", "Due soon"),
+    Page(f"{BASE}café".replace("é", "%C3%A9"), "Café", "a, b"),
+]
+CSV = f'url,title,body\n{BASE}fees,Fees,Due soon\n{BASE}café,Café,"a, b"\n'
+OBJECTS = [{"url": page.url, "title": page.title, "body": page.body} for page in PAGES]
+
+
+@pytest.fixture
+def save(tmp_path):
+    def save(content, name="pages.csv"):
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    return save
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        CSV,
+        "\ufeff" + CSV.replace("\n", "\r\n"),
+        CSV.replace("\n", "\r"),
+        "Our pages\nExported: 2026-04-03, by hand\n\n" + CSV + "\n,,\n  \n",
+        f"sep=;\n URL ;Page Title;CONTENT;\n{BASE}fees;Fees;Due soon;\n{BASE}café;Café;a, b;",
+        f"body\tid\ttitle\tlink\nDue soon\t1\tFees\t{BASE}fees\na, b\t2\tCafé\t{BASE}café\n",
+        f'url, title, body\n{BASE}fees, Fees, Due soon\n{BASE}café, "Café" , "a, b" \n',
+        CSV.replace("soon\n", "soon\nurl,title,body\n"),
+        "\n\n".join(map(json.dumps, OBJECTS)),
+        "\n".join(json.dumps({"_id": 1, "_source": item}) for item in OBJECTS),
+        json.dumps(OBJECTS, indent=2),
+        gzip.compress(CSV.encode()),
+        bz2.compress(CSV.encode()),
+        lzma.compress(CSV.encode()),
+    ],
+    ids=lambda _: "",
+)
+def test_a_table_reads_the_same_however_it_was_saved(save, content):
+    assert list(read_pages(save(content))) == PAGES
+
+
+def test_a_zip_of_one_table_is_read_and_a_workbook_is_explained(tmp_path):
+    path = tmp_path / "pages.zip"
+    with zipfile.ZipFile(path, "w") as archive:
+        archive.writestr("pages.csv", CSV)
+    assert list(read_pages(path)) == PAGES
+    with zipfile.ZipFile(path, "a") as archive:
+        archive.writestr("[Content_Types].xml", "")
+    with pytest.raises(InputError, match="save its sheet as CSV"):
+        list(read_pages(path))
+
+
+def test_a_long_cell_of_several_lines_is_kept_whole(save):
+    body = "word\n" * 100_000 + "end"
+    [page] = read_pages(save(f'url,title,body\n{BASE},Home,"{body}"\n'))
+    assert page.body == body
+
+
+def test_another_encoding_is_asked_for_and_then_read(save):
+    path = save(CSV.encode("cp1252"))
+    with pytest.raises(InputError, match="--encoding cp1252"):
+        list(read_pages(path))
+    assert list(read_pages(path, encoding="cp1252")) == PAGES
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "is empty"),
+        ("title,body\nFees,Due", "no column for url"),
+        (CSV + f'{BASE}a,A,"one\ntwo"\n,B,b', "line 6: it has no url"),
+        (CSV + "javascript:alert(1),A,a", "line 4: .* not a full http"),
+        (CSV + "/fees,A,a", "line 4: .* --base-url"),
+        (CSV + f"{BASE}a,A,one, two", "line 4: it has more cells"),
+        (CSV + f'{BASE}a,A,"cut off', "line 4: a quotation mark"),
+        (json.dumps(OBJECTS[0]) + '\n{"url": ', "line 2: it is not one whole JSON"),
+        (json.dumps([OBJECTS[0], {"title": "x"}], indent=1), "line 7: it has no url"),
+        (gzip.compress(CSV.encode())[:-12], "cannot be read"),
+    ],
+    ids=lambda value: value[-20:] if isinstance(value, str) else "gzip",
+)
+def test_a_faulty_table_is_refused_with_its_line_and_cause(save, content, message):
+    with pytest.raises(InputError, match=message):
+        list(read_pages(save(content)))
+
+
+def test_paths_in_a_table_are_completed_by_the_base_url(save):
+    [page] = read_pages(save("url,html\n/fees,<h1>Fees</h1><p>Due"), BASE)
+    assert page == Page(f"{BASE}fees", "Fees", "Fees\nDue", ("Fees",))
+
+
+def test_a_folder_gives_a_page_for_each_document(save, tmp_path):
+    save("<title>Home</title><nav>Menu</nav>Welcome", "site/index.HTML")
+    save("<link rel=canonical href=/docs/law/><h1>Law</h1>", "site/law/index.html")
+    save("---\ntitle: 'Term fees'\n---\n## Due\nPay *soon*.", "site/fees & aid.md")
+    save("Opening hours\r\nNine to five", "site/hours.txt")
+    save(pdf("Campus map", "North gate", bookmarks=["Gates"]), "site/map.pdf")
+    save("<p>Draft", "site/.git/draft.html")
+    save("p {}", "site/style.css")
+    progress = []
+    pages = read_pages(tmp_path / "site", f"{BASE}docs", progress=progress.append)
+    assert list(pages) == [
+        Page(f"{BASE}docs/fees%20%26%20aid.md", "Term fees", "Due\nPay soon.", ("Due",)),
+        Page(f"{BASE}docs/hours.txt", "Opening hours", "Opening hours\nNine to five"),
+        Page(f"{BASE}docs/index.HTML", "Home", "Welcome"),
+        Page(f"{BASE}docs/map.pdf", "Campus map", "Campus map\nNorth gate", ("Gates",)),
+        Page(f"{BASE}docs/law/", "Law", "Law", ("Law",)),
+    ]
+    assert sum(progress) == size_of(tmp_path / "site")
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "reason"),
+    [
+        ("a.pdf", b"%PDF-1.4 nonsense", "damaged"),
+        ("a.pdf", pdf("Secret", password="x"), "password"),
+        ("a.pdf", pdf(), "no text"),
+        ("a.html", "<meta name=ROBOTS content='NOINDEX,follow'>Text", "noindex"),
+        ("a.txt", "é".encode("cp1252"), "not UTF-8"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_an_unusable_file_is_skipped_in_a_folder_and_refused_alone(save, name, content, reason):
+    path, skips = save(content, name), []
+    assert list(read_pages(path.parent, BASE, skipped=skips.append)) == []
+    assert reason in skips[0]
+    with pytest.raises(InputError, match=reason):
+        list(read_pages(path, BASE))
+
+
+def test_a_file_past_the_size_limit_is_refused_unread(tmp_path):
+    with (path := tmp_path / "huge.html").open("wb") as file:
+        file.truncate(51 * 2**20)
+    with pytest.raises(InputError, match="limit of 50 MB"):
+        list(read_pages(path, BASE))
+
+
+def test_a_pdf_title_that_a_program_made_up_gives_way_to_the_first_line(save):
+    path = save(pdf("Fee schedule", title="Microsoft Word - fees.docx"), "a.pdf")
+    assert [page.title for page in read_pages(path, BASE)] == ["Fee schedule"]
+
+
+def test_a_folder_needs_to_know_where_it_is_published(save):
+    with pytest.raises(InputError, match="--base-url"):
+        list(read_pages(save("Text", "a.txt").parent))
+
+
+@given(st.text("=+-@';\t\n\" a"))
+def test_no_cell_starts_a_formula_and_every_cell_reads_back(text):
+    cell = as_cell(text)
+    assert from_cell(cell) == text
+    assert not any(part.lstrip(' "').startswith(tuple("=+-@")) for part in cell.split(";"))
+
+
+@given(
+    st.sampled_from(
+        [CSV.encode(), json.dumps(OBJECTS).encode(), gzip.compress(CSV.encode(), mtime=0), pdf("A")]
+    ),
+    st.sampled_from(["a.csv", "a.md", "a.pdf", "a.html", "a.txt"]),
+    st.integers(0, 700),
+    st.binary(max_size=8) | st.text('",\n[{\0\\/:').map(str.encode),
+)
+def test_no_damaged_file_crashes_a_reader(tmp_path, content, name, at, noise):
+    at %= len(content)
+    (path := tmp_path / name).write_bytes(content[:at] + noise + content[at + 1 :])
+    with suppress(InputError):
+        assert all(page.url.startswith("http") for page in read_pages(path, BASE))

@@ -1,0 +1,92 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from goalindex.sources.formats import read_document
+from goalindex.sources.html import read_html
+
+TEXT = "<h1>Fees</h1><p>Tuition is due in the first week of each term.</p>"
+MENU = '<a href="/a">Admissions</a> <a href="/b">Research</a>'
+
+
+@pytest.mark.parametrize(
+    "markup",
+    [
+        f"<header>Uni {MENU}</header><main>{TEXT}</main><footer>Imprint</footer>",
+        f"<div>Welcome {MENU}</div><div role=main>{TEXT}</div><div>Imprint</div>",
+        f"<nav>{MENU}</nav>{TEXT}<footer>Imprint</footer>",
+        f"<div id=top>{MENU}</div><div id=content>{TEXT}</div>",
+        f"<div>{MENU}</div><article>{TEXT}</article>",
+        f"<ul class=main-menu><li>{MENU}</ul>{TEXT}<div class=site-footer>Imprint</div>",
+        f"<main><div class=breadcrumbs>{MENU}</div>{TEXT}<aside>{MENU}</aside></main>",
+        f"<div class=has-sidebar>{TEXT}</div><div class=sidebar>Quick facts</div>",
+        f"{TEXT}<div class=cookie-banner>We use cookies</div><script>var x</script>",
+        f"<form id=aspnetForm>{TEXT}<select><option>English</select></form><style>p{{}}</style>",
+        f"{TEXT}<p data-search-ignore>Share this</p>",
+    ],
+)
+def test_a_page_gives_its_main_content_and_not_its_menus(markup):
+    assert read_html(markup).body == "Fees\nTuition is due in the first week of each term."
+
+
+@pytest.mark.parametrize(
+    "markup",
+    [
+        f"{TEXT}<div class=menu>Lentil soup</div>",
+        f"<main><header><h1>Lentil soup</h1></header>{TEXT}</main>",
+        f"<main>{TEXT}<aside class=footnote>Lentil soup</aside></main>",
+        f"<article>{TEXT}</article><article>Lentil soup</article>",
+        f"<main></main>{TEXT}Lentil soup",
+        f"{TEXT}<div hidden>Lentil soup</div>",
+        f"<nav>{MENU}<main>{TEXT}Lentil soup</main>",
+    ],
+)
+def test_content_is_kept_even_where_it_is_marked_like_furniture(markup):
+    body = read_html(markup).body
+    assert "Lentil soup" in body
+    assert "Tuition" in body
+
+
+def test_blocks_part_words_and_inline_tags_do_not():
+    markup = "<table><tr><td>one<td>two</table><p><b>T</b>hree<br>four\n five</p>six"
+    assert read_html(markup).body == "one\ntwo\nThree\nfour five\nsix"
+
+
+def test_headings_are_listed_and_the_first_stands_in_for_a_missing_title():
+    document = read_html(
+        "<svg><title>Logo</title></svg><h1>Fees<a class=headerlink href=#f>¶</a></h1><h2>Due</h2>"
+    )
+    assert (document.title, document.headings) == ("Fees", ("Fees", "Due"))
+
+
+def test_links_in_menus_are_followed_but_only_those_in_the_content_have_text():
+    document = read_html(
+        f"<nav>{MENU}</nav><main><a href='/c#top'>Term dates</a><a href=/d rel=nofollow>x</a>"
+    )
+    assert document.links == {"/a": "", "/b": "", "/c": "Term dates"}
+
+
+@pytest.mark.parametrize(
+    ("content", "declared", "text"),
+    [
+        ("<meta charset=shift_jis>図書館".encode("shift_jis"), None, "図書館"),
+        ("“étudiant”".encode("cp1252"), "ISO-8859-1", "“étudiant”"),
+        ("<meta charset=utf-8>图书馆".encode("gbk"), "gb2312", "图书馆"),
+        ("étudiant".encode("utf-8-sig"), "iso-8859-1", "étudiant"),
+        ("<meta charset=koi8-r>мир".encode("koi8-r"), "no-such-set", "мир"),
+        ("étudiant".encode(), None, "étudiant"),
+    ],
+)
+def test_declared_character_sets_are_obeyed_as_a_browser_obeys_them(content, declared, text):
+    assert read_document(content, "text/html", declared).body == text
+
+
+TAGS = ["main", "nav", "div class=menu", "a href=x", "a href", "h1", "article", "table", "td", "p"]
+TAGS += ["svg", "frameset", "template", "header", "title", "meta name=robots", "select", "base"]
+pieces = st.sampled_from([f"<{tag}>" for tag in TAGS] + [f"</{tag}>" for tag in TAGS])
+
+
+@given(st.lists(pieces | st.text(max_size=5), max_size=40))
+def test_no_markup_crashes_the_reader(parts):
+    document = read_html("".join(parts))
+    assert "\0" not in document.title + document.body
