@@ -49,7 +49,8 @@ class SearchIndex(Protocol):
 
     def get(self, url: str) -> Page | None: ...
 
-    def pages(self) -> Iterator[Page]: ...
+    def pages(self) -> Iterator[Page]:
+        """Every page, all as of one moment, whatever is written meanwhile."""
 
     def count(self) -> int: ...
 
@@ -74,6 +75,9 @@ class SearchIndex(Protocol):
 
     def completions(self, prefix: Query, limit: int) -> Sequence[str]:
         """Title and heading phrases that complete `prefix` within its scope, best first."""
+
+    def reindex(self) -> int:
+        """Rebuild the index beside the live one and swap them. Say how many pages were lost."""
 
     def problem(self) -> str | None:
         """What is wrong with the index and how to mend it, if anything is."""

@@ -1,0 +1,91 @@
+"""The one analysis of pages and queries: text into tokens, and each token into a term."""
+
+import re
+import threading
+import unicodedata
+from collections.abc import Sequence
+from functools import cache, lru_cache
+from itertools import pairwise
+
+import Stemmer
+from whoosh.lang import has_stopwords, stopwords_for_language
+
+from goaltext import InputError
+from goaltext.folding import CJK, strip_accents
+
+BREAK = "\x1f"
+"""A token that no query holds, so that no phrase matches across it."""
+
+# Scripts without spaces have a token per character: CJK, half-width kana, Thai, Lao, Burmese
+# and Khmer. Pairs of those characters stand in for their words.
+UNSPACED = CJK + "\uff66-\uff9d\u0e01-\u0e30\u0e32\u0e33\u0e40-\u0e46\u0e81-\u0eb0\u0eb2\u0eb3"
+UNSPACED += "\u0ec0-\u0ec6\u1000-\u102a\u1780-\u17b3"
+
+# Soft hyphens, joiners, and the optional vowel signs of Hebrew and Arabic.
+_SILENT = "\u00ad\u200c\u200d\u2060\u0591-\u05bd\u05bf\u05c1\u05c2\u05c7\u064b-\u065f\u0670"
+_COMBINING = "".join(c for c in map(chr, range(0x300, 0x1E00)) if unicodedata.category(c)[0] == "M")
+_MARK = f"[{_COMBINING}{_SILENT}\uff9e\uff9f]"
+_LETTER = rf"[^\W_{UNSPACED}]"
+
+TOKEN = re.compile(
+    rf"""( {_LETTER} (?: \+\+ | \#(?!\w)                       # C++, C#
+                       | {_LETTER}*+ (?:{_MARK}++{_LETTER}*+)*+ (?:['’][sS](?!\w))? )
+         | [{UNSPACED}] {_MARK}*+
+         | {BREAK} )""",
+    re.VERBOSE,
+)
+is_unspaced = re.compile(f"[{UNSPACED}]").match
+
+_UNSAID = re.compile(f"[{_SILENT}]|['’]s$")
+_PLAIN_LETTERS = str.maketrans(
+    {"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe", "ς": "σ"}
+)
+
+
+def plain(token: str) -> str:
+    """`token` without case, accents or a possessive ending."""
+    if token.isascii():
+        return token.lower().removesuffix("'s")
+    folded = _UNSAID.sub("", unicodedata.normalize("NFKC", token).casefold())
+    # Russian й is a letter of its own, on which the stemmer's rules depend.
+    return "й".join(map(strip_accents, folded.translate(_PLAIN_LETTERS).split("й")))
+
+
+def with_pairs(terms: Sequence[str]) -> list[str]:
+    """The terms that best pick out a sequence: unspaced characters give way to their pairs."""
+    paired = [bool(is_unspaced(a) and is_unspaced(b)) for a, b in pairwise(terms)]
+    return [
+        term + terms[place + 1] if starts_pair else term
+        for place, (term, ends_pair, starts_pair) in enumerate(
+            zip(terms, [False, *paired], [*paired, False], strict=False)
+        )
+        if starts_pair or not ends_pair
+    ]
+
+
+class Analyzer:
+    def __init__(self, language: str) -> None:
+        if language not in (known := [*Stemmer.algorithms(), "none"]):
+            raise InputError(f"There is no language {language!r}. Choose from {', '.join(known)}.")
+        self.language = language
+        self._stemmer = None if language == "none" else Stemmer.Stemmer(language, 0)
+        self._stemmer_lock = threading.Lock()
+        self.term = lru_cache(maxsize=20_000)(self.fresh_term)
+        stop_words = stopwords_for_language(language) if has_stopwords(language) else ()
+        self.stop_words = frozenset(map(plain, stop_words))
+
+    def fresh_term(self, token: str) -> str:
+        """What `token` is indexed as. `term` gives the same, and remembers it."""
+        word = plain(token)
+        if self._stemmer is None:
+            return word
+        with self._stemmer_lock:
+            return self._stemmer.stemWord(word) or word
+
+    def terms(self, text: str) -> tuple[str, ...]:
+        return tuple(map(self.term, TOKEN.findall(text)))
+
+
+@cache
+def analyzer_for(language: str) -> Analyzer:
+    return Analyzer(language.lower())

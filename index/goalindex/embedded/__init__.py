@@ -1,0 +1,1 @@
+"""The embedded index: Whoosh segments on disk, searched through arrays made from them."""

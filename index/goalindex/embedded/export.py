@@ -1,0 +1,54 @@
+"""A batch of pages as the arrays of a segment."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from goalindex.analysis import Analyzer
+from goalindex.embedded.inversion import Inversion, invert
+from goalindex.embedded.lexicon import Lexicon
+from goalindex.embedded.phrasebook import Phrasebook
+from goalindex.embedded.sitemap import Sitemap
+from goalindex.embedded.tables import Arrays, Lookup, pack_strings
+from goalindex.model import Page
+from goalindex.pages import parts
+from goalindex.phrases import pick_phrases
+from goalindex.tokens import read_stream
+
+
+class Export(NamedTuple):
+    facts: dict[str, Any]
+    arrays: Arrays
+    inversion: Inversion
+
+
+def export(pages: Sequence[Page], analyzer: Analyzer) -> Export:
+    """`pages` must be tidy, and in order of place."""
+    stream = read_stream((part for page in pages for part in parts(page)), analyzer)
+    inversion = invert(stream)
+    picked = pick_phrases(pages, analyzer)
+    urls = [page.url for page in pages]
+    facts = {
+        "lengths": inversion.page_lengths.sum(axis=0).tolist(),
+        "boilerplate": picked.boilerplate,
+    }
+    arrays = {
+        "utf8": stream.utf8,
+        "tokens": stream.tokens,
+        "starts": stream.starts,
+        "sizes": stream.sizes,
+        "bounds": stream.bounds,
+        "positions": inversion.positions,
+        "position_starts": inversion.position_starts,
+        "pages": inversion.pages,
+        "shapes": inversion.shapes,
+        "page_starts": inversion.page_starts,
+        "counts": inversion.counts,
+        "lengths": inversion.lengths,
+        **Lookup.pack("terms", inversion.terms),
+        **Lookup.pack("urls", urls),
+        **pack_strings("titles", [page.title for page in pages]),
+        **Sitemap.pack(urls),
+        **Lexicon.pack(stream.spellings),
+        **Phrasebook.pack(picked.phrases, stream.terms, analyzer),
+    }
+    return Export(facts, arrays, inversion)

@@ -1,0 +1,165 @@
+"""The embedded index, as its users see it."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from os import PathLike
+from pathlib import Path
+
+from goalindex import offers, spelling
+from goalindex.analysis import analyzer_for
+from goalindex.embedded.commit import Commit
+from goalindex.embedded.live import LiveSegment
+from goalindex.embedded.lock import write_lock
+from goalindex.embedded.reader import Reader, View
+from goalindex.embedded.searcher import Searcher
+from goalindex.embedded.store import LostCommitError, Store
+from goalindex.embedded.writer import Writer
+from goalindex.model import Found, Page
+from goalindex.pages import stored_url, tidy
+from goalindex.problems import REPAIR, other_language
+from goaltext import Query, StorageError, parse
+
+
+class Index:
+    """A `SearchIndex` in a folder, which is made at the first write.
+
+    Any number of threads and processes may use it. Writers take turns, and give up after
+    `wait_seconds`. Readers never wait for them, and see each commit at once.
+    """
+
+    def __init__(
+        self, path: str | PathLike[str], language: str = "english", *, wait_seconds: float = 300
+    ) -> None:
+        self.folder = Path(path).absolute()
+        self._analyzer = analyzer_for(language)
+        self._wait_seconds = wait_seconds
+        self._store = Store(self.folder)
+        self._reader = Reader(self._store, self._analyzer.language)
+
+    def add(self, pages: Iterable[Page]) -> int:
+        with self._locked(), self._writer() as writer:
+            return writer.add(map(tidy, pages))
+
+    def remove(self, urls: Iterable[str]) -> int:
+        stored = [stored_url(url) for url in urls]
+        if not any(map(self._searcher().find, stored)):
+            return 0
+        with self._locked(), self._writer() as writer:
+            return writer.remove(stored)
+
+    def reindex(self) -> int:
+        with self._locked():
+            try:
+                view = self._reader.fresh_view()
+            except LostCommitError:
+                return self._salvage()
+            writer = Writer(self._store, view, self._analyzer)
+            lost = writer.rewrite(view.commit.entries)
+            writer.commit()
+            return lost
+
+    def get(self, url: str) -> Page | None:
+        found = self._find(url)
+        return found[0].segment.page(found[1]) if found else None
+
+    def pages(self) -> Iterator[Page]:
+        view = self._reader.fresh_view()
+        if lost := self._lost_pages(view):
+            raise StorageError(lost)
+        return (page for live in view.searcher.segments for page in live.pages())
+
+    def count(self) -> int:
+        return sum(live.count for live in self._searcher().segments)
+
+    def search(
+        self, query: str | Query, page: int = 1, per_page: int = 10, snippets: bool = True
+    ) -> Found:
+        return self._searcher().search(parse(query), page, per_page, snippets)
+
+    def correct(self, query: str | Query) -> str | None:
+        searcher = self._searcher()
+        return spelling.correct(parse(query), searcher.is_known, searcher.like_words, self.has_hits)
+
+    def has_hits(self, query: Query, url: str | None = None) -> bool:
+        if url is None:
+            return self._searcher().has_hits(query)
+        found = self._find(url)
+        return found is not None and self._searcher().matches_page(query, *found)
+
+    def sites(self, query: Query) -> Mapping[str, int]:
+        return self._searcher().sites(query)
+
+    def title(self, url: str) -> str | None:
+        found = self._find(url)
+        return found[0].segment.titles[found[1]] if found else None
+
+    def phrases(self, query: Query, limit: int) -> Sequence[tuple[str, str]]:
+        searcher = self._searcher()
+        return offers.narrowing(query, searcher.analyzer, searcher.phrases_holding, limit)
+
+    def completions(self, prefix: Query, limit: int) -> Sequence[str]:
+        return offers.completing(prefix, self._searcher().phrases_starting, limit)
+
+    def problem(self) -> str | None:
+        try:
+            view = self._reader.fresh_view()
+        except StorageError as error:
+            return str(error)
+        language = other_language(view.searcher.analyzer.language, self._analyzer.language)
+        problem = self._lost_pages(view) or self._damaged_record(view) or language
+        # A merge that deleted files while we were looking is no damage.
+        return problem if view is self._reader.fresh_view() else self.problem()
+
+    def _searcher(self) -> Searcher:
+        return self._reader.view().searcher
+
+    def _find(self, url: str) -> tuple[LiveSegment, int] | None:
+        searcher = self._searcher()
+        return searcher.find(url) or searcher.find(stored_url(url))
+
+    @contextmanager
+    def _locked(self) -> Iterator[None]:
+        with self._store.translating(), write_lock(self.folder, self._wait_seconds):
+            try:
+                yield
+            finally:
+                with suppress(StorageError):
+                    self._store.sweep(self._store.latest(self._analyzer.language))
+
+    @contextmanager
+    def _writer(self) -> Iterator[Writer]:
+        view = self._reader.fresh_view()
+        writer = Writer(self._store, view, view.searcher.analyzer)
+        if not view.commit.generation:
+            writer.commit()
+        yield writer
+        # The change is searchable before any merge starts.
+        writer.commit()
+        writer.merge()
+
+    def _salvage(self) -> int:
+        """With no commit to go by, keep the newest page of each URL in the readable segments."""
+        paths = sorted(self.folder.glob("MAIN_*.arrays"), key=lambda path: path.stat().st_mtime_ns)
+        empty = View(Commit(self._analyzer.language), None, {}, Searcher([], self._analyzer))
+        writer = Writer(self._store, empty, self._analyzer)
+        segments = [self._store.read(path.stem) for path in paths]
+        writer.add(segment.page(number) for segment in segments for number in range(segment.size))
+        writer.commit()
+        return 0
+
+    def _lost_pages(self, view: View) -> str | None:
+        lost = [entry for entry in view.commit.entries if view.opened[entry.name].segment is None]
+        if not lost:
+            return None
+        return (
+            f"{self._store.record_path(lost[0].name)} and its arrays are damaged or missing, "
+            f"so {sum(entry.count for entry in lost):,} pages cannot be found. "
+            f"{REPAIR} Then add or crawl those pages again."
+        )
+
+    def _damaged_record(self, view: View) -> str | None:
+        for entry in view.commit.entries:
+            if not self._store.has_sound_record(entry):
+                path = self._store.record_path(entry.name)
+                return f"{path} is damaged or missing. Searching goes on from its arrays. {REPAIR}"
+        return None

@@ -1,0 +1,126 @@
+"""Which pages of one segment match a plan."""
+
+from bisect import bisect_left
+from collections.abc import Iterable
+
+import numpy as np
+
+from goalindex.embedded.live import LiveSegment
+from goalindex.embedded.postings import (
+    NOTHING,
+    Postings,
+    TermPostings,
+    intersection,
+    locate,
+    union,
+)
+from goalindex.plan import Plan, Run
+from goalindex.snippets import Sought
+from goaltext.arrays import Array
+
+_PAGES_SAMPLED = 6
+
+
+class Matcher:
+    """One query's work on one segment."""
+
+    __slots__ = ("_numbers", "_run_positions", "live", "postings")
+
+    def __init__(self, live: LiveSegment, terms: Iterable[str]) -> None:
+        self.live = live
+        self.postings: dict[str, TermPostings] = {}
+        self._numbers: dict[str, int] = {}
+        self._run_positions: dict[Run, Array] = {}
+        segment = live.segment
+        for term in terms:
+            if (number := segment.terms.find(term)) is not None:
+                self._numbers[term] = number
+                self.postings[term] = TermPostings(*segment.postings(number), live.impacts)
+
+    def matches(self, plan: Plan) -> Postings:
+        allowed = self.live.allowed(plan.scope)
+        found = self._required(plan) if plan.required else self.live.everything()
+        if allowed is not None and len(found.pages):
+            found = found.only(allowed.take(found.pages))
+        for run in plan.excluded:
+            if len(found.pages) and len(barred := self._run(run).pages):
+                found = found.only(~locate(found.pages, barred)[0])
+        return found
+
+    def has_match(self, plan: Plan, page: int | None = None) -> bool:
+        """Whether any page matches, or that page does. A glance at a few pages mostly tells."""
+        allowed = self.live.allowed(plan.scope)
+        if page is not None:
+            return (allowed is None or bool(allowed[page])) and self._fits(plan, page)
+        if not all(any(map(self._may_occur, group)) for group in plan.required):
+            return False
+        if self.postings:
+            rarest = min((postings.pages for postings in self.postings.values()), key=len)
+            for page in rarest.data[:_PAGES_SAMPLED]:
+                if (allowed is None or allowed[page]) and self._fits(plan, page):
+                    return True
+        return len(self.matches(plan).pages) > 0
+
+    def sought(self, plan: Plan) -> list[Sought]:
+        return [
+            Sought([self._numbers[token] for token in run.tokens], self._positions(run).data)
+            for run in plan.runs
+            if self._may_occur(run)
+        ]
+
+    def _required(self, plan: Plan) -> Postings:
+        lists = []
+        for group in plan.required:
+            found = self._run(group[0]) if len(group) == 1 else union([*map(self._run, group)])
+            if not len(found.pages):
+                return NOTHING
+            lists.append(found)
+        return lists[0] if len(lists) == 1 else intersection(lists)
+
+    def _run(self, run: Run) -> Postings:
+        if len(run.terms) == 1:
+            return self.postings.get(run.terms[0], NOTHING)
+        if not self._may_occur(run) or not len(positions := self._positions(run)):
+            return NOTHING
+        found = intersection([self.postings[term] for term in dict.fromkeys(run.terms)])
+        bounds = self.live.segment.page_bounds
+        after = positions.searchsorted(bounds.take(found.pages))
+        before = positions.searchsorted(bounds.take(found.pages + 1))
+        return found.only(before > after)
+
+    def _fits(self, plan: Plan, page: int) -> bool:
+        for group in plan.required:
+            if not any(self._occurs_on(run, page) for run in group):
+                return False
+        return not any(self._occurs_on(run, page) for run in plan.excluded)
+
+    def _occurs_on(self, run: Run, page: int) -> bool:
+        if not self._may_occur(run):
+            return False
+        if len(run.terms) == 1:
+            places, start, end = self.postings[run.terms[0]].pages.data, page, page + 1
+        else:
+            places = self._positions(run).data
+            start, end = self.live.segment.page_bounds.data[page : page + 2]
+        at = bisect_left(places, start)
+        return at < len(places) and places[at] < end
+
+    def _may_occur(self, run: Run) -> bool:
+        return all(map(self._numbers.__contains__, run.terms))
+
+    def _positions(self, run: Run) -> Array:
+        """Where the run starts. Its rarest token gives the candidates, and the stream the rest."""
+        segment = self.live.segment
+        if len(run.terms) == 1:
+            return segment.positions(self._numbers[run.terms[0]])
+        if run not in self._run_positions:
+            tokens = sorted(
+                enumerate(map(self._numbers.__getitem__, run.tokens)),
+                key=lambda token: len(segment.positions(token[1])),
+            )
+            (offset, rarest), *others = tokens
+            starts = segment.positions(rarest).astype(np.intp) - offset
+            for offset, token in others:
+                starts = starts.compress(segment.tokens.take(starts + offset, mode="clip") == token)
+            self._run_positions[run] = starts[starts.searchsorted(0) :].astype(np.uint32)
+        return self._run_positions[run]

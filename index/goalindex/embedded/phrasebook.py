@@ -1,0 +1,68 @@
+"""A segment's phrases, numbered best first, and found by their terms or by how they start."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+
+from goalindex.analysis import Analyzer
+from goalindex.embedded.tables import Arrays, group_starts, pack_strings, unpack_strings
+from goalindex.offers import tails
+from goalindex.phrases import Phrase
+from goalindex.tokens import compact
+from goaltext.arrays import Array
+
+_TAIL_BYTES = 16
+
+
+class Phrasebook:
+    @staticmethod
+    def pack(phrases: Sequence[Phrase], terms: Mapping[str, int], analyzer: Analyzer) -> Arrays:
+        by_term, by_tail = [], []
+        for number, phrase in enumerate(phrases):
+            by_term += [terms.get(term, 0) << 32 | number for term in analyzer.terms(phrase.text)]
+            # Numbers past the last phrase stand for matches further in, which so rank lower.
+            for start, tail in enumerate(tails(phrase.text)):
+                by_tail.append((tail.encode(), number + len(phrases) * bool(start)))
+        holders = np.unique(np.array(by_term, np.int64))
+        keys = np.array([tail for tail, _ in by_tail], f"S{_TAIL_BYTES}")
+        order = keys.argsort()
+        return pack_strings("phrases", [phrase.text for phrase in phrases]) | {
+            "phrases.pages": np.array([phrase.page for phrase in phrases], np.uint32),
+            "phrases.worth": np.array([phrase.worth for phrase in phrases], np.float32),
+            "phrases.by_term": holders.astype(np.uint32),
+            "phrases.term_starts": group_starts(holders >> 32, len(terms)),
+            "phrases.tails": keys[order],
+            "phrases.by_tail": compact(np.array([rank for _, rank in by_tail], np.int64)[order]),
+        }
+
+    def __init__(self, arrays: Mapping[str, Array]) -> None:
+        self._texts = unpack_strings("phrases", arrays)
+        self._pages, self._worth = arrays["phrases.pages"], arrays["phrases.worth"].data
+        self._by_term = arrays["phrases.by_term"]
+        self._term_starts = arrays["phrases.term_starts"].data
+        self._tails, self._by_tail = arrays["phrases.tails"], arrays["phrases.by_tail"]
+
+    def holding(self, terms: Sequence[int], allowed: Array | None) -> Iterator[Phrase]:
+        """The phrases on `allowed` pages that hold all these terms, best first."""
+        starts = self._term_starts
+        numbers, *others = sorted(
+            (self._by_term[starts[t] : starts[t + 1]] for t in terms), key=len
+        )
+        for other in others:
+            if len(numbers):
+                numbers = numbers[other.take(other.searchsorted(numbers), mode="clip") == numbers]
+        if allowed is not None:
+            numbers = numbers[allowed.take(self._pages.take(numbers))]
+        return map(self._phrase, numbers.data)
+
+    def starting(self, key: str, allowed: Array | None) -> Iterator[Phrase]:
+        """The phrases on `allowed` pages in which a word may start `key`, best first."""
+        first = key.encode()[: _TAIL_BYTES - 1]
+        start, end = self._tails.searchsorted(np.array([first, first + b"\xff"], self._tails.dtype))
+        ranks, count = self._by_tail[start:end], len(self._texts)
+        if allowed is not None and len(ranks):
+            ranks = ranks[allowed.take(self._pages.take(ranks, mode="wrap"))]
+        return (self._phrase(rank % count) for rank in np.sort(ranks).data)
+
+    def _phrase(self, number: int) -> Phrase:
+        return Phrase(self._texts[number], self._pages.data[number], self._worth[number])

@@ -1,0 +1,77 @@
+"""The arrays of one immutable segment, ready to be searched."""
+
+from collections.abc import Mapping
+from mmap import mmap
+from typing import Any
+
+from goalindex.analysis import BREAK
+from goalindex.embedded.lexicon import Lexicon
+from goalindex.embedded.phrasebook import Phrasebook
+from goalindex.embedded.sitemap import Sitemap
+from goalindex.embedded.tables import Lookup, unpack_strings
+from goalindex.model import Page
+from goalindex.scoring import PART_WEIGHTS
+from goalindex.snippets import Text
+from goaltext.arrays import Array
+
+ARRAYS_VERSION = 1
+
+_PARTS = len(PART_WEIGHTS)
+
+
+class Segment:
+    """See `tokens.Stream` and `inversion.Inversion` for what each array holds."""
+
+    def __init__(self, facts: Mapping[str, Any], arrays: Mapping[str, Array]) -> None:
+        self.total_lengths: list[int] = facts["lengths"]
+        self.boilerplate: list[str] = facts["boilerplate"]
+        self.terms, self.urls = Lookup("terms", arrays), Lookup("urls", arrays)
+        self.titles = unpack_strings("titles", arrays)
+        self.size = len(self.titles)
+        self._file = arrays["utf8"].base
+
+        self.text = Text.of(arrays["utf8"], arrays["tokens"], arrays["starts"], arrays["sizes"])
+        self.tokens, self._bounds = arrays["tokens"], arrays["bounds"].data
+        self.page_bounds = arrays["bounds"][::_PARTS].copy()
+        self._positions, self._position_starts = arrays["positions"], arrays["position_starts"].data
+        self._pages, self._page_starts = arrays["pages"], arrays["page_starts"].data
+        self._shapes, self.counts, self.lengths = (
+            arrays["shapes"],
+            arrays["counts"],
+            arrays["lengths"],
+        )
+
+        self.sitemap = Sitemap(arrays, self.urls.texts)
+        self.lexicon, self.phrasebook = Lexicon(arrays), Phrasebook(arrays)
+
+    def is_cut_short(self) -> bool:
+        """Whether the file has shrunk under us. To read past its end would end the process."""
+        return isinstance(self._file, mmap) and self._file.size() < len(self._file)
+
+    def postings(self, term: int) -> tuple[Array, Array]:
+        """The pages that hold `term`, in order, and the shape of each posting."""
+        start, end = self._page_starts[term], self._page_starts[term + 1]
+        return self._pages[start:end], self._shapes[start:end]
+
+    def positions(self, term: int) -> Array:
+        return self._positions[self._position_starts[term] : self._position_starts[term + 1]]
+
+    def body(self, page: int) -> tuple[int, int]:
+        """The positions of the body's first token and of the break that closes it."""
+        end = (page + 1) * _PARTS
+        return self._bounds[end - 1], self._bounds[end] - 1
+
+    def page(self, number: int) -> Page:
+        title, headings, anchors, body = map(
+            self._part, range(number * _PARTS, (number + 1) * _PARTS)
+        )
+        return Page(self.urls.texts[number], title, body, _split(headings), _split(anchors))
+
+    def _part(self, part: int) -> str:
+        starts = self.text.starts
+        start = starts[self._bounds[part] - 1] + 1 if part else 0
+        return str(self.text.utf8[start : starts[self._bounds[part + 1] - 1]], "utf-8")
+
+
+def _split(text: str) -> tuple[str, ...]:
+    return tuple(text.split(BREAK)) if text else ()

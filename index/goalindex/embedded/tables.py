@@ -1,0 +1,51 @@
+"""Look-up structures that are plain arrays, so that every worker maps one copy."""
+
+from bisect import bisect_left
+from collections.abc import Mapping, Sequence
+from zlib import crc32
+
+import numpy as np
+
+from goalindex.tokens import compact
+from goaltext.arrays import Array, Strings
+
+Arrays = dict[str, Array]
+
+
+def pack_strings(name: str, texts: Sequence[str]) -> Arrays:
+    strings = Strings.of(texts)
+    return {f"{name}.utf8": strings.utf8, f"{name}.starts": compact(strings.starts)}
+
+
+def unpack_strings(name: str, arrays: Mapping[str, Array]) -> Strings:
+    return Strings(arrays[f"{name}.utf8"], arrays[f"{name}.starts"])
+
+
+def group_starts(groups: Array, count: int) -> Array:
+    """Where each of `count` groups starts in the sorted `groups`, and then the end."""
+    return groups.searchsorted(np.arange(count + 1, dtype=groups.dtype)).astype(np.uint32)
+
+
+class Lookup:
+    """Numbered texts that can be found by their hashes."""
+
+    @staticmethod
+    def pack(name: str, texts: Sequence[str]) -> Arrays:
+        hashes = np.fromiter(map(crc32, map(str.encode, texts)), np.uint32)
+        order = hashes.argsort()
+        found = {f"{name}.hashes": hashes[order], f"{name}.numbers": compact(order)}
+        return pack_strings(name, texts) | found
+
+    def __init__(self, name: str, arrays: Mapping[str, Array]) -> None:
+        self.texts = unpack_strings(name, arrays)
+        self._hashes = arrays[f"{name}.hashes"].data
+        self._numbers = arrays[f"{name}.numbers"].data
+
+    def find(self, text: str) -> int | None:
+        hashes, wanted = self._hashes, crc32(text.encode(errors="replace"))
+        at = bisect_left(hashes, wanted)
+        while at < len(hashes) and hashes[at] == wanted:
+            if self.texts[number := self._numbers[at]] == text:
+                return number
+            at += 1
+        return None

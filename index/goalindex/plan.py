@@ -1,0 +1,88 @@
+"""A query after analysis: what a page must hold to match it."""
+
+import re
+from functools import lru_cache
+from typing import NamedTuple
+
+from goalindex.analysis import TOKEN, UNSPACED, Analyzer, is_unspaced, plain, with_pairs
+from goaltext import Query, Scope, Term
+
+_SCRIPT_CHANGE = re.compile(
+    rf"(?<=[{UNSPACED}])(?=[!-~、。・])|(?<=[!-~、。・])(?=[{UNSPACED}])",
+)
+
+
+class Run(NamedTuple):
+    """Tokens that must stand in a row: one word, a phrase, `os.path` or `图书馆`."""
+
+    tokens: tuple[str, ...]
+    terms: tuple[str, ...]
+    """What scores it: the tokens, but with unspaced characters in pairs."""
+
+
+class Plan(NamedTuple):
+    required: tuple[tuple[Run, ...], ...]
+    """A page must match every group, by any one of the group's runs."""
+    excluded: tuple[Run, ...]
+    scope: Scope
+    terms: frozenset[str]
+    """Every term and token that the runs name."""
+
+    @property
+    def is_empty(self) -> bool:
+        """Whether it asks for nothing. A scope alone asks for all the pages in it."""
+        return not self.required and not self.scope.sites
+
+    @property
+    def runs(self) -> list[Run]:
+        """All that can count toward a page's score, and be marked in its snippet."""
+        return [run for group in self.required for run in group]
+
+
+@lru_cache(maxsize=256)  # a results page asks several things about one query
+def exact_plan(query: Query, analyzer: Analyzer) -> Plan:
+    """The plan by which all words must match."""
+    groups: list[tuple[Run, ...]] = []
+    for group in query.required:
+        if len(group) > 1 or group[0].quoted or group[0].text.isascii():
+            groups.append(_runs(group, analyzer))
+        else:
+            # Nobody types a space in `debian安装`, yet it is two words.
+            words = _SCRIPT_CHANGE.split(group[0].text)
+            groups += [_runs((Term(word),), analyzer) for word in words]
+    required = tuple(dict.fromkeys(filter(None, groups)))
+    excluded = _runs(query.excluded, analyzer) if query.excluded else ()
+    terms = {
+        term for runs in (*required, excluded) for run in runs for term in run.tokens + run.terms
+    }
+    return Plan(required, excluded, query.scope, frozenset(terms))
+
+
+def partial_plan(query: Query, analyzer: Analyzer) -> Plan | None:
+    """The plan by which any telling word will do, unless the query is a single word."""
+    exact = exact_plan(query, analyzer)
+    tokens = [
+        token for group in query.required for text, _ in group for token in TOKEN.findall(text)
+    ]
+    dull = {analyzer.term(token) for token in tokens if plain(token) in analyzer.stop_words}
+    parts = list(dict.fromkeys(part for run in exact.runs for part in _parts(run)))
+    if parts == exact.runs and len(exact.required) < 2:
+        return None
+    telling = [part for part in parts if part.terms[0] not in dull]
+    return exact._replace(required=(tuple(telling or parts),))
+
+
+def _runs(terms: tuple[Term, ...], analyzer: Analyzer) -> tuple[Run, ...]:
+    runs = {}
+    for text, _ in terms:
+        if tokens := analyzer.terms(text):
+            runs[tokens] = Run(tokens, tokens if text.isascii() else tuple(with_pairs(tokens)))
+    return tuple(runs.values())
+
+
+def _parts(run: Run) -> list[Run]:
+    """One run for each of the terms of `run`."""
+    return [
+        Run(tuple(TOKEN.findall(term)) if is_unspaced(term) else (term,), (term,))
+        for term in run.terms
+    ]
