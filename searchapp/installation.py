@@ -5,7 +5,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from goalindex import Index, SearchIndex
+from goalindex import SearchIndex
+from goalindex.settings import open_index
 from goalsuggest import Suggester
 from goalsuggest.jobs import Job
 from goalsuggest.status import Status, status
@@ -33,7 +34,7 @@ class Installation:
     @cached_property
     def index(self) -> SearchIndex:
         self.make_folder()
-        return Index(self.folder / "index", language=self.settings.language)
+        return open_index(self.folder / "index", self.settings)
 
     @cached_property
     def suggester(self) -> Suggester:

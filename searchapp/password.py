@@ -1,7 +1,6 @@
 """The admin's password: the operator's own, or one that is made at the first start."""
 
 import secrets
-import sys
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -37,7 +36,7 @@ def admin_password(installation: Installation) -> Password:
 
 def _make(file: Path) -> None:
     password = "-".join(secrets.token_hex(3) for _ in range(4))
-    print(f"Admin password: {password}", file=sys.stderr)
-    print(f"  It is shown only now. For a new one, delete {file}", file=sys.stderr, flush=True)
+    print(f"Admin password: {password}")
+    print(f"  It is shown only now. For a new one, delete {file}", flush=True)
     file.touch(mode=0o600)
     file.write_text(generate_password_hash(password))

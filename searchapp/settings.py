@@ -9,6 +9,7 @@ from typing import Annotated, Any
 from msgspec import Meta
 
 from goalindex.crawl.settings import CrawlSettings
+from goalindex.settings import IndexSettings
 from goalsuggest.web import WebSettings, checked
 from goaltext import InputError
 
@@ -16,11 +17,8 @@ FILE_NAME = "goalsearch.toml"
 
 
 @dataclass(frozen=True)
-class Settings(WebSettings, CrawlSettings):
+class Settings(WebSettings, IndexSettings, CrawlSettings):
     database_url: str | None = field(default=None, repr=False)
-    index_url: str | None = field(default=None, repr=False)
-    language: str = "english"
-
     admin_password: str | None = field(default=None, repr=False)
     requests_per_minute: Annotated[int, Meta(ge=0)] = 6000
 

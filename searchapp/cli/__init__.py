@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from goaltext import GoalsearchError
-from searchapp.cli import crawl, log, pages, search, serving, status, storage
+from searchapp.cli import crawl, log, pages, reindex, search, serving, status, storage
 from searchapp.cli.options import data_option
 
 
@@ -39,4 +39,5 @@ main.add_command(log.log)
 main.add_command(status.status)
 main.add_command(storage.backup)
 main.add_command(storage.restore)
+main.add_command(reindex.reindex)
 main.add_command(storage.move)

@@ -125,7 +125,8 @@ def _numpy_pages() -> Iterator[Page]:
 
 
 def _text(thing: object) -> str:
-    return _MARKUP.sub("", inspect.cleandoc(thing.__doc__ or "")).strip()
+    text = thing.__doc__ if isinstance(thing.__doc__, str) else ""
+    return _MARKUP.sub("", inspect.cleandoc(text)).strip()
 
 
 def _title(name: str, text: str) -> str:

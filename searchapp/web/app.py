@@ -19,12 +19,13 @@ from searchapp.web.views import Views
 MAX_REQUEST_BYTES = 100_000
 
 
-def build_app(installation: Installation) -> Flask:
+def build_app(installation: Installation, *, scheduler: bool = True) -> Flask:
     settings = installation.settings
     app = Flask("searchapp", template_folder=installation.folder / "templates", static_folder=None)
     app.config.update(
         {f"GOALSUGGEST_{f.name.upper()}": getattr(settings, f.name) for f in fields(WebSettings)},
         GOALSUGGEST_URL_PREFIX="",
+        GOALSUGGEST_SCHEDULER=scheduler,
         MAX_CONTENT_LENGTH=MAX_REQUEST_BYTES,
         SEND_FILE_MAX_AGE_DEFAULT=3600,
     )

@@ -1,0 +1,107 @@
+import pytest
+
+from goalsuggest.log import Origin
+from goaltext import StorageError
+from tests.support.campus import HOURS, LAW_FEES
+
+
+def test_the_answer_has_the_promised_shape(untaught):
+    answer = untaught.get("/api/search", q="borrow").json
+    [result] = answer["results"]
+    assert untaught.get(result.pop("click_url")).location == result["url"]
+    assert result == {
+        "url": "https://library.uni.example/loans",
+        "title": "Loans",
+        "snippet": "<mark>Borrow</mark> books from the library.",
+    }
+    expected = {
+        "query": "borrow",
+        "total": 1,
+        "partial": False,
+        "correction": None,
+        "intent": "other",
+        "destination": None,
+        "suggestions": [],
+    }
+    assert expected.items() <= answer.items()
+
+
+def test_no_query_is_an_empty_answer(campus):
+    answer = campus.get("/api/search").json
+    assert (answer["total"], answer["results"], answer["suggestions"]) == (0, [], [])
+    assert campus.get("/api/complete").json == {"completions": []}
+    assert not campus.events()
+
+
+def test_clicks_through_the_api_teach_as_the_pages_do(campus):
+    for who in range(8):
+        results = campus.get("/api/search", who, q="fees").json["results"]
+        campus.get(next(r["click_url"] for r in results if r["url"] == LAW_FEES), who)
+    campus.suggester.recompute()
+    destination = campus.get("/api/search", 9, q="fees").json["destination"]
+    assert (destination["url"], destination["title"]) == (LAW_FEES, "Law school fees")
+    assert campus.get(destination["click_url"], 9).location == LAW_FEES
+
+
+@pytest.mark.parametrize("path", ["/search", "/api/search"])
+def test_a_suggestion_is_tracked_whether_a_page_or_the_api_follows_it(campus, path):
+    campus.teach("library hours", HOURS)
+    suggestion = campus.get("/api/search", q="library").json["suggestions"][0]
+    assert campus.get(suggestion["url"].replace("/search", path, 1)).status_code == 200
+    [parent] = [search.id for search in campus.searches() if search.query == "library"]
+    assert [s.parent for s in campus.searches() if s.origin == Origin.SUGGESTION] == [parent]
+
+
+def test_a_click_on_a_later_page_has_its_true_position(campus):
+    campus.get(campus.get("/api/search", q="campus", page=2).json["results"][2]["click_url"])
+    assert [click.position for _, clicks in campus.events() for click in clicks] == [13]
+
+
+@pytest.mark.parametrize(
+    ("typed", "expected"), [("fin", "financial aid office"), ("北京", "北京大学图书馆开放时间")]
+)
+def test_page_titles_complete_with_an_empty_log(untaught, typed, expected):
+    completions = untaught.get("/api/complete", q=typed).json["completions"]
+    assert expected in [completion.lower() for completion in completions]
+
+
+def test_a_scoped_form_completes_within_its_site_and_leaves_the_scope_out(untaught):
+    completions = untaught.get("/api/complete", q="fin", site="library.uni.example").json
+    assert [completion.lower() for completion in completions["completions"]] == ["fines"]
+
+
+@pytest.mark.parametrize("path", ["/api/search", "/api/complete"])
+@pytest.mark.parametrize("typed", ["library", "x" * 5000])
+def test_only_listed_origins_may_read_the_api(untaught, path, typed):
+    for origin, allowed in [("https://www.uni.example", True), ("https://other.example", False)]:
+        response = untaught.get(path, headers={"Origin": origin}, q=typed)
+        assert response.access_control_allow_origin == (origin if allowed else None)
+        assert "Origin" in response.vary
+
+
+def test_health_is_ok_after_a_recompute(campus):
+    campus.suggester.recompute()
+    response = campus.get("/healthz")
+    assert (response.status_code, response.json["status"]) == (200, "ok")
+    assert response.json["jobs"]["recompute"] == "idle"
+
+
+def test_an_index_that_is_down_gives_a_clear_503_and_search_returns_with_it(campus, monkeypatch):
+    def down(*_, **__):
+        raise StorageError("/secret/place is damaged.")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(type(campus.installation.index), "search", down)
+        for path in ("/search", "/api/search"):
+            response = campus.get(path, q="library")
+            assert (response.status_code, response.headers["Retry-After"]) == (503, "30")
+            assert "cannot be read just now" in response.text
+            assert "/secret" not in response.text
+    assert campus.search("library").status_code == 200
+
+
+def test_a_failing_plugin_leaves_the_results(campus, monkeypatch):
+    for name in ("suggest", "hot", "intent", "complete"):
+        monkeypatch.setattr(campus.suggester, name, lambda *_, **__: 1 / 0)
+    assert campus.click("library", HOURS, who=1).location == HOURS
+    assert {campus.get(url).status_code for url in ("/", "/search?q=zzqa")} == {200}

@@ -1,0 +1,73 @@
+import json
+import socket
+import subprocess
+import sys
+
+from click.testing import CliRunner
+
+from goalindex import Page
+from searchapp.cli import main
+from tests.support.campus import HOURS, Campus
+
+
+def run(*arguments):
+    return CliRunner().invoke(main, [str(argument) for argument in arguments])
+
+
+def without_links(value):
+    if isinstance(value, dict):
+        links = ("click_url", "correction_url", "url" if "kind" in value else "")
+        return {name: without_links(part) for name, part in value.items() if name not in links}
+    return [without_links(part) for part in value] if isinstance(value, list) else value
+
+
+def test_search_prints_what_the_api_answers_and_logs_nothing(campus, tmp_path):
+    campus.teach("library hours", HOURS)
+    before = campus.events()
+    printed = json.loads(run("search", "library", "--json", "--data", tmp_path).output)
+    assert campus.events() == before
+    assert printed["suggestions"]
+    assert without_links(printed) == without_links(campus.get("/api/search", q="library").json)
+
+
+def test_data_may_stand_before_the_command_and_a_query_may_hold_exclusions(campus, tmp_path):
+    printed = run("--data", tmp_path, "search", "library", "-hours", "-site:law.uni.example").output
+    assert printed.startswith("1 result\n")
+    assert "Borrow books from the library." in printed
+
+
+def test_a_pages_text_cannot_drive_the_terminal(tmp_path):
+    Campus(tmp_path, pages=[Page(HOURS, "Hours \x1b]0;x\x07", "hours \x1b]0;x\x07 <b> & more")])
+    printed = run("search", "hours", "--data", tmp_path).output
+    assert "\x1b" not in printed
+    assert "<b> & more" in printed
+
+
+def test_status_shows_the_last_recompute(campus, tmp_path):
+    campus.teach("library hours", HOURS)
+    printed = run("status", "--data", tmp_path).output
+    for fact in ("45 pages", "Recompute: idle", "last success", "next run", "events read", "hot "):
+        assert fact in printed
+    status = json.loads(run("status", "--json", "--data", tmp_path).output)
+    assert status["jobs"]["recompute"]["report"]["events_read"] == 16
+    assert (status["healthy"], len(status["runs"]["recompute"])) == (True, 1)
+
+
+def test_a_bad_setting_is_one_line_without_a_traceback(tmp_path):
+    (tmp_path / "goalsearch.toml").write_text("stratgy = 'paper'")
+    result = run("status", "--data", tmp_path)
+    assert (result.exit_code, len(result.output.splitlines())) == (1, 1)
+    assert "Did you mean strategy?" in result.output
+
+
+def test_serving_on_a_taken_port_is_refused(tmp_path):
+    with socket.create_server(("127.0.0.1", 0), reuse_port=True) as taken:
+        result = run("serve", "--port", taken.getsockname()[1], "--data", tmp_path)
+    assert result.exit_code == 1
+    assert "Choose another --host or --port" in result.output
+
+
+def test_help_loads_nothing_heavy():
+    program = "import sys, searchapp.cli; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()
+    assert not {"numpy", "sqlalchemy", "flask", "whoosh", "httpx"} & set(loaded)

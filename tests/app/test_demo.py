@@ -1,0 +1,53 @@
+import time
+
+import pytest
+
+from goaltext import InputError, parse
+from searchapp import demo
+from searchapp.demo.traffic import EVERY_DAY, TODAY
+from searchapp.web.app import build_app
+from tests.support.html import links, texts
+
+
+@pytest.fixture(scope="module")
+def installation(tmp_path_factory):
+    """The demo, set up over the remains of an earlier one, with real data in the environment."""
+    folder, real = tmp_path_factory.mktemp("demo"), tmp_path_factory.mktemp("real")
+    (folder / demo.MARKER).touch()
+    (folder / "log.db").write_text("yesterday's")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("GOALSEARCH_DATA", str(real))
+        patch.setenv("GOALSEARCH_DATABASE_URL", f"sqlite:///{real / 'log.db'}")
+        installation = demo.set_up_demo(folder, say=print)
+    assert not any(real.iterdir())
+    return installation
+
+
+def test_the_home_page_offers_one_query_of_each_intent_and_says_what_is_simulated(installation):
+    client = build_app(installation, scheduler=False).test_client()
+    home = client.get("/")
+    assert "simulated" in texts(home, ".banner")[0]
+    assert texts(home, ".examples .intent") == ["Hot", "Navigational", "Ordinary"]
+    hot, navigational, ordinary = map(client.get, links(home, ".examples a"))
+    assert texts(hot, ".trending a")[0] == "sqlite foreign keys"
+    assert texts(navigational, ".goalsuggest-destination")
+    assert texts(navigational, ".goalsuggest .site a")
+    assert len(texts(ordinary, ".related a")) >= 3
+
+
+def test_simulated_visitors_click_only_pages_that_their_query_finds(installation):
+    wanted = [(q, url) for wants in (EVERY_DAY, TODAY) for q in wants for url in wants[q][1]]
+    assert [(q, url) for q, url in wanted if not installation.index.has_hits(parse(q), url)] == []
+
+
+def test_the_traffic_runs_up_to_now(installation):
+    assert (
+        time.time() - max(search.time for search, _ in installation.suggester.log.events()) < 3600
+    )
+
+
+def test_a_folder_with_other_data_is_left_alone(tmp_path):
+    (tmp_path / "log.db").write_text("real")
+    with pytest.raises(InputError, match="not the demo's folder"):
+        demo.set_up_demo(tmp_path, say=print)
+    assert [file.name for file in tmp_path.iterdir()] == ["log.db"]

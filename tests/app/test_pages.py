@@ -1,0 +1,161 @@
+import pytest
+
+from goalindex import Page
+from goalsuggest.log import Origin
+from goaltext import InputError
+from tests.support.campus import HOURS, LAW_FEES, Campus
+from tests.support.html import attributes, links, texts
+
+
+def test_results_show_titles_addresses_and_highlighted_snippets(untaught):
+    page = untaught.search("borrow")
+    assert texts(page, "h1") == ["1 result for “borrow”"]
+    assert texts(page, ".hits h2") == ["Loans"]
+    assert texts(page, ".hits cite") == ["library.uni.example/loans"]
+    assert texts(page, ".hits mark") == ["Borrow"]
+
+
+@pytest.mark.parametrize(
+    ("asked", "shown", "hits"),
+    [("4", "4", 5), ("0", "1", 10), ("x", "1", 10), ("-3", "1", 10), ("9" * 30, "4", 5)],
+)
+def test_any_page_number_gives_the_true_total_and_a_page_that_exists(untaught, asked, shown, hits):
+    page = untaught.search("campus", page=asked)
+    assert texts(page, "h1")[0].startswith("35 results")
+    assert texts(page, "[aria-current]") == [shown]
+    assert len(links(page, ".hits a")) == hits
+
+
+def test_next_leads_through_every_hit_once(untaught):
+    page, titles = untaught.search("campus site:news.uni.example"), []
+    while onward := links(page, "[rel=next]"):
+        titles += texts(page, ".hits h2")
+        page = untaught.get(onward[0])
+    assert sorted(titles + texts(page, ".hits h2")) == sorted(f"Story {n}" for n in range(35))
+
+
+@pytest.mark.parametrize("typed", ["word " * 500, "x" * 5000])
+def test_an_overlong_query_is_refused_with_the_limit(untaught, typed):
+    for path in ("/search", "/api/search", "/api/complete"):
+        response = untaught.get(path, q=typed)
+        assert response.status_code == 400
+        assert "64 words and 1,000 characters" in response.text
+
+
+def test_a_site_link_narrows_the_search_and_its_chip_widens_it_again(untaught):
+    page = untaught.search("library")
+    assert texts(page, ".sites a") == ["library.uni.example 2", "law.uni.example 1"]
+    narrowed = untaught.get(links(page, ".sites a")[1])
+    assert texts(narrowed, ".chip") == ["site:law.uni.example"]
+    assert texts(narrowed, ".hits h2") == ["Reading room"]
+    assert len(links(untaught.get(links(narrowed, ".chip")[0]), ".hits a")) == 3
+
+
+def test_each_chip_removes_only_its_own_part_of_the_scope(untaught):
+    page = untaught.search("fees site:uni.example -site:law.uni.example")
+    left = [texts(untaught.get(link), ".chip") for link in links(page, ".chip")]
+    assert left == [["-site:law.uni.example"], ["site:uni.example"]]
+
+
+def test_the_box_keeps_the_next_query_in_the_site_unless_another_is_typed(untaught):
+    page = untaught.search("fees", site="law.uni.example")
+    assert attributes(page, "form input", "value") == ["fees", "law.uni.example"]
+    typed = untaught.search("fees site:www.uni.example", site="law.uni.example")
+    assert texts(typed, ".hits h2") == ["Financial Aid Office"]
+
+
+def test_partial_matches_are_announced(untaught):
+    page = untaught.search("sculpture upstairs")
+    assert "No page has all of these words" in texts(page, ".notice")[0]
+    assert sorted(texts(page, ".hits h2")) == ["Art", "Reading room"]
+
+
+def test_a_page_without_results_points_beyond_the_scope_only_if_that_helps(untaught):
+    page = untaught.search("sculpture site:law.uni.example")
+    assert texts(untaught.get(links(page, ".help a")[0]), ".hits h2") == ["Art"]
+    assert not links(untaught.search("zzqa site:law.uni.example"), ".help a")
+
+
+def test_did_you_mean_offers_a_real_word_and_logs_where_the_search_came_from(campus):
+    page = campus.search("librery")
+    assert texts(page, ".correction a") == ["library"]
+    assert not texts(campus.get(links(page, ".correction a")[0]), ".correction")
+    searches = {search.query: search for search in campus.searches()}
+    assert searches["library"].origin == Origin.CORRECTION
+    assert searches["library"].parent == searches["librery"].id
+
+
+def test_a_block_clears_every_surface_from_the_next_request(campus):
+    campus.teach("exam  leak", "https://www.uni.example/exams")
+
+    def surfaces():
+        return [
+            "exam leak" in texts(campus.search("exam"), ".goalsuggest a"),
+            "exam leak" in campus.get("/api/search", q="exam").get_data(as_text=True).split('"'),
+            "exam leak" in campus.get("/api/complete", q="exa").json["completions"],
+            "exam leak" in texts(campus.search("exam leek"), ".correction a"),
+        ]
+
+    assert all(surfaces())
+    campus.suggester.rules.block("Exam Leak")
+    assert not any(surfaces())
+
+
+def test_a_navigational_query_shows_its_destination_until_the_page_is_gone(campus):
+    campus.teach("fees", LAW_FEES)
+    [link] = links(campus.search("fees"), ".goalsuggest-destination")
+    assert campus.get(link).location == LAW_FEES
+    assert [click.position for _, clicks in campus.events() for click in clicks].count(0) == 1
+    campus.installation.index.remove([LAW_FEES])
+    assert "law.uni.example" not in campus.search("fees").text
+
+
+def test_suggestions_say_what_they_are(campus):
+    campus.teach("library hours", HOURS)
+    page = campus.search("library")
+    assert "Related" in texts(page, ".goalsuggest-label")
+    assert "library hours" in texts(page, ".goalsuggest .related a")
+
+
+def test_an_empty_query_leads_home(untaught):
+    assert untaught.search("  ").location == "/"
+
+
+def test_an_empty_index_says_how_to_fill_it(tmp_path):
+    campus = Campus(tmp_path, pages=[])
+    assert "goalsearch crawl" in campus.get("/").text
+    assert texts(campus.search("library"), "h1") == ["No results for “library”"]
+
+
+def test_name_logo_and_colour_are_settings(tmp_path):
+    (tmp_path / "crest.svg").write_text("<svg xmlns='http://www.w3.org/2000/svg'/>")
+    campus = Campus(tmp_path, site_name="Uni & Co", logo="crest.svg", accent_colour="#8a1538")
+    page = campus.get("/")
+    assert texts(page, "title") == texts(page, ".brand") == ["Uni & Co"]
+    assert campus.get(attributes(page, ".brand img", "src")[0]).mimetype == "image/svg+xml"
+    assert "#8a1538" in campus.get(links(page, "[rel=stylesheet]")[-1]).text
+
+
+def test_a_missing_logo_is_named_at_the_start(tmp_path):
+    with pytest.raises(InputError, match=r"logo: there is no file .*crest\.png"):
+        Campus(tmp_path, logo="crest.png")
+
+
+def test_a_template_in_the_data_folder_takes_the_place_of_ours(tmp_path):
+    own = tmp_path / "templates" / "goalsearch" / "brand.html"
+    own.parent.mkdir(parents=True)
+    own.write_text("<b id='ours'>Our own</b>")
+    assert texts(Campus(tmp_path).search("library"), "#ours") == ["Our own"]
+
+
+def test_behind_a_proxy_links_take_its_scheme_host_and_path(untaught):
+    proxy = {"X-Forwarded-Proto": "https", "Host": "uni.example", "X-Forwarded-Prefix": "/find"}
+    page = untaught.get("/search", headers=proxy, q="library")
+    assert all(link.startswith(("/find/", "#")) for link in links(page, "[href]"))
+    answer = untaught.get("/api/search", headers=proxy, q="library").json
+    assert answer["results"][0]["click_url"].startswith("https://uni.example/find/click?")
+
+
+def test_a_page_without_a_title_shows_its_address(tmp_path):
+    campus = Campus(tmp_path, pages=[Page("https://uni.example/caf%C3%A9", "", "coffee")])
+    assert texts(campus.search("coffee"), ".hits h2") == ["uni.example/café"]
