@@ -1,14 +1,16 @@
 """A million rows of simulated traffic through `goalsearch log import`, in each kind of file."""
 
 import json
-import subprocess
+import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
+from subprocess import PIPE
 from tempfile import TemporaryDirectory
 from time import perf_counter, sleep
+from typing import NamedTuple
 from urllib.parse import quote_plus
 
 import numpy as np
@@ -22,6 +24,12 @@ BROWSER = "Mozilla/5.0 (X11; Linux x86_64; rv:128.0) Gecko/20100101 Firefox/128.
 Visit = tuple[datetime, str, str, str]
 
 
+class Run(NamedTuple):
+    output: str
+    seconds: float
+    megabytes: float
+
+
 def measure(work: Path, quick: bool) -> Iterator[Row]:
     rows = 20_000 if quick else 1_000_000
     for kind, write in _WRITERS.items():
@@ -29,33 +37,26 @@ def measure(work: Path, quick: bool) -> Iterator[Row]:
             file = Path(folder, "log")
             with file.open("w") as lines:
                 lines.writelines(write(rows))
-            seconds, megabytes = _import(file, Path(folder, "data"))
-        yield Row(f"Import {rows:,} rows of {kind}", "s", seconds, "limit", 30, target=1)
-        yield Row(
-            f"Import {rows:,} rows of {kind}, memory", "MB", megabytes, "limit", 500, target=1
-        )
+            run = run_command(f"{folder}/data", "log", "import", str(file), "--site", SITE)
+        assert f"took {rows:,} of {rows:,} rows" in run.output, run.output
+        name = f"Import {rows:,} rows of {kind}"
+        yield Row(name, "s", run.seconds, "limit", 30, target=1)
+        yield Row(f"{name}, memory", "MB", run.megabytes, "limit", 500, target=1)
 
 
-def _import(file: Path, data: Path) -> tuple[float, float]:
-    """The command's time from start to exit, and its peak memory."""
-    program = Path(sys.executable).with_name("goalsearch")
-    command = [program, "--data", data, "log", "import", file, "--site", SITE]
-    start = perf_counter()
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
-        peak = peak_megabytes(process)
-        summary = process.communicate()[0]
-    assert "clicks: " in summary and "Skipped" not in summary, summary
-    return perf_counter() - start, peak
-
-
-def peak_megabytes(process: subprocess.Popen[str]) -> float:
-    """Watch a process until it ends. Its rusage would count what it inherited from this one."""
-    watched, peak = psutil.Process(process.pid), 0
-    with suppress(psutil.Error):
+def run_command(data: str, *arguments: str, **environment: str) -> Run:
+    """Run `goalsearch` from start to exit, and watch the memory of it and its children."""
+    command = [Path(sys.executable).with_name("goalsearch"), "--data", data, *arguments]
+    start, peak = perf_counter(), 0
+    with psutil.Popen(command, stdout=PIPE, text=True, env=os.environ | environment) as process:
         while process.poll() is None:
-            peak = max(peak, watched.memory_info().rss)
-            sleep(0.02)
-    return peak / 2**20
+            with suppress(psutil.Error):
+                family = [process, *process.children(recursive=True)]
+                peak = max(peak, sum(member.memory_info().rss for member in family))
+            sleep(0.05)
+        output = process.communicate()[0]
+    assert process.returncode == 0, output
+    return Run(output, perf_counter() - start, peak / 2**20)
 
 
 def _visits(count: int) -> Iterator[Visit]:

@@ -1,6 +1,7 @@
 """Rows from CSV, TSV and JSON files as people really save them, read as a stream."""
 
 import csv
+import json
 import re
 from collections import deque
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
@@ -9,8 +10,6 @@ from functools import lru_cache
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple
-
-import msgspec
 
 from goaltext.errors import InputError
 from goaltext.files import MAX_LINE_CHARACTERS
@@ -25,6 +24,8 @@ _CELL_START, _FORMULA_START = r"(?:^|(?<=[;\t\r\n]))", r"""(?=['"\s]*[-=+@＝＋
 _FORMULA = re.compile(_CELL_START + _FORMULA_START)
 _DISARMED = re.compile(f"{_CELL_START}'{_FORMULA_START}")
 _NOT_OF_A_NAME = re.compile(r"\(utc\)|[\W_]")
+_JSON = json.JSONDecoder(strict=False)
+_BETWEEN_ITEMS = re.compile(r"[\s,\[\]]*")
 _JSON_ARRAY = re.compile(r"\s*\[\s*[{\]]")
 
 
@@ -181,16 +182,14 @@ def _array_items(path: Path, lines: Iterable[str]) -> Iterator[tuple[int, str]]:
                 f"{path} is one JSON array past the limit of {MAX_JSON_ARRAY_CHARACTERS:,} "
                 "characters. Save it as JSON Lines, which has no limit."
             )
-    text, number, position = "".join(parts), 1, 0
-    try:
-        items = msgspec.json.decode(text, type=list[msgspec.Raw])
-    except (msgspec.DecodeError, RecursionError) as error:
-        raise InputError(f"{path} cannot be read: {error}.") from error
-    for item in (bytes(raw).decode() for raw in items):
-        start = text.index(item, position)
-        number += text.count("\n", position, start)
-        position = start + 1
-        yield number, item
+    text, number, start, end = "".join(parts), 1, 0, 0
+    while (gap := _BETWEEN_ITEMS.match(text, end)) and gap.end() < len(text):
+        number += text.count("\n", start, start := gap.end())
+        try:
+            end = _JSON.raw_decode(text, start)[1]
+        except (ValueError, RecursionError) as error:
+            raise InputError(f"{path}, line {number}: the JSON is broken ({error}).") from error
+        yield number, text[start:end]
 
 
 def _json_table(texts: Iterator[tuple[int, str]], columns: Columns) -> Table:
@@ -201,13 +200,12 @@ def _json_table(texts: Iterator[tuple[int, str]], columns: Columns) -> Table:
 
 def _json_rows(texts: Iterable[tuple[int, str]], columns: Columns) -> Iterator[Row]:
     find = lru_cache(256)(columns.find)
-    decoder = msgspec.json.Decoder(dict[str, Any])
     for line, text in texts:
         if text.isspace():
             continue
         try:
-            record = _flattened(decoder.decode(text))
-        except (msgspec.DecodeError, RecursionError):
+            record = _flattened(_JSON.decode(text.rstrip(", \t\r\n")))
+        except (ValueError, RecursionError, AttributeError):
             yield Row(line, {}, "it is not one whole JSON object")
             continue
         values = list(record.values())
@@ -231,4 +229,4 @@ def _as_text(value: Any) -> str:
         return value.strip()
     if isinstance(value, list):
         return "\n".join(map(_as_text, value))
-    return "" if value is None else str(value)
+    return "" if value is None or value != value else str(value)  # pandas writes NaN for nothing

@@ -49,6 +49,7 @@ def save(tmp_path):
         "\n\n".join(map(json.dumps, OBJECTS)),
         "\n".join(json.dumps({"_id": 1, "_source": item}) for item in OBJECTS),
         json.dumps(OBJECTS, indent=2),
+        "".join(json.dumps(item | {"headings": float("nan")}) + ",\n" for item in OBJECTS),
         gzip.compress(CSV.encode()),
         bz2.compress(CSV.encode()),
         lzma.compress(CSV.encode()),

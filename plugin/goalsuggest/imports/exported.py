@@ -17,6 +17,7 @@ from goaltext.tables import Row, from_cell
 
 _ID = re.compile(r"[sv]([0-7][0-9a-f]{15})", re.IGNORECASE)
 _SHOWN = msgspec.json.Decoder(tuple[tuple[str, Kind], ...])
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 _MAX_SHOWN = 1000
 _MAX_TEXT = 10_000
 
@@ -80,7 +81,7 @@ def _number(cell: str) -> int:
 
 
 def _text(cell: str) -> str:
-    if len(cell) > _MAX_TEXT or "\0" in cell:
+    if len(cell) > _MAX_TEXT or _UNSTORABLE.search(cell):
         raise Fault("its query is nothing that could have been typed")
     return mask(from_cell(cell))
 

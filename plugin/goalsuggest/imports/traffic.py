@@ -58,7 +58,7 @@ class Traffic:
             return self.origin + written
         if not self._template:
             raise Fault("the click names no http or https URL; for ids, pass --url-template")
-        return self._template.replace("{id}", quote(written))
+        return self._template.replace("{id}", quote(written, errors="replace"))
 
 
 def check_person(user_agent: str | None) -> None:

@@ -43,7 +43,7 @@ class UbiReader:
 
     def _read(self, row: Row) -> Entry | None:
         cells = cells_of(row)
-        query_id = fingerprint(cells["query_id"]) if cells.get("query_id") else None
+        query_id = fingerprint(ascii(cells["query_id"])) if cells.get("query_id") else None
         if cells.get("action", "").lower() == "click":
             self._keep_click(row, query_id)
             return None
