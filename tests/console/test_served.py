@@ -42,7 +42,7 @@ def test_block_takes_a_phrase_off_every_surface_of_every_worker(server, page):
             ]
 
     assert [offer for offer in offers() if "leak" not in offer.lower()] == []
-    page.get_by_label("Word or phrase").fill("Exam Leak")
+    page.get_by_role("textbox", name="Word or phrase").fill("Exam Leak")
     page.get_by_role("button", name="Block").click()
     expect(page.get_by_role("status")).to_contain_text("Blocked")
     assert [offer for _ in range(10) for offer in offers() if "leak" in offer.lower()] == []

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -24,7 +25,7 @@ class Chart:
     threshold: float | None = None
     least_top: float = 2
 
-    @property
+    @cached_property
     def top(self) -> float:
         """The end of the scale: a round number whose half is round too."""
         highest = max(self.least_top, self.threshold or 0, *filter(None, self.values))
@@ -43,18 +44,14 @@ class Chart:
         return [(self.y(value), self.spell(value)) for value in (0, self.top / 2, self.top)]
 
     def marks(self) -> list[Mark | None]:
-        top = self.top
-        return [
-            None
-            if value is None
-            else Mark(
-                round((place + 0.5) * self.slot, 2),
-                round(100 - 100 * value / top, 2),
-                f"{label}: {self.spell(value)}",
-            )
-            for place, (label, value) in enumerate(zip(self.labels, self.values, strict=True))
-        ]
+        return [self._mark(place) for place in range(len(self.values))]
 
     def segments(self) -> list[tuple[Mark, Mark]]:
         """The pieces of a line through the marks, broken where a value is missing."""
         return [(start, end) for start, end in pairwise(self.marks()) if start and end]
+
+    def _mark(self, place: int) -> Mark | None:
+        if (value := self.values[place]) is None:
+            return None
+        x = round((place + 0.5) * self.slot, 2)
+        return Mark(x, self.y(value), f"{self.labels[place]}: {self.spell(value)}")

@@ -4,7 +4,6 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import partial
-from math import isfinite
 
 from flask import abort, request
 from flask.typing import ResponseReturnValue
@@ -79,8 +78,7 @@ def run_now(console: Console) -> ResponseReturnValue:
 def trend_chart(trend: Trend) -> Chart:
     before = [f"{formats.counted(n, 'day')} before" for n in range(len(trend.history), 0, -1)]
     values = [*trend.history, trend.today]
-    threshold = trend.threshold if isfinite(trend.threshold) else None
-    return Chart([*before, "Last 24 hours"], values, formats.count, threshold)
+    return Chart([*before, "Last 24 hours"], values, formats.count, trend.threshold)
 
 
 def _traffic(console: Console, span: int) -> Traffic:

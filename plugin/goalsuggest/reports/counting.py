@@ -39,6 +39,9 @@ _ARM = (
     searches.c.visitor,
 )
 
+# Left to itself, PostgreSQL scans every search for each step's clicks, and compiles the query too.
+_LOOK_UP_BY_KEY = "SET LOCAL enable_hashjoin = 0; SET LOCAL enable_mergejoin = 0; SET LOCAL jit = 0"
+
 
 class Events(NamedTuple):
     """The searches and clicks of some batches, within two ranges of sequence numbers."""
@@ -96,6 +99,8 @@ def count_arms(connection: Connection, events: Events) -> Iterator[Tally]:
 
 
 def _columns(connection: Connection, statement: Select[Any]) -> Sequence[Sequence[Any]]:
+    if connection.dialect.name == "postgresql":
+        connection.exec_driver_sql(_LOOK_UP_BY_KEY)
     rows = connection.execute(statement).all()
     return list(zip(*rows, strict=True)) or [()] * len(statement.selected_columns)
 
