@@ -148,12 +148,14 @@ def test_a_request_gives_one_run_without_waiting(runs):
     assert not ran(runs)
 
 
-def test_a_daily_job_that_failed_is_tried_again_in_a_quarter_of_an_hour(runs, clock):
+def test_a_job_that_fails_is_tried_again_soon_and_then_less_often(runs, clock):
     daily = replace(JOB, seconds=86400, only_on_new_events=False)
-    fail(runs)
-    clock.now += 899
-    assert not ran(runs, daily)
-    clock.now += 1
+    for wait in (5, 15, 60, 300, 900, 900):
+        fail(runs)
+        clock.now += wait - 1
+        assert not ran(runs, daily)
+        assert runs.status("job").next_run.timestamp() == clock.now + 1
+        clock.now += 1
     assert ran(runs, daily)
     clock.now += 86399
     assert not ran(runs, daily)

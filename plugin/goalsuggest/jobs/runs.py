@@ -13,11 +13,12 @@ from goalsuggest.jobs.job import LIMIT_SECONDS, Job
 from goalsuggest.jobs.lease import LEASE_SECONDS, Run
 from goalsuggest.jobs.timetable import (
     HEARTBEAT_SECONDS,
+    RETRY_SECONDS,
     JobStatus,
     PastRun,
     Plan,
+    is_due,
     moment,
-    next_run,
     status_of,
 )
 from goalsuggest.log.database import Database
@@ -60,22 +61,19 @@ class Runs:
     def start_if_due(self, job: Job, scheduled_since: float) -> Run | None:
         """Take the lease if the job is due. A scheduler's first run does not wait for events."""
         with self._database.reading() as connection:
-            plan, last = _plan(connection, job.name), _latest(connection, job.name)
-        now = self._clock()
-        ours = Plan(job.seconds, job.only_on_new_events, now, plan.requested)
-        if abs(now - (plan.scheduled or 0)) >= HEARTBEAT_SECONDS or plan[:2] != ours[:2]:
-            self._record(job.name, seconds=job.seconds, only_on_new_events=ours[1], scheduled=now)
-
-        def due(new_events: bool) -> bool:
-            return (next_run(ours, last and self._past(last), new_events, now) or 0) <= now
-
-        if self._is_live(last) or not due(new_events=True):
+            stored, rows = (
+                _plan(connection, job.name),
+                _newest(connection, job.name, len(RETRY_SECONDS)),
+            )
+        now, last = self._clock(), next(iter(rows), None)
+        plan = self._announce(job, stored, now)
+        history = [self._past(row) for row in rows]
+        if self._is_live(last) or not is_due(plan, history, True, now):
             return None
         with self._database.reading() as connection:
             mark = read_mark(connection)
-        if not due(last is None or last.mark != mark or last.started < scheduled_since):
-            return None
-        return self._start(job.name, last, mark)
+        new_events = last is None or last.mark != mark or last.started < scheduled_since
+        return self._start(job.name, last, mark) if is_due(plan, history, new_events, now) else None
 
     def request(self, name: str) -> None:
         """Have a scheduler run the job as soon as it can."""
@@ -91,6 +89,18 @@ class Runs:
         """The latest runs, newest first."""
         with self._database.reading() as connection:
             return [self._past(row) for row in _newest(connection, name, KEPT_RUNS)]
+
+    def _announce(self, job: Job, stored: Plan, now: float) -> Plan:
+        """Let other processes know the job's timetable, and that its scheduler is alive."""
+        plan = stored._replace(seconds=job.seconds, only_on_new_events=job.only_on_new_events)
+        if plan != stored or abs(now - (stored.scheduled or 0)) >= HEARTBEAT_SECONDS:
+            self._record(
+                job.name,
+                seconds=job.seconds,
+                only_on_new_events=job.only_on_new_events,
+                scheduled=now,
+            )
+        return plan
 
     def _await_turn(self, name: str, wait_seconds: float) -> Run:
         deadline = time.monotonic() + wait_seconds

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from itertools import takewhile
+from operator import attrgetter
 from typing import Literal, NamedTuple
 
 from goalsuggest.jobs.job import Report
@@ -10,7 +12,8 @@ from goalsuggest.jobs.job import Report
 State = Literal["running", "idle", "failed", "overdue"]
 
 QUIET_SECONDS = 3600
-RETRY_SECONDS = 900
+# How long to wait after one failure, after two in a row, and so on.
+RETRY_SECONDS = (5, 15, 60, 300, 900)
 # Schedulers show that they are alive this often, and are missed after three times as long.
 HEARTBEAT_SECONDS = 10
 
@@ -47,20 +50,25 @@ class Plan(NamedTuple):
     requested: bool | None = None
 
 
-def next_run(plan: Plan, last: PastRun | None, new_events: bool, now: float) -> float | None:
+def next_run(plan: Plan, history: Sequence[PastRun], new_events: bool, now: float) -> float | None:
     """The time from which the job is due, unless nobody has ever scheduled it."""
     if plan.requested:
         return now
     if plan.seconds is None:
         return None
     # A start in the future means that the clock was put back.
-    if last is None or last.started.timestamp() > now + QUIET_SECONDS:
+    if not history or (started := history[0].started.timestamp()) > now + QUIET_SECONDS:
         return now
-    if last.error:
-        return last.started.timestamp() + min(plan.seconds, RETRY_SECONDS)
+    if failures := list(takewhile(attrgetter("error"), history[: len(RETRY_SECONDS)])):
+        return started + min(plan.seconds, RETRY_SECONDS[len(failures) - 1])
     if plan.only_on_new_events and not new_events:
-        return last.started.timestamp() + max(plan.seconds, QUIET_SECONDS)
-    return last.started.timestamp() + plan.seconds
+        return started + max(plan.seconds, QUIET_SECONDS)
+    return started + plan.seconds
+
+
+def is_due(plan: Plan, history: Sequence[PastRun], new_events: bool, now: float) -> bool:
+    due = next_run(plan, history, new_events, now)
+    return due is not None and due <= now
 
 
 def status_of(
@@ -69,11 +77,11 @@ def status_of(
     last = next(iter(history), None)
     ended = [run for run in history if run.finished]
     success = next((run for run in ended if not run.error), None)
-    due = next_run(plan, last, new_events, now)
+    due = next_run(plan, history, new_events, now)
     scheduled = plan.scheduled is not None and now - plan.scheduled < 3 * HEARTBEAT_SECONDS
     return JobStatus(
         name,
-        _state(last, neglected=due is not None and due <= now and not scheduled),
+        _state(last, neglected=is_due(plan, history, new_events, now) and not scheduled),
         last_success=success.finished if success else None,
         next_run=None if due is None else moment(max(due, now) if scheduled else due),
         duration=success.duration if success else None,

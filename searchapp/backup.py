@@ -1,0 +1,150 @@
+"""One zip file with everything that an installation cannot derive, whichever stores it uses."""
+
+import json
+import os
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from zipfile import ZipFile
+
+import msgspec
+
+from goalindex import Page
+from goalsuggest.log import Database
+from goaltext import InputError, StorageError
+from searchapp import password, settings
+from searchapp.copying import Counts, Progress, copy_pages, copy_tables, holds_data
+from searchapp.installation import Installation
+
+FORMAT = 1
+
+MANIFEST, LOG, PAGES, FILES = "goalsearch-backup.json", "log.db", "pages.jsonl", "files/"
+
+
+def back_up(installation: Installation, file: Path, progress: Progress) -> Counts:
+    """Write `file` in one step, while the server runs or not."""
+    source = Database(installation.database_url)
+    if source.file and not source.file.exists() and not (installation.folder / "index").exists():
+        raise InputError(f"{installation.folder} holds nothing to back up. Check --data.")
+    if file.exists() and not _is_backup(file):
+        raise InputError(f"{file} exists and is not a backup. Choose another name.")
+    with closing(source), _scratch(file.parent) as scratch:
+        # The log first: the crawler must never believe in a page that the backup lacks.
+        with closing(Database(f"sqlite:///{scratch / LOG}")) as copy:
+            counts = dict(copy_tables(source, copy, progress, visitor_key=False))
+        draft = scratch / "draft"
+        draft.touch(mode=0o600)
+        with draft.open("wb") as stream:
+            with ZipFile(stream, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+                counts["index"] = _pack(installation, scratch / LOG, archive, progress)
+            stream.flush()
+            os.fsync(stream)
+        draft.replace(file)
+    return counts
+
+
+def restore(folder: Path, file: Path, progress: Progress, overwrite: bool = False) -> Counts:
+    """Fill the stores that `folder` names or, if it has no settings, that the backup names."""
+    installation = Installation(folder)
+    with _opened(file) as archive:
+        installation.make_folder()
+        with _scratch(folder) as scratch, _files_restored(archive, folder):
+            source = Database(f"sqlite:///{archive.extract(LOG, scratch)}")
+            with closing(source), closing(Database(installation.database_url)) as target:
+                source.create()  # a later format is refused before anything changes
+                if not overwrite:
+                    _refuse_data(installation, target)
+                pages = copy_pages(_pages(archive), installation.index, progress)
+                counts = {**copy_tables(source, target, progress), "index": pages}
+    installation.suggester.recompute()
+    return counts
+
+
+def _pack(installation: Installation, log: Path, archive: ZipFile, progress: Progress) -> int:
+    archive.writestr(MANIFEST, json.dumps({"format": FORMAT}))
+    archive.write(log, LOG)
+    for path in _own_files(installation):
+        archive.writestr(
+            FILES + path.relative_to(installation.folder).as_posix(), path.read_bytes()
+        )
+    pages = 0
+    with archive.open(PAGES, "w", force_zip64=True) as lines:
+        for page in installation.index.pages():
+            lines.write(msgspec.json.encode(page) + b"\n")
+            pages += 1
+            progress(1)
+    return pages
+
+
+def _own_files(installation: Installation) -> list[Path]:
+    """The settings, and whatever else the operator keeps in the data folder for the app."""
+    folder = installation.folder
+    names = (settings.FILE_NAME, password.FILE_NAME, installation.settings.logo or "")
+    paths = {*(folder / os.path.normpath(name) for name in names), *folder.glob("templates/**/*")}
+    inside = (path for path in paths if path.is_relative_to(folder) and ".." not in path.parts)
+    return sorted(path for path in inside if path.is_file())
+
+
+def _pages(archive: ZipFile) -> Iterator[Page]:
+    with archive.open(PAGES) as lines:
+        yield from map(msgspec.json.Decoder(Page).decode, lines)
+
+
+def _is_backup(file: Path) -> bool:
+    return zipfile.is_zipfile(file) and zipfile.Path(file, MANIFEST).exists()
+
+
+def _opened(file: Path) -> ZipFile:
+    """The backup, once all of it is found to be sound."""
+    try:
+        with ZipFile(file) as archive:
+            found = json.loads(archive.read(MANIFEST))["format"]
+            if archive.testzip():
+                raise ValueError
+    except (OSError, KeyError, ValueError, zipfile.BadZipFile, zlib.error) as error:
+        raise InputError(f"{file} is not a backup, or is damaged. Nothing was changed.") from error
+    if found != FORMAT:
+        raise StorageError(
+            f"{file} has format {found}, and this release reads format {FORMAT}. "
+            "Upgrade Goalsearch."
+        )
+    return ZipFile(file)
+
+
+@contextmanager
+def _files_restored(archive: ZipFile, folder: Path) -> Iterator[None]:
+    """Add the files that the folder lacks, and take them away again if the block fails."""
+    added = []
+    try:
+        for member in archive.infolist():
+            name = member.filename.removeprefix(FILES)
+            if name != member.filename and not (folder / name).exists():
+                member.filename = name
+                added.append(Path(archive.extract(member, folder)))
+                added[-1].chmod(0o600)
+        yield
+    except BaseException:
+        for path in added:
+            path.unlink()
+        raise
+
+
+def _refuse_data(installation: Installation, database: Database) -> None:
+    advice = "Restore into an empty folder, or pass --overwrite to replace it."
+    if holds_data(database):
+        raise InputError(f"{database} already holds data. {advice}")
+    if installation.index.count():
+        raise InputError(f"The index already holds pages. {advice}")
+
+
+@contextmanager
+def _scratch(folder: Path) -> Iterator[Path]:
+    """A private folder on the disk where the result goes."""
+    try:
+        with TemporaryDirectory(dir=folder, prefix=".goalsearch-") as scratch:
+            yield Path(scratch)
+    except OSError as error:
+        raise StorageError(f"Cannot write to {folder.absolute()}: {error.strerror}.") from error

@@ -1,0 +1,100 @@
+"""Copying what an installation cannot derive, from one database or index to another."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from secrets import token_hex
+from typing import Any
+
+from sqlalchemy import Connection, Select, Table, delete, func, insert, select, update
+
+from goalindex import Page, SearchIndex
+from goalindex.crawl import tables as crawl
+from goalsuggest import controls
+from goalsuggest.log import Database, schema
+from goaltext import StorageError
+
+Counts = Mapping[str, int]
+Progress = Callable[[int], object]
+
+ROWS_PER_STEP = 5000
+
+_SCHEMAS = (schema.metadata, controls.metadata, crawl.metadata)
+# Each database has its own facts and runs, and snapshots are derived.
+_LOCAL = (schema.meta, schema.runs, schema.jobs, schema.snapshot_parts)
+_TABLES = [table for each in _SCHEMAS for table in each.sorted_tables if table not in _LOCAL]
+
+
+def holds_data(database: Database) -> bool:
+    """Whether it has more than any start makes."""
+    _create_tables(database)
+    with database.reading() as connection:
+        tables = (table for table in _TABLES if table not in (schema.keys, crawl.formats))
+        return any(connection.execute(select(table).limit(1)).first() for table in tables)
+
+
+def copy_tables(
+    source: Database, target: Database, progress: Progress, *, visitor_key: bool = True
+) -> Counts:
+    """Make `target` hold one moment of `source`, or leave it as it was. Returns rows by table."""
+    _create_tables(source)
+    _create_tables(target)
+    wanted = {table: select(table) for table in _TABLES}
+    if not visitor_key:
+        wanted[schema.keys] = wanted[schema.keys].where(schema.keys.c.name != "visitor")
+    with source.reading() as reader, target.writing() as writer:
+        for table in reversed(_TABLES):
+            writer.execute(delete(table))
+        counts = {
+            table.name: _copy_rows(reader, rows, writer, table, progress)
+            for table, rows in wanted.items()
+        }
+        writer.execute(update(schema.meta).filter_by(name="epoch").values(value=token_hex(8)))
+    return counts
+
+
+def copy_pages(pages: Iterable[Page], target: SearchIndex, progress: Progress) -> int:
+    """Make `target` hold just these pages, and say how many they are."""
+    urls: set[str] = set()
+
+    def noted() -> Iterator[Page]:
+        for page in pages:
+            urls.add(page.url)
+            progress(1)
+            yield page
+
+    target.add(noted())
+    if target.count() > len(urls):
+        target.remove([page.url for page in target.pages() if page.url not in urls])
+    _check("pages", len(urls), target.count())
+    return len(urls)
+
+
+def _create_tables(database: Database) -> None:
+    for each in _SCHEMAS:
+        database.create(each)
+
+
+def _copy_rows(
+    reader: Connection, rows: Select[Any], writer: Connection, table: Table, progress: Progress
+) -> int:
+    names = table.c.keys()
+    for step in reader.execute(rows.execution_options(yield_per=ROWS_PER_STEP)).partitions():
+        writer.execute(insert(table), [dict(zip(names, row, strict=True)) for row in step])
+        progress(len(step))
+    expected = reader.execute(select(func.count()).select_from(rows.subquery())).scalar_one()
+    found = writer.execute(select(func.count()).select_from(table)).scalar_one()
+    _check(f"rows of {table.name}", expected, found)
+    _continue_numbering(writer, table)
+    return found
+
+
+def _continue_numbering(writer: Connection, table: Table) -> None:
+    """Unlike SQLite, PostgreSQL does not notice the ids that it is given."""
+    serial = table.autoincrement_column
+    if serial is not None and writer.dialect.name == "postgresql":
+        sequence = func.pg_get_serial_sequence(table.name, serial.name)
+        writer.execute(select(func.setval(sequence, func.max(serial))))
+
+
+def _check(what: str, expected: int, found: int) -> None:
+    if found != expected:
+        raise StorageError(f"{found:,} of {expected:,} {what} arrived. The source is unchanged.")
