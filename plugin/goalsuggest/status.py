@@ -1,7 +1,6 @@
 """How the installation is doing, and what the operator should do about it."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from statistics import mode
 from typing import TYPE_CHECKING
@@ -50,15 +49,15 @@ def status(
 ) -> Status:
     """The lists are the host's own. Answers even while the database is down."""
     log = suggester.log.health()
-    statuses: dict[str, JobStatus] = {}
+    faults = [*_outage(log), *problems, *filter(None, [suggester.snapshot_problem()])]
     cautions = [*_losses(log), *cautions]
-    with suppress(StorageError):  # the log's health names the cause
+    try:
         statuses = {name: suggester.runs.status(name) for name in (*OWN_JOBS, *jobs)}
-        cautions += [text for job in statuses.values() for text in job.report.get("warnings", ())]
         cautions += _lone_visitor(suggester.database)
-    faults = [*_outage(log), *_job_faults(statuses.values()), *problems]
-    if damage := suggester.snapshot_problem():
-        faults.append(damage)
+    except StorageError as error:
+        return Status({}, log, faults if log.problem else [str(error), *faults], cautions)
+    faults += _job_faults(statuses.values())
+    cautions += [text for job in statuses.values() for text in job.report.get("warnings", ())]
     return Status(statuses, log, faults, cautions)
 
 

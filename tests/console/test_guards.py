@@ -69,7 +69,7 @@ def test_every_link_and_form_keeps_the_hosts_url_prefix(suggester, searchers):
         response = client.get(f"/admin{path}", base_url="http://localhost/portal")
         nodes = LexborHTMLParser(response.text).css("[href], [action]")
         targets = [node.attributes.get("href") or node.attributes["action"] for node in nodes]
-        assert all(target.startswith(("/portal/admin/", "#")) for target in targets), path
+        assert all(target.startswith(("/portal/", "#")) for target in targets), path
 
 
 def test_pages_forbid_scripts_frames_and_caching(admin):

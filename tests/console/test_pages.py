@@ -31,6 +31,13 @@ def test_search_made_a_moment_ago_is_on_the_overview_and_in_the_reports(admin, s
     assert admin.texts("/reports/no-results", "tbody tr") == ["zzqa 3 0 +3"]
 
 
+def test_simulated_traffic_is_labelled(suggester, searchers, admin):
+    searchers.search("fees")
+    assert admin.texts("/", "#traffic") == ["Traffic"]
+    fill(suggester)
+    assert admin.texts("/", "#traffic") == ["Traffic simulated"]
+
+
 def test_admins_own_searches_are_not_counted(tmp_path):
     app = Flask("host", instance_path=tmp_path)
     app.config.update(GOALSUGGEST_SCHEDULER=False, GOALSUGGEST_URL_PREFIX="")

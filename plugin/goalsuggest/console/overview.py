@@ -1,17 +1,18 @@
 """The first page: health, traffic, what is hot, and the scheduled jobs."""
 
-from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import partial
 
 from flask import abort, request
 from flask.typing import ResponseReturnValue
+from sqlalchemy import func, select
 
 from goalsuggest.advice import Trend
 from goalsuggest.console import formats
 from goalsuggest.console.charts import Chart
 from goalsuggest.console.page import Console, back_to
+from goalsuggest.log.schema import batches
 from goalsuggest.reports.rollups import open_rollups
 from goalsuggest.reports.traffic import Daily, Period, daily
 from goalsuggest.status import OWN_JOBS, status
@@ -22,12 +23,15 @@ DEFAULT_SPAN = 30
 MAX_HOT = 60
 HOT_CHARTS = 12
 
+_SIMULATED = select(func.count()).where(batches.c.source.startswith("simulated"))
+
 
 @dataclass(frozen=True)
 class Traffic:
     period: Period
     counts: Daily
     is_behind: bool
+    is_simulated: bool
 
     @property
     def searches(self) -> int:
@@ -50,14 +54,17 @@ def overview(console: Console) -> str:
     span = request.args.get("days", type=int)
     span = span if span in SPANS else DEFAULT_SPAN
     state = status(suggester, console.jobs, console.problems(), console.cautions())
-    traffic, histories = None, {}
-    with suppress(StorageError):  # the status names the cause, and must be seen
+    traffic, histories, error = None, {}, None
+    try:
         histories = {name: suggester.runs.history(name) for name in state.jobs}
         traffic = _traffic(console, span) if state.jobs else None
+    except StorageError as failure:  # the status must still be seen
+        error = failure
     hot = suggester.hot(MAX_HOT)
     return console.render(
         "overview",
         status=state,
+        error=error,
         histories=histories,
         traffic=traffic,
         span=span,
@@ -84,4 +91,5 @@ def trend_chart(trend: Trend) -> Chart:
 def _traffic(console: Console, span: int) -> Traffic:
     period = Period.ending(console.now.date(), span)
     with open_rollups(console.suggester.database) as rollups:
-        return Traffic(period, daily(rollups, period.days), rollups.is_behind)
+        is_simulated = bool(rollups.connection.scalar(_SIMULATED))
+        return Traffic(period, daily(rollups, period.days), rollups.is_behind, is_simulated)
