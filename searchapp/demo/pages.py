@@ -13,7 +13,7 @@ import numpy as np
 from goalindex import Page
 
 PYTHON = "https://docs.python.org/3/library/{}.html"
-NUMPY = "https://numpy.org/doc/stable/reference/generated/numpy.{}.html"
+NUMPY = "https://numpy.org/doc/stable/reference/generated/{}.html"
 FLASK = "https://flask.palletsprojects.com/en/stable/{}/"
 WERKZEUG = "https://werkzeug.palletsprojects.com/en/stable/{}/"
 WHOOSH = "https://whoosh.readthedocs.io/en/latest/api/{}.html"
@@ -62,19 +62,19 @@ _SQLALCHEMY = {
 
 # reStructuredText's roles, directives, underlines and quotes, which read as noise in a snippet.
 _MARKUP = re.compile(
-    r":[\w:]+:`~?(_\w+)?\.?|\.\. [\w-]+::?|^\s*:\w+ ?|[=~^*-]{3,}|`+_?", re.MULTILINE
+    r":[\w:]+:`~?(_\w+)?\.?|\.\. [\w-]+::?|^ *:\w+:? |[=~^-]{3,}|\*\*+|`+_?", re.MULTILINE
 )
 
 
 def documentation() -> Iterator[Page]:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # merely looking at a deprecated name warns
-        for name, url in _modules():
+        for name, url in module_urls():
             yield _module_page(name, url)
         yield from _numpy_pages()
 
 
-def _modules() -> Iterator[tuple[str, str]]:
+def module_urls() -> Iterator[tuple[str, str]]:
     yield from ((name, PYTHON.format(name.lower())) for name in _STANDARD.split())
     for package, names, url in (
         ("flask", _FLASK, FLASK),
@@ -86,6 +86,10 @@ def _modules() -> Iterator[tuple[str, str]]:
             yield f"{package}.{name}", url.format(name.replace(".", "/"))
     for name, path in _SQLALCHEMY.items():
         yield f"sqlalchemy.{name}", SQLALCHEMY.format(path)
+
+
+def numpy_url(function: str) -> str:
+    return NUMPY.format(function)
 
 
 def _module_page(name: str, url: str) -> Page:
@@ -113,15 +117,12 @@ def _documented(module: ModuleType) -> Iterator[tuple[str, str]]:
 
 def _numpy_pages() -> Iterator[Page]:
     """NumPy's documentation gives each function a page."""
-    for prefix, module in (("", np), ("linalg.", np.linalg), ("fft.", np.fft)):
-        for name in sorted(module.__all__):
-            function = getattr(module, name)
-            if callable(function) and not inspect.isclass(function) and name[0] != "_":
-                text = re.sub(r"\A\w+\(.*?\n\n", "", _text(function), flags=re.DOTALL)
-                if text and name != "test":
-                    yield Page(
-                        NUMPY.format(prefix + name), _title(f"numpy.{prefix}{name}", text), text
-                    )
+    for module in (np, np.linalg, np.fft):
+        for short_name in sorted(set(module.__all__) - {"test"}):
+            function, name = getattr(module, short_name), f"{module.__name__}.{short_name}"
+            if callable(function) and not inspect.isclass(function):
+                text = re.sub(r"\A\w+\(.*?\n\n", "", _text(function), flags=re.DOTALL)  # signature
+                yield Page(numpy_url(name), _title(name, text), text)
 
 
 def _text(thing: object) -> str:
@@ -130,6 +131,6 @@ def _text(thing: object) -> str:
 
 
 def _title(name: str, text: str) -> str:
-    sentence = re.split(r"\.\s|\.$|\n\n| <", text, maxsplit=1)[0]
+    sentence = re.split(r"(?<!\.\w)\.\s|\.$|\n\n| <", text, maxsplit=1)[0]
     summary = textwrap.shorten(sentence, 70 - len(name), placeholder="…") if len(name) < 40 else ""
     return f"{name} — {summary}" if summary[:1].isupper() else name

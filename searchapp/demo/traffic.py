@@ -4,126 +4,73 @@ from collections.abc import Iterator, Mapping
 
 from goalindex import SearchIndex
 from goalsuggest.simulation import Interest, Visit, simulate
-from searchapp.demo.pages import APSCHEDULER, FLASK, NUMPY, PYTHON, SQLALCHEMY, WERKZEUG, WHOOSH
+from searchapp.demo.pages import module_urls, numpy_url
 
-EXAMPLES = ("sqlite", "logging", "sort")
+EXAMPLES = ("time", "json", "sort")
 HOUR, DAY = 3600, 86400
 
-python, numpy, flask = PYTHON.format, NUMPY.format, FLASK.format
-werkzeug, whoosh = WERKZEUG.format, WHOOSH.format
-apscheduler, sqlalchemy = APSCHEDULER.format, SQLALCHEMY.format
-
-# Each query with its popularity, and the chance of a click on each page.
-Wants = Mapping[str, tuple[float, Mapping[str, float]]]
+Wants = Mapping[str, tuple[float, Mapping[str, int]]]
+"""Each query's popularity, and the percentage of its searches that click each page."""
 
 EVERY_DAY: Wants = {
-    "logging": (
-        9,
-        {
-            python("logging"): 0.66,
-            flask("logging"): 0.1,
-            python("logging.config"): 0.07,
-            python("logging.handlers"): 0.07,
-        },
-    ),
-    "logging configuration": (2, {python("logging.config"): 0.8}),
-    "rotating log files": (2, {python("logging.handlers"): 0.8}),
-    "flask logger": (1, {flask("logging"): 0.8}),
-    "sort": (
-        8,
-        {
-            numpy("sort"): 0.25,
-            numpy("argsort"): 0.2,
-            python("graphlib"): 0.12,
-            whoosh("sorting"): 0.1,
-            python("heapq"): 0.13,
-        },
-    ),
-    "sort an array": (2, {numpy("sort"): 0.85}),
-    "sort indices": (2, {numpy("argsort"): 0.8}),
-    "topological sort": (1, {python("graphlib"): 0.9}),
-    "heap sort": (1, {python("heapq"): 0.8}),
-    "sort by field": (1, {whoosh("sorting"): 0.7}),
-    "sqlite": (
-        2,
-        {python("sqlite3"): 0.4, sqlalchemy("core/engines"): 0.2, sqlalchemy("core/pooling"): 0.15},
-    ),
-    "sqlite cursor": (1, {python("sqlite3"): 0.8}),
-    "create engine": (2, {sqlalchemy("core/engines"): 0.85}),
-    "connection pool": (2, {sqlalchemy("core/pooling"): 0.8}),
-    "json": (7, {python("json"): 0.8, werkzeug("wrappers"): 0.1}),
-    "request json": (1, {werkzeug("wrappers"): 0.8}),
-    "regular expression": (4, {python("re"): 0.85}),
-    "time": (
-        5,
-        {
-            python("time"): 0.3,
-            python("datetime"): 0.3,
-            python("timeit"): 0.1,
-            python("zoneinfo"): 0.1,
-        },
-    ),
-    "time zone": (2, {python("zoneinfo"): 0.55, python("datetime"): 0.25}),
-    "execution time": (1, {python("timeit"): 0.8}),
-    "date and time": (2, {python("datetime"): 0.8}),
-    "thread": (
-        4,
-        {python("threading"): 0.35, python("concurrent.futures"): 0.3, python("queue"): 0.15},
-    ),
-    "thread pool": (2, {python("concurrent.futures"): 0.7, apscheduler("executors/pool"): 0.1}),
-    "thread lock": (1, {python("threading"): 0.8}),
-    "thread queue": (1, {python("queue"): 0.8}),
-    "schedule": (
-        3,
-        {
-            apscheduler("schedulers/base"): 0.3,
-            python("sched"): 0.25,
-            apscheduler("triggers/cron"): 0.25,
-        },
-    ),
-    "cron": (2, {apscheduler("triggers/cron"): 0.9}),
-    "event scheduler": (1, {python("sched"): 0.8}),
-    "cookie": (
-        3,
-        {python("http.cookies"): 0.3, werkzeug("http"): 0.25, python("http.cookiejar"): 0.2},
-    ),
-    "parse cookie": (1, {werkzeug("http"): 0.7}),
-    "cookie policy": (1, {python("http.cookiejar"): 0.7}),
-    "mean": (3, {numpy("mean"): 0.35, python("statistics"): 0.3, numpy("average"): 0.2}),
-    "weighted average": (1, {numpy("average"): 0.85}),
-    "geometric mean": (1, {python("statistics"): 0.85}),
-    "temporary file": (2, {python("tempfile"): 0.85}),
-    "command line": (2, {python("argparse"): 0.55, flask("cli"): 0.2}),
+    "json": (9, {"json": 72, "werkzeug.wrappers": 10, "sqlalchemy.sql.sqltypes": 8}),
+    "json request body": (2, {"werkzeug.wrappers": 80}),
+    "json column type": (1, {"sqlalchemy.sql.sqltypes": 80}),
+    "sort": (8, {"numpy.sort": 25, "numpy.argsort": 20, "graphlib": 12, "heapq": 13}),
+    "sort an array": (2, {"numpy.sort": 85}),
+    "sort indices": (2, {"numpy.argsort": 80}),
+    "topological sort": (1, {"graphlib": 90}),
+    "heap sort": (1, {"heapq": 80}),
+    "time": (3, {"time": 30, "datetime": 25, "timeit": 25}),
+    "execution time": (2, {"timeit": 80}),
+    "date and time": (2, {"datetime": 80}),
+    "logging": (7, {"logging": 66, "logging.config": 10, "logging.handlers": 10}),
+    "logging configuration": (2, {"logging.config": 80}),
+    "logging to rotating files": (2, {"logging.handlers": 80}),
+    "sqlite": (3, {"sqlite3": 40, "sqlalchemy.dialects.sqlite.base": 35}),
+    "sqlite cursor": (1, {"sqlite3": 80}),
+    "sqlite foreign keys": (1, {"sqlalchemy.dialects.sqlite.base": 90}),
+    "regular expression": (4, {"re": 85}),
+    "thread": (4, {"threading": 35, "concurrent.futures": 30, "queue": 15}),
+    "thread futures": (2, {"concurrent.futures": 75}),
+    "thread lock": (1, {"threading": 80}),
+    "thread queue": (1, {"queue": 80}),
+    "schedule": (3, {"sched": 35, "apscheduler.triggers.cron": 35}),
+    "cron": (2, {"apscheduler.triggers.cron": 90}),
+    "event scheduler": (1, {"sched": 80}),
+    "cookie": (3, {"http.cookies": 30, "werkzeug.http": 25, "http.cookiejar": 20}),
+    "parse cookie": (1, {"werkzeug.http": 70}),
+    "cookie policy": (1, {"http.cookiejar": 70}),
+    "mean": (3, {"numpy.mean": 35, "statistics": 30, "numpy.average": 20}),
+    "weighted average": (1, {"numpy.average": 85}),
+    "geometric mean": (1, {"statistics": 85}),
+    "connection pool": (2, {"sqlalchemy.pool": 80}),
+    "temporary file": (2, {"tempfile": 85}),
+    "command line": (2, {"argparse": 55, "getopt": 20}),
     # Every site has searches that get no click, and some that find nothing.
     "install": (1, {}),
     "kubernetes": (0.5, {}),
-    "dataframe": (0.7, {}),
+    "terraform": (0.7, {}),
     "threding": (0.3, {}),
 }
 
-# As if a release had just changed how SQLite is handled.
+# As if the clocks changed tonight.
 TODAY: Wants = {
-    "sqlite": (
-        5,
-        {
-            sqlalchemy("dialects/sqlite"): 0.45,
-            sqlalchemy("core/connections"): 0.3,
-            python("sqlite3"): 0.15,
-        },
-    ),
-    "sqlite foreign keys": (3, {sqlalchemy("dialects/sqlite"): 0.9}),
-    "sqlite isolation level": (2, {sqlalchemy("core/connections"): 0.8}),
+    "time": (5, {"time": 40, "datetime": 30, "numpy.datetime_as_string": 15}),
+    "daylight saving time": (3, {"time": 90}),
+    "time zone offset": (2, {"datetime": 85}),
 }
 
 
 def simulated_visits(index: SearchIndex, now: float) -> Iterator[Visit]:
-    yield from simulate(_interests(EVERY_DAY, index), now - 42 * DAY, now, 400, seed=1)
-    yield from simulate(_interests(TODAY, index), now - 3 * HOUR, now, 2400, seed=2)
+    yield from simulate(interests(EVERY_DAY, index), now - 42 * DAY, now, 400, seed=1)
+    yield from simulate(interests(TODAY, index), now - 3 * HOUR, now, 1600, seed=2)
 
 
-def _interests(wants: Wants, index: SearchIndex) -> list[Interest]:
-    interests = []
-    for query, (popularity, pages) in wants.items():
+def interests(wants: Wants, index: SearchIndex) -> list[Interest]:
+    urls, listed = dict(module_urls()), []
+    for query, (popularity, clicks) in wants.items():
+        pages = {urls.get(name) or numpy_url(name): share / 100 for name, share in clicks.items()}
         found = index.search(query, snippets=False)
-        interests.append(Interest(query, pages, popularity, 0 if found.partial else found.total))
-    return interests
+        listed.append(Interest(query, pages, popularity, 0 if found.partial else found.total))
+    return listed

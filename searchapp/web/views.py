@@ -44,7 +44,7 @@ class Views:
             return redirect(url_for("home"))
         answer = self._answer(query)
         page = ResultsPage(answer, self._installation.index)
-        trending = () if answer.found.total else self._trending()
+        trending = () if answer.found.total or query.scope else self._trending()
         return render_template(
             "goalsearch/results.html",
             page=page,

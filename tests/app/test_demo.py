@@ -4,7 +4,7 @@ import pytest
 
 from goaltext import InputError, parse
 from searchapp import demo
-from searchapp.demo.traffic import EVERY_DAY, TODAY
+from searchapp.demo.traffic import EVERY_DAY, TODAY, interests
 from searchapp.web.app import build_app
 from tests.support.html import links, texts
 
@@ -29,15 +29,17 @@ def test_the_home_page_offers_one_query_of_each_intent_and_says_what_is_simulate
     assert "simulated" in texts(home, ".banner")[0]
     assert texts(home, ".examples .intent") == ["Hot", "Navigational", "Ordinary"]
     hot, navigational, ordinary = map(client.get, links(home, ".examples a"))
-    assert texts(hot, ".trending a")[0] == "sqlite foreign keys"
+    assert texts(hot, ".trending a")[0] == "daylight saving time"
     assert texts(navigational, ".goalsuggest-destination")
     assert texts(navigational, ".goalsuggest .site a")
     assert len(texts(ordinary, ".related a")) >= 3
 
 
 def test_simulated_visitors_click_only_pages_that_their_query_finds(installation):
-    wanted = [(q, url) for wants in (EVERY_DAY, TODAY) for q in wants for url in wants[q][1]]
-    assert [(q, url) for q, url in wanted if not installation.index.has_hits(parse(q), url)] == []
+    index = installation.index
+    for interest in interests(EVERY_DAY, index) + interests(TODAY, index):
+        for url in interest.pages:
+            assert index.has_hits(parse(interest.query), url), (interest.query, url)
 
 
 def test_the_traffic_runs_up_to_now(installation):

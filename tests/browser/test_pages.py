@@ -1,5 +1,3 @@
-import re
-
 import pytest
 from playwright.sync_api import expect
 
@@ -45,17 +43,14 @@ def origins(server, query):
 
 
 def options_for(page, typed):
-    page.get_by_role("combobox").press_sequentially(typed)
+    page.get_by_role("combobox").fill(typed)
     expect(page.get_by_role("option").first).to_be_visible()
-    page.wait_for_load_state("networkidle")
     return page.get_by_role("option")
 
 
 def test_enter_searches_for_what_was_typed_though_a_longer_word_is_listed(server, open_page):
     page = open_page(server.url)
-    expect(options_for(page, "art").filter(has_text=re.compile("(?i)articulation"))).to_have_count(
-        1
-    )
+    expect(options_for(page, "art").filter(has_text="articulation")).to_have_count(1)
     page.get_by_role("option").last.hover()
     page.keyboard.press("Enter")
     page.wait_for_url("**/search?q=art")
@@ -88,7 +83,7 @@ def test_escape_closes_the_list_and_keeps_the_text(server, open_page):
 def test_the_box_on_another_site_completes_and_searches_within_its_scope(server, site, open_page):
     page = open_page(site[0])
     options = options_for(page, "rea")
-    expect(options).to_have_text([re.compile("(?i)^reading room$")])
+    expect(options).to_have_text(["reading room"])
     assert not accessibility_faults(page)
     options.click()
     expect(page.locator(".chip")).to_have_text("site:law.uni.example")
