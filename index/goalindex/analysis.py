@@ -18,19 +18,20 @@ BREAK = "\x1f"
 
 # Scripts without spaces have a token per character: CJK, half-width kana, Thai, Lao, Burmese
 # and Khmer. Pairs of those characters stand in for their words.
-UNSPACED = CJK + "\uff66-\uff9d\u0e01-\u0e30\u0e32\u0e33\u0e40-\u0e46\u0e81-\u0eb0\u0eb2\u0eb3"
+UNSPACED = CJK + "\uff66-\uff9d\u0e01-\u0e30\u0e32\u0e40-\u0e46\u0e81-\u0eb0\u0eb2"
 UNSPACED += "\u0ec0-\u0ec6\u1000-\u102a\u1780-\u17b3"
 
 # Soft hyphens, joiners, and the optional vowel signs of Hebrew and Arabic.
 _SILENT = "\u00ad\u200c\u200d\u2060\u0591-\u05bd\u05bf\u05c1\u05c2\u05c7\u064b-\u065f\u0670"
 _COMBINING = "".join(c for c in map(chr, range(0x300, 0x1E00)) if unicodedata.category(c)[0] == "M")
-_MARK = f"[{_COMBINING}{_SILENT}\uff9e\uff9f]"
+_MARK = f"[{_COMBINING}{_SILENT}\uff9e\uff9f\u0e33\u0eb3]"
 _LETTER = rf"[^\W_{UNSPACED}]"
 
 TOKEN = re.compile(
     rf"""( {_LETTER} (?: \+\+ | \#(?!\w)                       # C++, C#
                        | {_LETTER}*+ (?:{_MARK}++{_LETTER}*+)*+ (?:['’][sS](?!\w))? )
          | [{UNSPACED}] {_MARK}*+
+           (?:(?<=[\u0e4d\u0ecd])[\u0e32\u0eb2])?               # the vowel "am" as NFKC spells it
          | {BREAK} )""",
     re.VERBOSE,
 )

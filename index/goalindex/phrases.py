@@ -1,6 +1,7 @@
 """Short things that a searcher might type, picked from titles and headings."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
@@ -9,6 +10,7 @@ from typing import NamedTuple
 
 from goalindex.analysis import UNSPACED, Analyzer, is_unspaced
 from goalindex.model import Page
+from goalindex.offers import key
 
 MAX_WORDS = 5
 MAX_CHARACTERS = 44
@@ -26,7 +28,7 @@ _NUMBERING = re.compile(
     re.VERBOSE,
 )
 _ORNAMENTS = " .:!?¶#*。？！"
-_UNQUOTED = str.maketrans({"’": "'", "“": "", "”": "", '"': "", "„": "", "‘": ""})
+_UNQUOTED = str.maketrans({"’": "'", **dict.fromkeys('"“”„‘', " ")})
 # Anything that marks code or would act as query syntax.
 _UNNATURAL = re.compile(r"[][(){}<>=*$%@\\|~^`:;,_]|(?<!\S)[-./']")
 _HAS_WORD = re.compile(rf"[^\W\d_]{{2}}|[{UNSPACED}]")
@@ -92,10 +94,16 @@ def _natural_phrases(line: str, analyzer: Analyzer) -> Iterator[str]:
     line = _NUMBERING.sub("", " ".join(line.lower().translate(_UNQUOTED).split()))
     for clause in _CLAUSE_SEPARATOR.split(line):
         for words in _short_runs(clause.strip(_ORNAMENTS).split(), analyzer.stop_words):
-            text = " ".join(words)
-            length = len(text) * (3 if is_unspaced(text[-1]) else 1)
-            if length <= MAX_CHARACTERS and _HAS_WORD.search(text) and not _UNNATURAL.search(text):
+            if _is_natural(text := " ".join(words)):
                 yield text
+
+
+def _is_natural(text: str) -> bool:
+    width = len(text) * (3 if is_unspaced(text[-1]) else 1)
+    if width > MAX_CHARACTERS or not _HAS_WORD.search(text) or _UNNATURAL.search(text):
+        return False
+    # As a query it will be normalised, and must still find its page: `™` would become `TM`.
+    return text.isascii() or key(text) == key(unicodedata.normalize("NFKC", text))
 
 
 def _short_runs(words: list[str], stop_words: frozenset[str]) -> Iterator[list[str]]:

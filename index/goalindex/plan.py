@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from goalindex.analysis import TOKEN, UNSPACED, Analyzer, is_unspaced, plain, with_pairs
 from goaltext import Query, Scope, Term
+from goaltext.syntax import MAX_QUERY_WORDS
 
 _SCRIPT_CHANGE = re.compile(
     rf"(?<=[{UNSPACED}])(?=[!-~、。・])|(?<=[!-~、。・])(?=[{UNSPACED}])",
@@ -69,7 +70,7 @@ def partial_plan(query: Query, analyzer: Analyzer) -> Plan | None:
     if parts == exact.runs and len(exact.required) < 2:
         return None
     telling = [part for part in parts if part.terms[0] not in dull]
-    return exact._replace(required=(tuple(telling or parts),))
+    return exact._replace(required=(tuple(telling or parts)[:MAX_QUERY_WORDS],))
 
 
 def _runs(terms: tuple[Term, ...], analyzer: Analyzer) -> tuple[Run, ...]:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from goaltext.arrays import Array
 
+ELLIPSIS = "…"
 SNIPPET_BYTES = 220
 _LEAD_BYTES = 60
 _TOKENS_BEFORE, _TOKENS_AFTER = 6, 24
@@ -14,7 +15,7 @@ _PLACES_TRIED = 8
 
 # Pages hold no control characters, so these stand for markup until the text has been escaped.
 _OPEN, _CLOSE, _NEXT = b"\x01", b"\x02", b"\x03"
-_BEFORE, _AFTER = "… ".encode(), " …".encode()
+_BEFORE, _AFTER = f"{ELLIPSIS} ".encode(), f" {ELLIPSIS}".encode()
 
 
 class Text(NamedTuple):

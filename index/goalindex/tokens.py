@@ -1,7 +1,7 @@
 """Texts as one stream of numbered tokens, each of which knows its bytes."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import count
 from typing import NamedTuple
 
@@ -55,6 +55,15 @@ def read_stream(texts: Iterable[str], analyzer: Analyzer) -> Stream:
         terms,
         dict(zip(spellings, np.bincount(spelt).tolist(), strict=True)),
     )
+
+
+def run_starts(run: Sequence[int], tokens: Array, positions: Callable[[int], Array]) -> Array:
+    """Where the terms of `run` stand in a row. The rarest gives the places worth a look."""
+    (offset, rarest), *others = sorted(enumerate(run), key=lambda term: len(positions(term[1])))
+    starts = positions(rarest).astype(np.intp) - offset
+    for offset, term in others:
+        starts = starts.compress(tokens.take(starts + offset, mode="clip") == term)
+    return starts[starts.searchsorted(0) :].astype(np.uint32)
 
 
 def compact(numbers: Array) -> Array:

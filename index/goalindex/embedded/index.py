@@ -7,13 +7,12 @@ from pathlib import Path
 
 from goalindex import offers, spelling
 from goalindex.analysis import analyzer_for
-from goalindex.embedded.commit import Commit
 from goalindex.embedded.live import LiveSegment
 from goalindex.embedded.lock import write_lock
 from goalindex.embedded.reader import Reader, View
 from goalindex.embedded.searcher import Searcher
 from goalindex.embedded.store import LostCommitError, Store
-from goalindex.embedded.writer import Writer
+from goalindex.embedded.writer import Writer, salvage
 from goalindex.model import Found, Page
 from goalindex.pages import stored_url, tidy
 from goalindex.problems import REPAIR, other_language
@@ -52,8 +51,9 @@ class Index:
             try:
                 view = self._reader.fresh_view()
             except LostCommitError:
-                return self._salvage()
-            writer = Writer(self._store, view, self._analyzer)
+                salvage(self._store, self._analyzer)
+                return 0
+            writer = Writer(self._store, view.commit, view.segments, self._analyzer)
             lost = writer.rewrite(view.commit.entries)
             writer.commit()
             return lost
@@ -129,7 +129,7 @@ class Index:
     @contextmanager
     def _writer(self) -> Iterator[Writer]:
         view = self._reader.fresh_view()
-        writer = Writer(self._store, view, view.searcher.analyzer)
+        writer = Writer(self._store, view.commit, view.segments, view.searcher.analyzer)
         if not view.commit.generation:
             writer.commit()
         yield writer
@@ -137,18 +137,8 @@ class Index:
         writer.commit()
         writer.merge()
 
-    def _salvage(self) -> int:
-        """With no commit to go by, keep the newest page of each URL in the readable segments."""
-        paths = sorted(self.folder.glob("MAIN_*.arrays"), key=lambda path: path.stat().st_mtime_ns)
-        empty = View(Commit(self._analyzer.language), None, {}, Searcher([], self._analyzer))
-        writer = Writer(self._store, empty, self._analyzer)
-        segments = [self._store.read(path.stem) for path in paths]
-        writer.add(segment.page(number) for segment in segments for number in range(segment.size))
-        writer.commit()
-        return 0
-
     def _lost_pages(self, view: View) -> str | None:
-        lost = [entry for entry in view.commit.entries if view.opened[entry.name].segment is None]
+        lost = [entry for entry in view.commit.entries if entry.name not in view.segments]
         if not lost:
             return None
         return (

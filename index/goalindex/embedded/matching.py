@@ -3,8 +3,6 @@
 from bisect import bisect_left
 from collections.abc import Iterable
 
-import numpy as np
-
 from goalindex.embedded.live import LiveSegment
 from goalindex.embedded.postings import (
     NOTHING,
@@ -16,6 +14,7 @@ from goalindex.embedded.postings import (
 )
 from goalindex.plan import Plan, Run
 from goalindex.snippets import Sought
+from goalindex.tokens import run_starts
 from goaltext.arrays import Array
 
 _PAGES_SAMPLED = 6
@@ -109,18 +108,10 @@ class Matcher:
         return all(map(self._numbers.__contains__, run.terms))
 
     def _positions(self, run: Run) -> Array:
-        """Where the run starts. Its rarest token gives the candidates, and the stream the rest."""
         segment = self.live.segment
         if len(run.terms) == 1:
             return segment.positions(self._numbers[run.terms[0]])
         if run not in self._run_positions:
-            tokens = sorted(
-                enumerate(map(self._numbers.__getitem__, run.tokens)),
-                key=lambda token: len(segment.positions(token[1])),
-            )
-            (offset, rarest), *others = tokens
-            starts = segment.positions(rarest).astype(np.intp) - offset
-            for offset, token in others:
-                starts = starts.compress(segment.tokens.take(starts + offset, mode="clip") == token)
-            self._run_positions[run] = starts[starts.searchsorted(0) :].astype(np.uint32)
+            numbers = [self._numbers[token] for token in run.tokens]
+            self._run_positions[run] = run_starts(numbers, segment.tokens, segment.positions)
         return self._run_positions[run]

@@ -89,4 +89,6 @@ def best(scores: Array, count: int) -> Array:
     cut = scores.copy()
     cut.partition(-count)
     (contenders,) = (scores >= cut[-count]).nonzero()
-    return contenders.take((-scores.take(contenders)).argsort(kind="stable")[:count])
+    order = (-scores.take(contenders)).argsort(kind="stable")
+    top: Array = contenders.take(order[:count])
+    return top

@@ -13,16 +13,13 @@ from goalindex.embedded.store import Stamp, Store, stamp
 _FILE_CHECK_SECONDS = 1.0
 
 
-class Opened(NamedTuple):
-    segment: Segment | None
-    """None if both its files are lost."""
-    stamp: Stamp
-
-
 class View(NamedTuple):
     commit: Commit
-    stamp: Stamp
-    opened: dict[str, Opened]
+    commit_stamp: Stamp
+    segments: dict[str, Segment]
+    """By name. One whose two files are both lost is absent."""
+    stamps: dict[str, Stamp]
+    """Of each segment's arrays."""
     searcher: Searcher
 
 
@@ -36,10 +33,10 @@ class Reader:
 
     def view(self) -> View:
         view = self._view
-        if view is None or view.stamp != stamp(self._commit_path):
+        if view is None or view.commit_stamp != stamp(self._commit_path):
             return self.fresh_view()
-        for segment, _ in view.opened.values():
-            if segment is not None and segment.is_cut_short():
+        for segment in view.segments.values():
+            if segment.is_cut_short():
                 return self.fresh_view()
         return view if monotonic() < self._next_file_check else self.fresh_view()
 
@@ -47,28 +44,28 @@ class Reader:
         """The view, once every file behind it has been found unchanged or opened again."""
         with self._opening:
             while self._view is None or self._is_stale(self._view):
-                self._view = self._open(self._view.opened if self._view else {})
+                self._view = self._open(self._view)
             self._next_file_check = monotonic() + _FILE_CHECK_SECONDS
             return self._view
 
     def _is_stale(self, view: View) -> bool:
-        unchanged = all(self._is_unchanged(name, opened) for name, opened in view.opened.items())
-        return not unchanged or view.stamp != stamp(self._commit_path)
+        stamps = {name: self._stamp(name) for name in view.stamps}
+        return stamps != view.stamps or stamp(self._commit_path) != view.commit_stamp
 
-    def _is_unchanged(self, name: str, opened: Opened) -> bool:
-        return opened.stamp == stamp(self._store.arrays_path(name))
-
-    def _open(self, known: dict[str, Opened]) -> View:
+    def _open(self, old: View | None) -> View:
         commit_stamp = stamp(self._commit_path)
         commit = self._store.latest(self._language)
         analyzer = analyzer_for(commit.language if commit.entries else self._language)
-        opened, segments = {}, []
+        segments, stamps = {}, {}
         for entry in commit.entries:
-            if entry.name in known and self._is_unchanged(entry.name, known[entry.name]):
-                opened[entry.name] = known[entry.name]
-            else:
-                segment = self._store.open(entry, analyzer)
-                opened[entry.name] = Opened(segment, stamp(self._store.arrays_path(entry.name)))
-            if segment := opened[entry.name].segment:
-                segments.append((segment, entry.removed))
-        return View(commit, commit_stamp, opened, Searcher(segments, analyzer))
+            name = entry.name
+            if old and name in old.segments and old.stamps[name] == self._stamp(name):
+                segments[name] = old.segments[name]
+            elif segment := self._store.open(entry, analyzer):
+                segments[name] = segment
+            stamps[name] = self._stamp(name)
+        usable = [(segments[e.name], e.removed) for e in commit.entries if e.name in segments]
+        return View(commit, commit_stamp, segments, stamps, Searcher(usable, analyzer))
+
+    def _stamp(self, name: str) -> Stamp:
+        return stamp(self._store.arrays_path(name))

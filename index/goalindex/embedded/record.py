@@ -56,6 +56,7 @@ def read_pages(folder: Path, entry: Entry) -> Iterator[Page]:
 def write_contents(folder: Path, commit: Commit) -> None:
     """Write Whoosh's own table of contents. It is a pickle, so we never read it."""
     segments = [_committed(entry) for entry in commit.entries]
+    (folder / f"_{_INDEX}_{commit.generation}.toc").unlink(missing_ok=True)  # a killed writer's
     TOC(_schema(), segments, commit.generation).write(FileStorage(str(folder)), _INDEX)
 
 

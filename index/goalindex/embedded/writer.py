@@ -1,6 +1,6 @@
 """Changes to the index. Segments are written beside the live ones, and then one rename commits."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 
 from msgspec.structs import replace
@@ -8,7 +8,6 @@ from msgspec.structs import replace
 from goalindex.analysis import Analyzer
 from goalindex.embedded.commit import Commit, Entry
 from goalindex.embedded.merging import batches, to_merge
-from goalindex.embedded.reader import View
 from goalindex.embedded.segment import Segment
 from goalindex.embedded.store import Store
 from goalindex.model import Page
@@ -18,11 +17,13 @@ from goaltext import StorageError
 class Writer:
     """For use under the write lock. Nothing shows until `commit`."""
 
-    def __init__(self, store: Store, view: View, analyzer: Analyzer) -> None:
+    def __init__(
+        self, store: Store, commit: Commit, segments: Mapping[str, Segment], analyzer: Analyzer
+    ) -> None:
         self._store, self._analyzer = store, analyzer
-        self._generation = view.commit.generation
-        self._entries = {entry.name: entry for entry in view.commit.entries}
-        self._segments = {name: segment for name, (segment, _) in view.opened.items() if segment}
+        self._generation = commit.generation
+        self._entries = {entry.name: entry for entry in commit.entries}
+        self._segments = dict(segments)
 
     def add(self, pages: Iterable[Page]) -> int:
         """Add or replace tidy `pages`, and say how many URLs they have."""
@@ -66,6 +67,24 @@ class Writer:
             with suppress(OSError, StorageError):
                 self.rewrite(due)
                 self.commit()
+
+
+def salvage(store: Store, analyzer: Analyzer) -> None:
+    """With no commit to go by, keep the newest page of each URL. Removed pages may return."""
+    files = [*store.folder.glob("MAIN_*.seg"), *store.folder.glob("MAIN_*.arrays")]
+    names = dict.fromkeys(
+        path.stem for path in sorted(files, key=lambda path: path.stat().st_mtime)
+    )
+    try:
+        segments = [store.read(name) for name in names]
+    except StorageError as error:
+        raise StorageError(
+            f"{error} With commit.json lost as well, the index is past repair. "
+            f"Restore a backup, or delete {store.folder} and add the pages again."
+        ) from error
+    writer = Writer(store, Commit(analyzer.language), {}, analyzer)
+    writer.add(segment.page(number) for segment in segments for number in range(segment.size))
+    writer.commit()
 
 
 def _live(entry: Entry, segment: Segment) -> Iterator[Page]:

@@ -1,0 +1,58 @@
+"""Snippets for bodies that come as plain text. Only the part worth quoting is fully analysed."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from goalindex.analysis import Analyzer
+from goalindex.plan import Plan
+from goalindex.snippets import ELLIPSIS, Sought, Text, snippets
+from goalindex.tokens import read_stream, run_starts
+
+# About 400 characters, and on to the end of the word.
+_BLOCK = re.compile(r".{1,400}[a-zA-Z0-9]{0,100}", re.DOTALL)
+
+
+def passages(bodies: Sequence[str], plan: Plan, analyzer: Analyzer) -> list[str]:
+    spans = [_best_span(body, plan, analyzer) for body in bodies]
+    crops = [body[start:end] for body, (start, end) in zip(bodies, spans, strict=True)]
+    stream = read_stream(["", *crops], analyzer)
+    sought = []
+    for run in plan.runs:
+        if all(token in stream.terms for token in run.tokens):
+            numbers = [stream.terms[token] for token in run.tokens]
+            starts = run_starts(
+                numbers, stream.tokens, lambda n: np.flatnonzero(stream.tokens == n)
+            )
+            sought.append(Sought(numbers, starts.data))
+    text = Text.of(stream.utf8, stream.tokens, stream.starts, stream.sizes)
+    bounds = zip(stream.bounds[1:-1].tolist(), (stream.bounds[2:] - 1).tolist(), strict=True)
+    return [
+        _with_ellipses(snippet, start > 0, end < len(body))
+        for snippet, body, (start, end) in zip(
+            snippets(text, sought, bounds), bodies, spans, strict=True
+        )
+    ]
+
+
+def _best_span(body: str, plan: Plan, analyzer: Analyzer) -> tuple[int, int]:
+    """The first block at whose end most of the plan's runs are in sight, and one to each side."""
+    wanted = [f" {' '.join(run.tokens)} " for run in plan.runs]
+    edges = [0, *(block.end() for block in _BLOCK.finditer(body))]
+    best, most, before = 0, 0, ""
+    for number in range(len(edges) - 1):
+        if most == len(wanted):
+            break
+        terms = " ".join(analyzer.terms(body[edges[number] : edges[number + 1]]))
+        in_sight = f" {before} {terms} "
+        if (found := sum(run in in_sight for run in wanted)) > most:
+            best, most = number, found
+        before = terms
+    return edges[max(best - 1, 0)], edges[min(best + 2, len(edges) - 1)]
+
+
+def _with_ellipses(snippet: str, cut_before: bool, cut_after: bool) -> str:
+    if cut_before and not snippet.startswith(ELLIPSIS):
+        snippet = f"{ELLIPSIS} {snippet.lstrip()}"
+    return f"{snippet} {ELLIPSIS}" if cut_after and not snippet.endswith(ELLIPSIS) else snippet

@@ -1,0 +1,217 @@
+"""The embedded index among real processes, damaged files and a full disk."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from goalindex import Index
+from goalindex.embedded import merging
+from goaltext import StorageError
+from tests.index.sample import names, page
+
+PRELUDE = """
+import os, resource, signal, sys
+from goalindex import Index, Page
+index = Index(sys.argv[1])
+def pages(text): return [Page(f"https://uni.example/{n}", "", text) for n in range(20)]
+"""
+
+
+def start(index, code, *arguments):
+    command = [sys.executable, "-c", PRELUDE + code, index.folder, *map(str, arguments)]
+    return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+
+
+def files(index, pattern):
+    return sorted(index.folder.glob(pattern))
+
+
+def truncate(path):
+    os.truncate(path, 10)
+
+
+def flip_a_bit(path):
+    with path.open("r+b") as file:
+        first = file.read(1)[0]
+        file.seek(0)
+        file.write(bytes([first ^ 1]))
+    os.utime(path, ns=(1, 1))  # a file's clock is too coarse to tell this write from the last
+
+
+every_damage = pytest.mark.parametrize("damage", [os.remove, truncate, flip_a_bit])
+
+
+@pytest.fixture
+def index(tmp_path):
+    index = Index(tmp_path / "index")
+    index.add(page(number, "old") for number in range(21))
+    index.remove(["https://uni.example/20"])
+    assert index.count() == 20
+    return index
+
+
+def test_a_writer_killed_at_any_step_leaves_the_old_pages_or_the_new(index):
+    # The child kills itself just before its nth change to the folder.
+    code = """
+steps = iter(range(int(sys.argv[2])))
+def count(event, arguments):
+    if event in ("open", "os.rename", "os.remove") and sys.argv[1] in str(arguments[0]):
+        if (event != "open" or arguments[2] & os.O_CREAT) and next(steps, None) is None:
+            os.kill(os.getpid(), signal.SIGKILL)
+sys.addaudithook(count)
+index.add(pages("new"))
+"""
+    outcomes = []
+    while start(index, code, len(outcomes)).wait():
+        (text,) = {one.body for one in index.pages()}
+        outcomes.append(text)
+        assert (index.search(text).total, Index(index.folder).problem()) == (20, None)
+        index.add(page(number, "old") for number in range(20))
+        assert len(files(index, "*MAIN*")) == 3
+    assert set(outcomes) == {"old", "new"}
+
+
+def test_a_second_writer_names_the_first_or_waits_its_turn(index):
+    holder = start(
+        index, "index.add(page for _ in [0] if input('holding\\n') for page in pages('new'))"
+    )
+    holder.stdout.readline()
+    with pytest.raises(StorageError, match=f"process {holder.pid}"):
+        Index(index.folder, wait_seconds=0.05).remove(["https://uni.example/0"])
+    assert index.search("old").total == 20
+    with ThreadPoolExecutor() as pool:
+        removal = pool.submit(index.remove, ["https://uni.example/0"])
+        holder.communicate("go\n")
+        assert removal.result() == 1
+    assert index.search("new").total == 19
+
+
+def test_threads_see_whole_commits_while_another_process_writes(index):
+    writer = start(index, "for n in range(30): index.add(pages(f'old round{n}'))")
+
+    def read():
+        while writer.poll() is None:
+            found = index.search("old", per_page=20)
+            assert (found.total, len({hit.snippet for hit in found.hits})) == (20, 1)
+            assert index.problem() is None
+            time.sleep(0.001)
+
+    with ThreadPoolExecutor() as pool:
+        for reader in [pool.submit(read) for _ in range(3)]:
+            reader.result()
+    assert (writer.returncode, index.search("round29").total) == (0, 20)
+
+
+def test_writing_threads_lose_nothing_and_segments_stay_few(index):
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(lambda number: index.add([page(number, "old")]), range(20, 80)))
+    assert index.search("old").total == 80
+    assert len(files(index, "*.seg")) <= 4
+
+
+def test_an_add_too_large_for_one_segment_is_still_one_commit(index, monkeypatch):
+    def failing():
+        yield from pages
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(merging, "MAX_BULK", 500)
+    pages = [page(number % 20, f"new{number // 20}") for number in range(40)]
+    with pytest.raises(KeyboardInterrupt):
+        index.add(failing())
+    assert (index.search("old").total, len(files(index, "*.seg"))) == (20, 1)
+    assert index.add(pages) == index.search("new1").total == index.count() == 20
+
+
+@every_damage
+def test_damaged_arrays_come_back(index, damage):
+    (path,) = files(index, "*.arrays")
+    before, content = index.search("old"), path.read_bytes()
+    damage(path)
+    assert Index(index.folder).search("old") == before
+    assert (path.read_bytes(), index.problem(), index.search("old")) == (content, None, before)
+
+
+def test_arrays_cut_short_under_a_running_reader_do_not_end_it(index):
+    truncate(*files(index, "*.arrays"))
+    assert index.search("old").total == 20
+
+
+@every_damage
+def test_a_damaged_whoosh_file_is_named_and_reindex_repairs_it(index, damage):
+    (path,) = files(index, "*.seg")
+    damage(path)
+    fresh = Index(index.folder)
+    assert path.name in fresh.problem()
+    assert "goalsearch reindex" in fresh.problem()
+    assert fresh.search("old").total == 20
+    assert (fresh.reindex(), fresh.problem(), fresh.count()) == (0, None, 20)
+
+
+def test_with_both_files_of_a_segment_lost_the_rest_is_still_searched(index):
+    lost = files(index, "MAIN_*")
+    index.add([page("new", "old")])
+    for path in lost:
+        truncate(path)
+    assert names(index.search("old")) == ["new"]
+    assert "20 pages cannot be found" in index.problem()
+    with pytest.raises(StorageError, match="20 pages"):
+        index.pages()
+    assert (index.reindex(), index.problem(), index.count()) == (20, None, 1)
+
+
+@every_damage
+@pytest.mark.parametrize("pattern", ["commit.json", "commit.spare.json", "*.toc"])
+def test_one_damaged_list_of_segments_changes_nothing(index, damage, pattern):
+    damage(*files(index, pattern))
+    assert Index(index.folder).count() == 20
+    index.add([page("new")])
+    assert (index.count(), index.problem()) == (21, None)
+
+
+def test_with_no_list_of_segments_nothing_is_overwritten_and_reindex_salvages(index):
+    for path in files(index, "commit*"):
+        truncate(path)
+    assert "goalsearch reindex" in index.problem()
+    with pytest.raises(StorageError, match=r"commit\.json"):
+        index.add([page("new")])
+    (arrays,) = files(index, "*.arrays")
+    aside = arrays.rename(index.folder / "aside")
+    with pytest.raises(StorageError, match="Restore a backup"):
+        index.reindex()
+    aside.rename(arrays)
+    assert (index.reindex(), index.problem(), index.count()) == (0, None, 21)
+
+
+def test_a_full_disk_refuses_a_change_but_not_a_search(index):
+    code = """
+signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+resource.setrlimit(resource.RLIMIT_FSIZE, (200, 200))
+print(index.search("old").total)
+try: index.add(pages("new"))
+except Exception as error: print(type(error).__name__, error)
+"""
+    os.remove(*files(index, "*.arrays"))
+    total, refusal = start(index, code).communicate()[0].splitlines()
+    assert total == "20"
+    assert refusal.startswith(f"StorageError The index at {index.folder}")
+    assert index.problem() is None
+    assert (index.search("old").total, len(files(index, "*MAIN*"))) == (20, 3)
+
+
+def test_a_future_format_is_refused_and_left_alone(index):
+    (index.folder / "commit.json").write_text(json.dumps({"format": 99}))
+    before = files(index, "*")
+    for use in (index.count, index.reindex, lambda: index.add([page("a")])):
+        with pytest.raises(StorageError, match=r"format 99.*Upgrade"):
+            use()
+    assert "format 99" in index.problem()
+    assert files(index, "*") == before
+
+
+def test_no_class_of_ours_is_pickled_into_the_index(index):
+    assert not any(b"goalindex" in path.read_bytes() for path in files(index, "*MAIN*"))

@@ -1,0 +1,153 @@
+"""The array read path against plain sets and exhaustive Whoosh, and against any text at all."""
+
+import html
+import re
+import tempfile
+
+import numpy as np
+import pytest
+import whoosh.index
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from whoosh import query as whoosh_query
+from whoosh.scoring import BM25F
+
+from goalindex import Index, Page, scoring
+from goalindex.embedded.postings import best, locate
+from goalindex.pages import tidy
+from goaltext import parse
+
+WORDS = ["ant", "bee", "cat", "dog", "elk", "图", "书", "馆"]
+HOSTS = ["uni.example", "it.uni.example", "notuni.example"]
+SITES = [*HOSTS, "uni.example/a", "uni.example/a/b"]
+
+texts = st.lists(st.sampled_from(WORDS), max_size=12).map(" ".join)
+urls = st.builds(
+    "https://{}/{}".format,
+    st.sampled_from(HOSTS),
+    st.sampled_from(["", "a", "a/1", "a/b/2", "a-b", "3"]),
+)
+lines = st.lists(texts, max_size=2).map(tuple)
+pages = st.builds(Page, urls, texts, texts, lines, lines)
+# A large first batch keeps later ones from being merged into it.
+histories = st.tuples(
+    st.lists(pages, min_size=12, max_size=30),
+    st.lists(st.tuples(st.lists(pages, max_size=2), st.lists(urls, max_size=1)), max_size=3),
+)
+runs = st.lists(st.sampled_from(WORDS), min_size=1, max_size=3).map(" ".join)
+queries = st.tuples(
+    st.lists(st.lists(runs, min_size=1, max_size=2), min_size=1, max_size=3),
+    st.lists(runs, max_size=1),
+    st.lists(
+        st.sampled_from([f"{sign}site:{site}" for sign in ("", "-") for site in SITES]), max_size=2
+    ),
+)
+
+
+def play(folder, history):
+    """The index after `history`, and the pages that it should hold."""
+    index, expected = Index(folder), {}
+    first, later = history
+    for added, removed in [(first, []), *later]:
+        index.add(added)
+        index.remove(removed)
+        expected.update((page.url, tidy(page)) for page in added)
+        expected = {url: page for url, page in expected.items() if url not in removed}
+    return index, expected
+
+
+def holds(page, run):
+    return any(
+        f" {run} " in f" {text} " for text in (page.title, page.body, *page.headings, *page.anchors)
+    )
+
+
+@settings(max_examples=40)
+@given(histories, st.lists(queries, min_size=10, max_size=10))
+def test_matches_are_those_of_plain_sets(history, asked):
+    with tempfile.TemporaryDirectory() as folder:
+        index, expected = play(folder, history)
+        assert {page.url: page for page in index.pages()} == expected
+        for groups, excluded, sites in asked:
+            required = [" OR ".join(f'"{run}"' for run in group) for group in groups]
+            query = parse(" ".join([*required, *(f'-"{run}"' for run in excluded), *sites]))
+            allowed = {
+                url
+                for url, page in expected.items()
+                if query.scope.covers(url) and not any(holds(page, run) for run in excluded)
+            }
+            matching = {
+                url
+                for url in allowed
+                if all(any(holds(expected[url], run) for run in group) for group in groups)
+            }
+            found = index.search(query, per_page=100)
+            hit_urls = {hit.url for hit in found.hits}
+            assert found.total == len(hit_urls)
+            assert (not matching and hit_urls <= allowed) if found.partial else hit_urls == matching
+            assert index.has_hits(query) == bool(matching)
+            assert {url for url in expected if index.has_hits(query, url)} == matching
+
+
+class OneRarity(BM25F):
+    """Whoosh's own BM25F, but for our rarity, which is the same in both fields."""
+
+    def idf(self, searcher, fieldname, text):
+        whole = searcher.get_parent()
+        return scoring.rarity(whole.doc_frequency("text", text), whole.doc_count_all())
+
+
+@settings(max_examples=30)
+@given(histories, st.lists(st.sampled_from(WORDS), min_size=1, max_size=3, unique=True))
+def test_scores_are_those_of_exhaustive_whoosh(history, words):
+    with tempfile.TemporaryDirectory() as folder:
+        index, _ = play(folder, history)
+        terms = [whoosh_query.Term("text", word) for word in words]
+        terms += [whoosh_query.Term("title", word, boost=scoring.TITLE_BOOST) for word in words]
+        expected = {}
+        with whoosh.index.open_dir(folder).searcher(
+            weighting=OneRarity(scoring.B, scoring.K1)
+        ) as searcher:
+            for term in terms:
+                for hit in searcher.search(term, limit=None):
+                    url = re.search(r'"url":"(.*?)"', hit["page"].decode())[1]
+                    expected[url] = expected.get(url, 0) + hit.score
+        for joiner in (" OR ", " "):
+            hits = index.search(joiner.join(words), per_page=100).hits
+            scores = [hit.score for hit in hits]
+            assert scores == sorted(scores, reverse=True)
+            assert scores == pytest.approx([expected[hit.url] for hit in hits], rel=1e-5)
+        assert index.search(" OR ".join(words)).total == len(expected)
+
+
+@given(st.integers(1, 3000), st.integers(1, 3000), st.integers(1, 50))
+def test_long_lists_are_probed_and_cut_as_short_ones_are(size, other_size, count):
+    rng = np.random.default_rng(size)
+    pages, among = (np.unique(rng.integers(0, 4000, n, np.uint32)) for n in (size, other_size))
+    present, places = locate(pages, among)
+    assert among[places[present]].tolist() == sorted(set(pages.tolist()) & set(among.tolist()))
+    scores = rng.integers(0, 20, size).astype(np.float32)
+    assert best(scores, count).tolist() == sorted(range(size), key=lambda at: -scores[at])[:count]
+
+
+AWKWARD = " |\n|. |<b>|&|\"|-| OR |site:|é|\u0301|İ|ﷺ|½|™|ｶﾞ|'s|\x01|\x1f|\ud800|c++|ที่|ำ"
+pieces = st.sampled_from([*WORDS, *AWKWARD.split("|"), "x" * 300, "!" * 300, "😀" * 80])
+any_text = st.lists(pieces | st.text(max_size=5), max_size=30).map("".join)
+
+
+@settings(max_examples=60)
+@given(st.lists(any_text, min_size=1, max_size=4), st.lists(any_text, min_size=5, max_size=5))
+def test_any_text_gives_bounded_snippets_that_only_quote_the_page(bodies, typed):
+    with tempfile.TemporaryDirectory() as folder:
+        index = Index(folder)
+        index.add(Page(f"https://a.example/{n}", body[:40], body) for n, body in enumerate(bodies))
+        for text in [*typed, *bodies, *(body[len(body) // 2 :] for body in bodies)]:
+            query = parse(text[:120])
+            index.correct(query)
+            for phrase in [*index.completions(query, 5), *dict(index.phrases(query, 5))]:
+                assert index.has_hits(parse(phrase))
+            for hit in index.search(query).hits:
+                assert re.fullmatch("[^<>]*(<mark>[^<>]+</mark>[^<>]*)*", hit.snippet)
+                quoted = html.unescape(re.sub("</?mark>", "", hit.snippet)).strip("… ")
+                assert quoted in index.get(hit.url).body.replace("\n", " ")
+                assert len(quoted) < 400
