@@ -1,5 +1,6 @@
 from hypothesis import HealthCheck, settings
 
+from tests.support.opensearch import opensearch  # noqa: F401
 from tests.support.postgresql import database_url, postgresql  # noqa: F401
 
 settings.register_profile(

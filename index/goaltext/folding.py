@@ -8,7 +8,9 @@ CJK = (
     "\u1100-\u11ff\u3005-\u3007\u3041-\u309f\u30a1-\u30fa\u30fc-\u30ff\u3130-\u318f"
     "\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\uf900-\ufaff\U00020000-\U0003134f"
 )
-_WORD = re.compile(rf"[{CJK}]+|[^\W_{CJK}]+(?:\+\+|#)?")
+# Vowel signs and the like, which belong to the word before them.
+MARKS = "".join(c for c in map(chr, range(0x300, 0x1E00)) if unicodedata.category(c)[0] == "M")
+_WORD = re.compile(rf"[{CJK}]+|(?:[^\W_{CJK}]+[{MARKS}]*)+(?:\+\+|#)?")
 _ACCENT = re.compile("[\u0300-\u036f]")
 
 

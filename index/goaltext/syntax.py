@@ -20,8 +20,9 @@ _PIECE = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 _HAS_WORD = re.compile(r"[^\W_]")
-# Control characters and lone surrogates, which no database or page can hold.
-_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
+# Control characters and lone surrogates, which no database or page can hold, and trade marks,
+# which Unicode would spell out as letters.
+_UNSEARCHABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff™℠]")
 
 
 class Term(NamedTuple):
@@ -51,7 +52,8 @@ def parse(typed: str | Query) -> Query:
     if isinstance(typed, Query):
         return typed
     _check_limits(typed)
-    typed = unicodedata.normalize("NFKC", _UNPRINTABLE.sub(" ", typed))
+    typed = unicodedata.normalize("NFKC", _UNSEARCHABLE.sub(" ", typed))
+    _check_limits(typed)  # one character may have become many
     required: list[tuple[Term, ...]] = []
     excluded: list[Term] = []
     sites: set[Site] = set()

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from goaltext import GoalsearchError
-from searchapp.cli import crawl, log, pages, reindex, search, serving, status, storage
+from searchapp.cli import crawl, log, pages, reindex, search, serving, status, storage, suggesting
 from searchapp.cli.options import data_option
 
 
@@ -36,6 +36,9 @@ main.add_command(pages.remove)
 main.add_command(crawl.crawl)
 main.add_command(search.search)
 main.add_command(log.log)
+main.add_command(suggesting.suggest)
+main.add_command(suggesting.recompute)
+main.add_command(suggesting.replay)
 main.add_command(status.status)
 main.add_command(storage.backup)
 main.add_command(storage.restore)

@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 from sqlalchemy import ColumnElement, Connection, Table, Text, cast, func, select, true
 
-from goalsuggest.log import schema
-from goalsuggest.log.events import Origin
+from goalsuggest.log import Origin, schema, visible
 from goaltext.arrays import Array, Strings
 
 Columns = dict[str, Array]
@@ -60,8 +59,8 @@ def unfinished_batches(connection: Connection) -> Sequence[int]:
 
 def first_search_time(connection: Connection) -> int | None:
     searches = schema.searches
-    visible = searches.c.batch.not_in(unfinished_batches(connection))
-    return connection.scalar(select(searches.c.time).where(visible).order_by("time").limit(1))
+    earliest = select(searches.c.time).where(visible(searches)).order_by("time").limit(1)
+    return connection.execute(earliest).scalar()
 
 
 def read_seeds(connection: Connection) -> Columns:
@@ -74,7 +73,6 @@ class Reader:
 
     def __init__(self, connection: Connection, start: Position, end: Position) -> None:
         self._connection, self._start, self._end = connection, start, end
-        self._hidden = unfinished_batches(connection)
 
     def arrivals(self, searches_since: int, clicks_since: int) -> Arrivals:
         searches, clicks, queries = schema.searches.c, schema.clicks.c, schema.queries.c
@@ -95,7 +93,7 @@ class Reader:
     def _events(
         self, table: Table, kinds: Mapping[str, Any], wanted: ColumnElement[bool]
     ) -> Columns:
-        return self._numbers(table, kinds, wanted & table.c.batch.not_in(self._hidden))
+        return self._numbers(table, kinds, wanted & visible(table))
 
     def _numbers(
         self, table: Table, kinds: Mapping[str, Any], wanted: ColumnElement[bool]
@@ -117,7 +115,7 @@ class Reader:
     ) -> Iterator[str]:
         for ids, stretch in self._stretches(table):
             rows = self._connection.execute(select(table.c.id, name).where(stretch, wanted))
-            names: dict[int, str] = dict(rows.tuples().all())
+            names: dict[int, str] = dict(rows.all())
             yield from (names.get(number, "") for number in ids)
 
     def _ids(self, table: Table) -> range:

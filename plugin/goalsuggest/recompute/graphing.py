@@ -20,7 +20,6 @@ def build_graph(ledger: Ledger, windows: Windows, settings: Settings) -> Graph:
     eligible = (visitors >= settings.min_visitors) & (np.diff(ledger.queries.starts) > 0)
     best_edge = best_edges(edges, edges.visitors, size)
     shown, ways = np.flatnonzero(eligible[edges.query]), best_edge[eligible]
-    searched_next, searched_next_visitors = _second_tries(ledger, windows, eligible, settings)
     return Graph(
         edges=edges,
         first_edge=starts_of(edges.query, size),
@@ -29,8 +28,7 @@ def build_graph(ledger: Ledger, windows: Windows, settings: Settings) -> Graph:
         weight=np.bincount(edges.query, edges.weight, size).astype(np.float32),
         eligible=eligible,
         best_edge=best_edge,
-        searched_next=searched_next,
-        searched_next_visitors=searched_next_visitors,
+        searched_next=_second_tries(ledger, windows, eligible, settings),
         page_weight=np.bincount(edges.page, edges.weight, pages).astype(np.float32),
         incoming=Lists.ranked(edges.page[shown], shown, edges.clicks[shown], pages),
         ways_in=Lists.ranked(edges.page[ways], edges.query[ways], edges.visitors[ways], pages),
@@ -78,10 +76,8 @@ def _tally(ledger: Ledger, windows: Windows, settings: Settings) -> tuple[Edges,
     return edges, by_query(marked(SEARCH)), by_query(marked(VISITOR) & clicks.typed)
 
 
-def _second_tries(
-    ledger: Ledger, windows: Windows, eligible: Array, settings: Settings
-) -> tuple[Lists, Array]:
-    """For each query, those that enough distinct visitors typed next, and how many did."""
+def _second_tries(ledger: Ledger, windows: Windows, eligible: Array, settings: Settings) -> Lists:
+    """For each query, those that enough distinct visitors typed next."""
     searches = ledger.searches
     rows = np.flatnonzero(
         (searches.time > windows.activity_since) & (searches.time <= windows.as_of)
@@ -99,4 +95,4 @@ def _second_tries(
     steps, counts = np.unique(steps[latest(time[tries], visitor[tries], steps)], return_counts=True)
     common = counts >= settings.min_visitors
     (first, second), counts = unpair(steps[common]), counts[common]
-    return Lists.ranked(first, second, counts, len(eligible)), counts[ranking(first, counts)]
+    return Lists.ranked(first, second, counts, len(eligible))

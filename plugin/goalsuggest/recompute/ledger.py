@@ -106,7 +106,7 @@ class Ledger:
 
     def clicks_between(self, one: int, other: int) -> Array:
         """Which clicks are visible at one of two moments, but not at the other."""
-        return (self.clicks.time <= one) != (self.clicks.time <= other)
+        return np.not_equal(self.clicks.time <= one, self.clicks.time <= other)
 
     def trimmed(self, searches_since: int, clicks_since: int) -> "Ledger":
         """Without the events that have left the windows."""

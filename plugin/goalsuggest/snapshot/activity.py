@@ -25,7 +25,7 @@ class Activity:
         return cls(*unpair(keys), counts.astype(np.int32), np.bincount(days, minlength=length))
 
     def active_today(self) -> Array:
-        return self.query[self.day == 0]
+        return self.query.compress(self.day == 0)
 
     def table(self, queries: Array) -> Array:
         """The counts of `queries`, a row for each and a column for each day."""

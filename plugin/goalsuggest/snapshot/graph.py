@@ -36,8 +36,7 @@ class Graph:
     best_edge: Array
     """The edge to the query's destination, the page with most visitors. -1 without clicks."""
     searched_next: Lists
-    """Queries that enough visitors went on to, and clicked after. The commonest first."""
-    searched_next_visitors: Array
+    """Eligible queries that enough visitors went on to. The commonest first."""
 
     # By page.
     page_weight: Array
@@ -54,3 +53,19 @@ class Graph:
         first, end = self.first_edge[query : query + 2].tolist()
         top = slice(first, min(end, first + limit))
         return zip(self.edges.page[top].tolist(), self.edges.weight[top].tolist(), strict=True)
+
+    def destination(self, query: int) -> int:
+        """The page with most of the query's visitors. Without clicks 0, which is no page."""
+        edge = self.best_edge.item(query)
+        return 0 if edge < 0 else int(self.edges.page.item(edge))
+
+    def focus(self, query: int) -> float:
+        """The share of the visitors of a query, which must have some, who go to its destination."""
+        return float(
+            self.edges.visitors.item(self.best_edge.item(query)) / self.visitors.item(query)
+        )
+
+    def edge(self, query: int, page: int) -> int | None:
+        edges = self.outgoing(query)
+        (found,) = (self.edges.page[edges] == page).nonzero()
+        return int(edges.start + found[0]) if len(found) else None

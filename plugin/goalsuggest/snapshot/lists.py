@@ -37,7 +37,7 @@ def ranking(owners: Array, merits: Array) -> Array:
 
 def pair(high: Array, low: Array) -> Array:
     """Two 32-bit numbers as one key that sorts by the first, then the second."""
-    return high.astype(np.int64) << 32 | low
+    return np.asarray(high.astype(np.int64) << 32 | low)
 
 
 def unpair(keys: Array) -> tuple[Array, Array]:

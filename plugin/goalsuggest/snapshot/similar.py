@@ -1,7 +1,9 @@
 """Finding the logged queries that are spelt like any given text."""
 
+from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
+from math import log1p, sqrt
 from typing import Self
 
 import numpy as np
@@ -44,21 +46,26 @@ class Similar:
         holders = Lists(starts, member[place < _QUERIES_PER_TRIGRAM])
         return cls(trigrams, rarity, holders, queries, lengths)
 
-    def to(self, spelling: str, least: float) -> tuple[Array, Array]:
-        """The queries with at least this cosine similarity, and the similarity of each."""
-        wanted = np.unique(_trigrams(np.frombuffer(f" {spelling} ".encode(), np.uint8)))
-        places = self.trigrams.searchsorted(wanted).clip(max=len(self.trigrams) - 1)
-        places = places[self.trigrams[places] == wanted] if len(self.trigrams) else places[:0]
-        if not len(places):
+    def to(self, spelling: str) -> tuple[Array, Array]:
+        """The queries that share a trigram with `spelling`, and the cosine similarity of each."""
+        text = f" {spelling} ".encode()
+        wanted = {int.from_bytes(text[start : start + 3]) for start in range(len(text) - 2)}
+        lists, rarities = [], []
+        for trigram in wanted:
+            place = bisect_left(self.trigrams.data, trigram)
+            if place < len(self.trigrams) and self.trigrams[place] == trigram:
+                lists.append(self.holders[place])
+                rarities.append(self.rarity[place])
+        if not lists:
             return self.members[:0], self.lengths[:0]
-        rarity = self.rarity[places]
-        lists = [self.holders[place] for place in places.tolist()]
-        members, slot = np.unique(np.concatenate(lists), return_inverse=True)
-        shared = np.bincount(slot, np.repeat(rarity, [len(holders) for holders in lists]))
-        unknown = (len(wanted) - len(places)) * np.log1p(len(self.members)) ** 2
-        similarity = shared / self.lengths[members] / (rarity.sum() + unknown) ** 0.5
-        close = similarity >= least
-        return self.members[members[close]], similarity[close]
+        holders = np.concatenate(lists)
+        order = holders.argsort()
+        holders, shares = holders[order], np.repeat(rarities, [len(part) for part in lists])[order]
+        firsts = np.concatenate(([True], holders[1:] != holders[:-1])).nonzero()[0]
+        members, shared = holders[firsts], np.add.reduceat(shares, firsts)
+        # A trigram that no query has is as rare as can be.
+        length = sqrt(sum(rarities) + (len(wanted) - len(lists)) * log1p(len(self.members)) ** 2)
+        return self.members[members], shared / self.lengths[members] / length
 
 
 def _trigrams(text: Array) -> Array:

@@ -68,7 +68,7 @@ def _goal_evidence(shortlist: Shortlist) -> Iterator[str]:
     top = graph.edges.visitors[graph.outgoing(shortlist.asked)].max(initial=0)
     yield (
         f"{top:,} of {graph.visitors[shortlist.asked]:,} visitors went to one page. It is "
-        f"navigational above {settings.navigational_share:.0%}, with {settings.min_visitors} or more."
+        f"navigational above {settings.navigational_share:.0%}, from {settings.min_visitors} up."
     )
 
 

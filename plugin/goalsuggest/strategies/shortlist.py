@@ -59,11 +59,21 @@ class Shortlist:
         scope = replace(theirs, sites=candidate.scope.sites or theirs.sites)
         return replace(candidate, scope=scope)
 
+    def finds(self, query: str | Query, url: str) -> bool:
+        """Whether every word of `query` is on this page. Without a catalog, the log is trusted."""
+        try:
+            return self.catalog is None or self.catalog.has_hits(parse(query), url)
+        except InputError:
+            return False
+
+    def is_gone(self, url: str) -> bool:
+        return self.catalog is not None and self.catalog.title(url) is None
+
     def title(self, url: str) -> str | None:
         """None if the page has left the index, or lies outside the searcher's scope."""
         if self.query.scope and not self.query.scope.covers(url):
             return None
-        return self.catalog.title(url) if self.catalog else url
+        return self.catalog.title(url) if self.catalog is not None else url
 
     def destination(self, url: str) -> Destination | None:
         title = self.title(url)
@@ -78,6 +88,6 @@ class Shortlist:
             return "it is suggested already"
         if self.rules.blocks(candidate.key):
             return "a rule blocks it"
-        if self.catalog and not self.catalog.has_hits(candidate):
+        if self.catalog is not None and not self.catalog.has_hits(candidate):
             return "it has no hits in this scope" if candidate.scope else "it has no hits"
         return None

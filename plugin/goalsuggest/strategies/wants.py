@@ -1,55 +1,49 @@
 """Estimating which pages a searcher may want."""
 
 from collections import defaultdict
+from collections.abc import Mapping
 from typing import NamedTuple
 
-import numpy as np
+from goalsuggest.snapshot.graph import Graph
 
-from goalsuggest.snapshot.snapshot import Snapshot
-from goalsuggest.strategies.wording import spelling
+_OWN_PAGES = 16
+_PAGES_PER_LENDER = 6
+# All that is borrowed counts as much as this many of the query's own visitors.
+_BORROWED_VISITORS = 3
 
-P = dict(least=0.25, lenders=16, pages=6, own=16, power=3, prior=3.0, use=0.5, claim=0.3)
+# So many visitors may reach any page after any query, on a whim.
+_STRAY_VISITORS = 2
+_LEAST_SHARE = 0.1
+# A query is broad if it has this many visitors, and no page has this share of them.
+_BROAD_VISITORS = 20
+_BROAD_FOCUS = 0.35
 
 
 class Want(NamedTuple):
-    page: int
     likelihood: float
     """The chance that the searcher is after this page."""
-    affinity: float
-    """The share of the page's visitors who came by this query, or by one like it."""
+    page: int
 
 
-def likenesses(snapshot: Snapshot, key: str, asked: int) -> dict[int, float]:
-    """The logged queries most like this one, and how like it each is, from 0 to 1."""
-    queries, similarity = snapshot.similar.to(spelling(key), P["least"])
-    merit = similarity ** P["power"] * snapshot.graph.weight[queries] ** P["use"]
-    best = np.argsort(-merit)[: P["lenders"]]
-    alike = dict(zip(queries[best].tolist(), similarity[best].tolist(), strict=True))
-    alike.pop(asked, None)
-    return alike
+def wanted_pages(graph: Graph, asked: int, lenders: Mapping[int, float]) -> list[Want]:
+    """The query's own clicks, smoothed with those of its lenders. The likeliest page first."""
+    votes = defaultdict(float, graph.top_pages(asked, _OWN_PAGES))
+    # A lender has more say the more alike it is and, less steeply, the more it is used.
+    says = {query: like**3 * graph.weight.item(query) ** 0.5 for query, like in lenders.items()}
+    all_say = sum(says.values())
+    for query, say in says.items():
+        worth = _BORROWED_VISITORS * say / all_say / graph.weight.item(query)
+        for page, weight in graph.top_pages(query, _PAGES_PER_LENDER):
+            votes[page] += worth * weight
+    total = graph.weight.item(asked) + _BORROWED_VISITORS * bool(lenders)
+    return sorted((Want(vote / total, page) for page, vote in votes.items()), reverse=True)
 
 
-def wanted_pages(snapshot: Snapshot, asked: int, alike: dict[int, float]) -> list[Want]:
-    """The query's own clicks, smoothed with those of queries like it. The likeliest page first."""
-    graph = snapshot.graph
-    borrowed: dict[int, float] = defaultdict(float)
-    arrivals: dict[int, float] = defaultdict(float)
-    trust = 1e-9
-    for query, likeness in alike.items():
-        total = float(graph.weight[query])
-        say = likeness ** P["power"] * total ** P["use"]
-        trust += say
-        for page, weight in graph.top_pages(query, P["pages"]):
-            borrowed[page] += say * weight / total
-            arrivals[page] += weight * (likeness > P["claim"])
-    own = dict(graph.top_pages(asked, P["own"]))
-    total = float(graph.weight[asked]) + P["prior"]
-    wants = [
-        Want(
-            page,
-            (own.get(page, 0) + P["prior"] * borrowed[page] / trust) / total,
-            (own.get(page, 0) + arrivals[page]) / float(graph.page_weight[page]),
-        )
-        for page in own.keys() | borrowed.keys()
-    ]
-    return sorted(wants, key=lambda want: -want.likelihood)
+def is_sought(graph: Graph, query: int, page: int) -> bool:
+    """Whether a good share of the query's visitors go to `page`. Any will do for a broad query."""
+    edge, visitors = graph.edge(query, page), graph.visitors.item(query)
+    if edge is None:
+        return False
+    broad = visitors >= _BROAD_VISITORS and graph.focus(query) < _BROAD_FOCUS
+    on_purpose = graph.edges.visitors.item(edge) - _STRAY_VISITORS
+    return bool(on_purpose > (0 if broad else _LEAST_SHARE * visitors))

@@ -1,18 +1,24 @@
 """Judging a query by its wording alone."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Container
+from functools import lru_cache
 
 from rapidfuzz.distance import OSA
 
 from goaltext import words
+from goaltext.folding import CJK
+
+_REMEMBERED = 20_000
 
 _LETTER = re.compile(r"[^\W\d_]")
+_UNSPACED = re.compile(f"[{CJK}]")
 _NUMBERS = re.compile(r"\d+")
-_DATED_TAG = re.compile(r"\d{4}\w*_|_\w*\d{4}|[^\W\d][-.]?\d{8}\b(?<!0x\d{8})|utm_")
+_DATED_TAG = re.compile(r"\d{4}\w*_|_\w*\d{4}|\butm_|[^\W\d]-?(19|20)\d\d[01]\d[0-3]\d\b")
 _URL = re.compile(r"https?://\S+|[\w-]+(\.[\w-]+)*\.[a-z]{2,}(/\S*)?")
 
 
+@lru_cache(maxsize=_REMEMBERED)
 def spelling(text: str) -> str:
     """The letters and digits of `text`, so that `X-Men`, `x men` and `xmen` are alike."""
     return "".join(words(text))
@@ -31,6 +37,7 @@ def is_campaign_tag(text: str, underscores_suspect: bool) -> bool:
     return _DATED_TAG.search(text) is not None or (underscores_suspect and "_" in text)
 
 
+@lru_cache(maxsize=_REMEMBERED)
 def gist(text: str) -> frozenset[str]:
     """What is left of a query when word order, punctuation and plurals are set aside."""
     return frozenset(word.removesuffix("s") for word in words(text)) - {""}
@@ -41,25 +48,23 @@ def narrows(text: str, query: str) -> bool:
     if gist(text) > gist(query):
         return True
     # Chinese and Japanese add to a query without a space.
-    return not query.isascii() and query in text and query != text
+    return query in text and query != text and _UNSPACED.search(query) is not None
 
 
-def is_slip(text: str, meant: str) -> bool:
+def is_slip(typed: str, meant: str) -> bool:
     """Whether two spellings are close enough to be one word or query, typed wrongly once."""
-    if min(len(text), len(meant)) < 4 or _NUMBERS.findall(text) != _NUMBERS.findall(meant):
-        return False
-    allowed = 1 if len(meant) < 6 else 2
-    return OSA.distance(text, meant, score_cutoff=allowed) <= allowed
+    allowed = 1 if len(meant) < 9 else 2
+    return (
+        OSA.distance(typed, meant, score_cutoff=allowed) <= allowed
+        and min(len(typed), len(meant)) >= 4
+        and _NUMBERS.findall(typed) == _NUMBERS.findall(meant)
+        and not _UNSPACED.search(typed)
+    )
 
 
-def misspells(text: str, commoner: Iterable[str]) -> str | None:
-    """Which of some commoner queries for the same page `text` is a slip of, whole or in a word."""
-    commoner = list(commoner)
-    vocabulary = {word for other in commoner for word in words(other)}
-    odd_words = [word for word in words(text) if word not in vocabulary]
-    for other in commoner:
-        if is_slip(spelling(text), spelling(other)) or any(
-            is_slip(odd, word) for odd in odd_words for word in words(other)
-        ):
-            return other
-    return None
+def misspells(text: str, meant: str, known_words: Container[str]) -> bool:
+    """Whether `text` is a slip of `meant`: as a whole, or in a word that is not known."""
+    if is_slip(spelling(text), spelling(meant)):
+        return True
+    odd_words = (word for word in gist(text) if word not in known_words)
+    return any(is_slip(odd, word) for odd in odd_words for word in gist(meant))

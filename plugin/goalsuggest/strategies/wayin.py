@@ -1,0 +1,101 @@
+"""Choosing the query to offer for a page: one that leads there, and that reads well here."""
+
+from collections.abc import Container, Iterator
+
+from goalsuggest.strategies.lenders import FOCUSED
+from goalsuggest.strategies.shortlist import Shortlist
+from goalsuggest.strategies.wording import (
+    gist,
+    is_bare_number,
+    is_campaign_tag,
+    misspells,
+    narrows,
+    spelling,
+)
+from goaltext import words
+
+_WAYS_TRIED = 12
+_RIVAL_SPELLINGS = 8
+# A query that is worded like the searcher's beats one that is this many times as common.
+_RELATED_BONUS = 3
+# A query that brings this share of a page's visitors is one of the page's names.
+_NAMES_PAGE = 0.1
+# Slips are rare. A spelling this many times commoner than another is the right one.
+_FAR_COMMONER = 10
+
+
+def ways_in(shortlist: Shortlist, page: int, alike: Container[int], sought: bool) -> Iterator[int]:
+    """The queries fit to offer for `page`, best first.
+
+    A query that is worded unlike the searcher's must name the page, and the page must be on topic:
+    `sought` by the query's own visitors, or the destination of a query that is alike.
+    """
+    graph, texts, key = shortlist.snapshot.graph, shortlist.snapshot.queries, shortlist.query.key
+    ways = [way for way in graph.ways_in[page][:_WAYS_TRIED].tolist() if way != shortlist.asked]
+    related = {way for way in ways if way in alike or narrows(texts[way], key)}
+
+    on_topic = sought or any(graph.focus(way) >= FOCUSED for way in related)
+
+    def merit(way: int) -> float:
+        bonus = _RELATED_BONUS if way in related else 1
+        return float(graph.visitors.item(way) * graph.focus(way) ** 2 * bonus)
+
+    for way in sorted(ways, key=merit, reverse=True):
+        if way not in related and not (on_topic and _names(shortlist, way, page)):
+            shortlist.refuse(texts[way], "it is off topic")
+        elif reads_well(shortlist, way):
+            yield way
+
+
+def reads_well(shortlist: Shortlist, query: int) -> bool:
+    text = shortlist.snapshot.queries[query]
+    if is_bare_number(text):
+        return shortlist.refuse(text, "it is a bare number")
+    if is_campaign_tag(text, underscores_suspect=not shortlist.catalog):
+        return shortlist.refuse(text, "it is a campaign tag")
+    if _repeats(shortlist, query, text):
+        return shortlist.refuse(text, "it is the query over again")
+    if meant := _meant(shortlist, query, text):
+        return shortlist.refuse(text, f"it is a misspelling of “{meant}”")
+    return True
+
+
+def _names(shortlist: Shortlist, query: int, page: int) -> bool:
+    """Whether the query is about the page, and says what the page's other visitors say."""
+    graph, texts = shortlist.snapshot.graph, shortlist.snapshot.queries
+    edge = graph.best_edge[query]
+    if graph.edges.visitors[edge] < shortlist.settings.min_visitors or graph.focus(query) < FOCUSED:
+        return False
+    if graph.edges.weight[edge] >= _NAMES_PAGE * graph.page_weight[page]:
+        return True
+    commonest = graph.edges.query[graph.incoming[page][:3]].tolist()
+    return any(narrows(texts[query], texts[other]) for other in commonest)
+
+
+def _repeats(shortlist: Shortlist, query: int, text: str) -> bool:
+    key, visitors = shortlist.query.key, shortlist.snapshot.graph.visitors
+    if gist(text) == gist(key):
+        return True
+    # `border lands` is another search than `borderlands`, and worth mending if it is a slip.
+    mends = visitors[query] >= _FAR_COMMONER * visitors[shortlist.asked]
+    return spelling(text) == spelling(key) and not mends
+
+
+def _meant(shortlist: Shortlist, query: int, text: str) -> str | None:
+    """The commoner query for the same page that this one is a slip of, if there is one."""
+    graph, texts = shortlist.snapshot.graph, shortlist.snapshot.queries
+    page, visitors = graph.destination(query), graph.visitors.item(query)
+    rivals = graph.edges.query[graph.incoming[page][:_RIVAL_SPELLINGS]]
+    commoner = {
+        texts[r]: count for r in rivals.tolist() if (count := graph.visitors.item(r)) > visitors
+    }
+    known_words = {word for rival in commoner for word in gist(rival)}
+    for rival, count in commoner.items():
+        # Other punctuation is no slip. Nor is a plural, unless it is far rarer.
+        if gist(rival) == gist(text) and (
+            count < _FAR_COMMONER * visitors or words(rival) == words(text)
+        ):
+            continue
+        if misspells(text, rival, known_words):
+            return rival
+    return None

@@ -1,0 +1,103 @@
+"""The commands that look at suggestions: suggest, recompute and replay."""
+
+from __future__ import annotations
+
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING
+
+import click
+
+from goalsuggest.advice import STRATEGIES, Advice, Explanation, Strategy
+from searchapp.cli.options import pass_installation
+
+if TYPE_CHECKING:
+    from goalsuggest.reports.intervals import Interval
+    from searchapp.installation import Installation
+
+
+def _moment(text: str) -> datetime:
+    """An ISO 8601 date or time, in UTC unless it says otherwise."""
+    try:
+        moment = datetime.fromisoformat(text)
+    except ValueError:
+        raise click.BadParameter(f"{text!r} is not like 2026-09-21 or 2026-09-21T14:30Z.") from None
+    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+
+
+@click.command()
+@click.argument("query", nargs=-1, required=True)
+@click.option("--strategy", type=click.Choice(STRATEGIES), help="In place of the configured one.")
+@click.option("--explain", is_flag=True, help="Give the evidence, the sources and the near misses.")
+@pass_installation
+def suggest(
+    installation: Installation, query: tuple[str, ...], strategy: Strategy | None, explain: bool
+) -> None:
+    """Show a query's intent and suggestions."""
+    suggester = installation.suggester
+    if not installation.index.count():
+        click.echo("The index is empty, so this is from the log alone.", err=True)
+        suggester.catalog = None
+    if explain:
+        _print_explanation(suggester.explain(" ".join(query), strategy))
+    else:
+        _print_advice(suggester.suggest(" ".join(query), strategy), sources=False)
+
+
+@click.command()
+@click.option(
+    "--as-of", type=_moment, metavar="TIME", help="Study a past moment. Later events are left out."
+)
+@pass_installation
+def recompute(installation: Installation, as_of: datetime | None) -> None:
+    """Recompute intents and suggestions now."""
+    result = installation.suggester.recompute(as_of)
+    intents = ", ".join(f"{count:,} {intent}" for intent, count in result.intents.items())
+    click.echo(
+        f"Read {result.events_read:,} events. As of {result.as_of:%Y-%m-%d %H:%M} UTC: {intents}."
+    )
+
+
+@click.command()
+@click.option("--from", "first", type=_moment, metavar="DATE", required=True, help="First day.")
+@click.option("--to", "last", type=_moment, metavar="DATE", help="Last day.  [default: the log's]")
+@pass_installation
+def replay(installation: Installation, first: datetime, last: datetime | None) -> None:
+    """Score each strategy on your own log, each day by a model of the days before."""
+    from goalsuggest.replay import replay
+
+    suggester = installation.suggester
+    scores = replay(
+        suggester.database, suggester.settings, first.date(), last.date() if last else None
+    )
+    line = "{:9} {:13} {:>9}  {:22} {:22} {}".format
+    click.echo(line("strategy", "queries", "searches", "coverage", "rescue rate", "yield"))
+    for score in scores:
+        rates = map(_rate, (score.coverage, score.rescue_rate, score.yield_))
+        click.echo(line(score.strategy, score.group, f"{score.searches:,}", *rates))
+    click.echo("\nIn brackets: 95% intervals. docs/suggestions.md defines the measures.")
+
+
+def _rate(rate: Interval | None) -> str:
+    return f"{rate.estimate:.3f} [{rate.low:.3f}, {rate.high:.3f}]" if rate else "-"
+
+
+def _print_advice(advice: Advice, sources: bool) -> None:
+    click.echo(f"Intent: {advice.intent}")
+    if advice.destination:
+        click.echo(f"Destination: {advice.destination.url}")
+    click.echo("Suggestions:" if advice.suggestions else "No suggestions.")
+    for suggestion in advice.suggestions:
+        why = f": {suggestion.source}" if sources else ""
+        click.echo(f"  {suggestion.query}  ({suggestion.kind}{why})")
+
+
+def _print_explanation(explanation: Explanation) -> None:
+    _print_advice(explanation.advice, sources=True)
+    sections = {
+        f"Evidence, by {explanation.strategy}": explanation.evidence,
+        "Clicks": [f"{count:,}  {url}" for url, count in explanation.clicks.items()],
+        "Near misses": [f"{miss.query}: {miss.reason}" for miss in explanation.near_misses],
+    }
+    for heading, lines in sections.items():
+        if lines:
+            click.echo("\n  ".join([f"{heading}:", *lines]))
