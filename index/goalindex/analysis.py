@@ -26,13 +26,15 @@ _SILENT = "\u00ad\u200c\u200d\u2060\u0591-\u05bd\u05bf\u05c1\u05c2\u05c7\u064b-\
 _COMBINING = "".join(c for c in map(chr, range(0x300, 0x1E00)) if unicodedata.category(c)[0] == "M")
 _MARK = f"[{_COMBINING}{_SILENT}\uff9e\uff9f\u0e33\u0eb3]"
 _LETTER = rf"[^\W_{UNSPACED}]"
+_REST_OF_AM = "(?<=[\u0e4d\u0ecd])[\u0e32\u0eb2]"  # NFKC splits this Thai and Lao vowel in two
 
 TOKEN = re.compile(
-    rf"""( {_LETTER} (?: \+\+ | \#(?!\w)                       # C++, C#
-                       | {_LETTER}*+ (?:{_MARK}++{_LETTER}*+)*+ (?:['’][sS](?!\w))? )
-         | [{UNSPACED}] {_MARK}*+
-           (?:(?<=[\u0e4d\u0ecd])[\u0e32\u0eb2])?               # the vowel "am" as NFKC spells it
-         | {BREAK} )""",
+    rf"""(?=[^\n\ -/])                                # a quick way past most spaces and punctuation
+       ( [a-zA-Z0-9]++ (?![+\#'\x80-\U0010ffff])      # and through most words
+       | {_LETTER} (?: \+\+ | \#(?!\w) )              # C++ and C#
+       | {_LETTER}++ (?:{_MARK}++ {_LETTER}*+)*+ (?:['’][sS](?!\w))?
+       | [{UNSPACED}] {_MARK}*+ (?:{_REST_OF_AM})?
+       | {BREAK} )""",
     re.VERBOSE,
 )
 is_unspaced = re.compile(f"[{UNSPACED}]").match

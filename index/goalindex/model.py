@@ -2,7 +2,9 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import Protocol
+
+from msgspec import Struct
 
 from goaltext import Query
 
@@ -17,7 +19,7 @@ class Page:
     """The texts of links to this page from other pages."""
 
 
-class Hit(NamedTuple):
+class Hit(Struct, frozen=True):
     url: str
     title: str
     snippet: str
@@ -25,8 +27,7 @@ class Hit(NamedTuple):
     score: float
 
 
-@dataclass(frozen=True, slots=True)
-class Found:
+class Found(Struct, frozen=True):
     total: int
     hits: Sequence[Hit]
     partial: bool

@@ -18,10 +18,12 @@ def key(text: str) -> str:
     return " ".join(map(plain, TOKEN.findall(text)))
 
 
-def tails(text: str) -> list[str]:
-    """The key of `text` from each of its words on, since typing may start at any of them."""
-    words = key(text).split(" ")
-    return [" ".join(words[start:]) for start in range(len(words))]
+def tails(key: str) -> list[str]:
+    """`key` from each of its words on, since typing may start at any of them."""
+    found = [key]
+    while key := key.partition(" ")[2]:
+        found.append(key)
+    return found
 
 
 def narrowing(

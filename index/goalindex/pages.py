@@ -20,9 +20,7 @@ def tidy(page: Page) -> Page:
         raise InputError(
             f"{url} has more text than the limit of {MAX_PAGE_CHARACTERS:,} characters."
         )
-    headings, anchors = (
-        tuple(filter(None, map(_clean, part))) for part in (page.headings, page.anchors)
-    )
+    headings, anchors = _clean_all(page.headings), _clean_all(page.anchors)
     return Page(url, _clean(page.title), _clean(page.body), headings, anchors)
 
 
@@ -43,5 +41,11 @@ def parts(page: Page) -> tuple[str, str, str, str]:
     return page.title, BREAK.join(page.headings), BREAK.join(page.anchors), page.body
 
 
+def _clean_all(texts: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(filter(None, map(_clean, texts)))
+
+
 def _clean(text: str) -> str:
-    return unicodedata.normalize("NFC", text if text.isprintable() else _UNPRINTABLE.sub(" ", text))
+    if not text.replace("\n", "").isprintable():  # which is far quicker to ask than the pattern
+        text = _UNPRINTABLE.sub(" ", text)
+    return unicodedata.normalize("NFC", text)

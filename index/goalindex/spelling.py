@@ -2,17 +2,19 @@
 
 import re
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from itertools import islice, product
+from typing import Protocol
 
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from goalindex.analysis import TOKEN, is_unspaced, plain
-from goaltext import Query, parse
-from goaltext.syntax import MAX_QUERY_CHARACTERS
+from goaltext import InputError, Query, parse
 
 MIN_LETTERS, MAX_LETTERS = 3, 30
-_MAX_UNKNOWN_WORDS = 4
+_MAX_MISSPELT_WORDS = 4
+_FEW_PAGES, _FAR_MORE = 5, 100
 _CANDIDATES = 5
 _QUERIES_TRIED = 12
 
@@ -28,41 +30,51 @@ def is_word(token: str) -> bool:
     )
 
 
-def correct(
-    query: Query,
-    is_known: Callable[[str], bool],
-    like_words: Callable[[str, int], Mapping[str, int]],
-    has_hits: Callable[[Query], bool],
-) -> str | None:
-    """`like_words(word, edits)` gives the pages' words that may be so near, and their counts."""
+class Vocabulary(Protocol):
+    def pages_with(self, token: str) -> int:
+        """How many pages a search for `token` finds."""
+
+    def like_words(self, word: str, edits: int) -> Mapping[str, int]:
+        """At least the pages' words that are within `edits` of `word`, and how common each is."""
+
+
+def correct(query: Query, vocabulary: Vocabulary, has_hits: Callable[[Query], bool]) -> str | None:
     typed = [
         token for group in query.required for text, _ in group for token in TOKEN.findall(text)
     ]
-    unknown = [token for token in dict.fromkeys(typed) if is_word(token) and not is_known(token)]
-    if not 0 < len(unknown) <= _MAX_UNKNOWN_WORDS:
+    found = {token: vocabulary.pages_with(token) for token in filter(is_word, typed)}
+    doubtful = {token: pages for token, pages in found.items() if pages <= _FEW_PAGES}
+    if sum(not pages for pages in doubtful.values()) > _MAX_MISSPELT_WORDS:
         return None
-    choices = [_nearest(plain(token), is_known, like_words) for token in unknown]
-    ranked = sorted(product(*map(enumerate, choices)), key=lambda picks: sum(r for r, _ in picks))
-    for picks in islice(ranked, _QUERIES_TRIED):
-        mends = {token: word for token, (_, word) in zip(unknown, picks, strict=True)}
-        mended = _replaced(query, mends)
-        if len(mended) <= MAX_QUERY_CHARACTERS and has_hits(parse(mended)):
-            return mended
+    mends = {token: _mends(plain(token), pages, vocabulary) for token, pages in doubtful.items()}
+    choices = dict(
+        islice(((token, words) for token, words in mends.items() if words), _MAX_MISSPELT_WORDS)
+    )
+    if not choices:
+        return None
+    ranks = sorted(product(*(range(len(words)) for words in choices.values())), key=sum)
+    for picks in ranks[:_QUERIES_TRIED]:
+        picked = {token: choices[token][pick] for token, pick in zip(choices, picks, strict=True)}
+        with suppress(InputError):  # the mended query may have grown past the limit
+            if has_hits(parse(mended := _replaced(query, picked))):
+                return mended
     return None
 
 
-def _nearest(
-    word: str, is_known: Callable[[str], bool], like_words: Callable[[str, int], Mapping[str, int]]
-) -> list[str]:
-    """The likeliest words: fewest edits first, and then the most common."""
-    edits = 1 if len(word) < 6 else 2
-    counts = like_words(word, edits)
+def _mends(word: str, pages: int, vocabulary: Vocabulary) -> list[str]:
+    """The likeliest words for one that finds `pages`: fewest edits first, then the most common."""
+    edits = 1 if len(word) < 6 or pages else 2
+    counts = vocabulary.like_words(word, edits)
     near = process.extract(
         word, list(counts), scorer=OSA.distance, processor=plain, score_cutoff=edits, limit=None
     )
     # People seldom get the first letter wrong.
     near.sort(key=lambda one: (one[1], plain(one[0])[0] != word[0], -counts[one[0]], one[0]))
-    return list(islice(filter(is_known, (like for like, _, _ in near)), _CANDIDATES))
+    if pages and any(distance == 0 for _, distance, _ in near):
+        return []
+    # A slip can find pages by chance, as `librery` shares its stem with the Italian `librerie`.
+    likely = (like for like, _, _ in near if vocabulary.pages_with(like) > _FAR_MORE * pages)
+    return list(islice(likely, _CANDIDATES))
 
 
 def _replaced(query: Query, mends: Mapping[str, str]) -> str:

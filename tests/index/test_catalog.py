@@ -25,8 +25,14 @@ def test_right_words_numbers_and_far_words_are_left_alone(index):
         assert index.correct(typed) is None
 
 
+def test_a_slip_that_shares_a_rare_stem_is_mended_but_the_rare_word_is_not(index):
+    index.add([page("italian", "librerie librar"), *(page(n, "library") for n in range(101))])
+    assert index.correct("librery") == "library"
+    assert index.correct("librar") is None
+
+
 def test_a_correction_has_hits_as_a_whole_within_the_scope(index):
-    index.add([page("a", "law fees", host="law.example"), page("b", "feet feet feet gym")])
+    index.add([page("a", "law fees", host="law.example"), page("b", "feet gym"), page("c", "feet")])
     assert index.correct("feez") == "feet"
     assert index.correct("law feez") == "law fees"
     assert index.correct("feez site:law.example") == "fees site:law.example"

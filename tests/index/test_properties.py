@@ -1,6 +1,7 @@
 """The array read path against plain sets and exhaustive Whoosh, and against any text at all."""
 
 import html
+import json
 import re
 import tempfile
 
@@ -108,9 +109,10 @@ def test_scores_are_those_of_exhaustive_whoosh(history, words):
         with whoosh.index.open_dir(folder).searcher(
             weighting=OneRarity(scoring.B, scoring.K1)
         ) as searcher:
+            stored = searcher.reader().column_reader("page", translate=False)
             for term in terms:
                 for hit in searcher.search(term, limit=None):
-                    url = re.search(r'"url":"(.*?)"', hit["page"].decode())[1]
+                    url = json.loads(stored[hit.docnum])["url"]
                     expected[url] = expected.get(url, 0) + hit.score
         for joiner in (" OR ", " "):
             hits = index.search(joiner.join(words), per_page=100).hits

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from goalindex.analysis import Analyzer
+from goalindex.analysis import BREAK, Analyzer
 from goalindex.embedded.inversion import Inversion, invert
 from goalindex.embedded.lexicon import Lexicon
 from goalindex.embedded.phrasebook import Phrasebook
@@ -46,7 +46,7 @@ def export(pages: Sequence[Page], analyzer: Analyzer) -> Export:
         "lengths": inversion.lengths,
         **Lookup.pack("terms", inversion.terms),
         **Lookup.pack("urls", urls),
-        **pack_strings("titles", [page.title for page in pages]),
+        **pack_strings("labels", [f"{page.url}{BREAK}{page.title}{BREAK}" for page in pages]),
         **Sitemap.pack(urls),
         **Lexicon.pack(stream.spellings),
         **Phrasebook.pack(picked.phrases, stream.terms, analyzer),

@@ -77,8 +77,7 @@ class Index:
         return self._searcher().search(parse(query), page, per_page, snippets)
 
     def correct(self, query: str | Query) -> str | None:
-        searcher = self._searcher()
-        return spelling.correct(parse(query), searcher.is_known, searcher.like_words, self.has_hits)
+        return spelling.correct(parse(query), self._searcher(), self.has_hits)
 
     def has_hits(self, query: Query, url: str | None = None) -> bool:
         if url is None:
@@ -91,7 +90,7 @@ class Index:
 
     def title(self, url: str) -> str | None:
         found = self._find(url)
-        return found[0].segment.titles[found[1]] if found else None
+        return found[0].segment.title(found[1]) if found else None
 
     def phrases(self, query: Query, limit: int) -> Sequence[tuple[str, str]]:
         searcher = self._searcher()

@@ -36,12 +36,11 @@ class LiveSegment:
         page = self.segment.urls.find(url)
         return page if page is not None and self._alive[page] else None
 
-    def has_term(self, term: str) -> bool:
-        number = self.segment.terms.find(term)
-        if number is None or self._unscoped is None:
-            return number is not None
+    def pages_with(self, term: str) -> int:
+        if (number := self.segment.terms.find(term)) is None:
+            return 0
         pages, _ = self.segment.postings(number)
-        return bool(self._alive[pages[0]] or self._alive.take(pages).any())
+        return len(pages) if self._unscoped is None else np.count_nonzero(self._alive.take(pages))
 
     def pages(self) -> Iterator[Page]:
         return map(self.segment.page, np.flatnonzero(self._alive).tolist())

@@ -10,6 +10,7 @@ from goalindex.pages import characters
 MAX_BULK = 100_000_000
 """Bounds the memory that writing a segment takes."""
 
+_MAX_MERGED_BULK = MAX_BULK // 2  # a merge may run inside a crawl, which has needs of its own
 _PAGE_BULK = 100
 _GROWTH = 4
 
@@ -38,7 +39,7 @@ def to_merge(entries: Sequence[Entry]) -> list[Entry]:
     chosen, smaller = 0, 0.0
     for number, entry in enumerate(by_size, 1):
         bulk = _live_bulk(entry)
-        if bulk < _GROWTH * smaller and smaller + bulk < MAX_BULK:
+        if bulk < _GROWTH * smaller and smaller + bulk < _MAX_MERGED_BULK:
             chosen = number
         smaller += bulk
     return by_size[:chosen] or [entry for entry in entries if entry.count < entry.size * 2 / 3]

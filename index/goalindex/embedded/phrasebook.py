@@ -1,12 +1,13 @@
 """A segment's phrases, numbered best first, and found by their terms or by how they start."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
 
 import numpy as np
 
 from goalindex.analysis import Analyzer
 from goalindex.embedded.tables import Arrays, group_starts, pack_strings, unpack_strings
-from goalindex.offers import tails
+from goalindex.offers import key, tails
 from goalindex.phrases import Phrase
 from goalindex.tokens import compact
 from goaltext.arrays import Array
@@ -16,23 +17,25 @@ _TAIL_BYTES = 16
 
 class Phrasebook:
     @staticmethod
-    def pack(phrases: Sequence[Phrase], terms: Mapping[str, int], analyzer: Analyzer) -> Arrays:
-        by_term, by_tail = [], []
+    def pack(phrases: Sequence[Phrase], term_of: Mapping[str, int], analyzer: Analyzer) -> Arrays:
+        term_number = cache(lambda word: term_of.get(analyzer.fresh_term(word), 0))
+        by_term, all_tails, ranks = [], [], []
         for number, phrase in enumerate(phrases):
-            by_term += [terms.get(term, 0) << 32 | number for term in analyzer.terms(phrase.text)]
-            # Numbers past the last phrase stand for matches further in, which so rank lower.
-            for start, tail in enumerate(tails(phrase.text)):
-                by_tail.append((tail.encode(), number + len(phrases) * bool(start)))
+            words = key(phrase.text)
+            by_term += [term_number(word) << 32 | number for word in words.split(" ")]
+            all_tails += tails(words)
+            # A match further into the phrase ranks below every match at the start of one.
+            ranks += [number] + [number + len(phrases)] * words.count(" ")
         holders = np.unique(np.array(by_term, np.int64))
-        keys = np.array([tail for tail, _ in by_tail], f"S{_TAIL_BYTES}")
+        keys = np.array([tail.encode() for tail in all_tails], f"S{_TAIL_BYTES}")
         order = keys.argsort()
         return pack_strings("phrases", [phrase.text for phrase in phrases]) | {
             "phrases.pages": np.array([phrase.page for phrase in phrases], np.uint32),
             "phrases.worth": np.array([phrase.worth for phrase in phrases], np.float32),
             "phrases.by_term": holders.astype(np.uint32),
-            "phrases.term_starts": group_starts(holders >> 32, len(terms)),
+            "phrases.term_starts": group_starts(holders >> 32, len(term_of)),
             "phrases.tails": keys[order],
-            "phrases.by_tail": compact(np.array([rank for _, rank in by_tail], np.int64)[order]),
+            "phrases.by_tail": compact(np.array(ranks, np.int64)[order]),
         }
 
     def __init__(self, arrays: Mapping[str, Array]) -> None:
@@ -55,9 +58,9 @@ class Phrasebook:
             numbers = numbers[allowed.take(self._pages.take(numbers))]
         return map(self._phrase, numbers.data)
 
-    def starting(self, key: str, allowed: Array | None) -> Iterator[Phrase]:
-        """The phrases on `allowed` pages in which a word may start `key`, best first."""
-        first = key.encode()[: _TAIL_BYTES - 1]
+    def starting(self, typed: str, allowed: Array | None) -> Iterator[Phrase]:
+        """The phrases on `allowed` pages in which a word may start `typed`, best first."""
+        first = typed.encode()[: _TAIL_BYTES - 1]
         start, end = self._tails.searchsorted(np.array([first, first + b"\xff"], self._tails.dtype))
         ranks, count = self._by_tail[start:end], len(self._texts)
         if allowed is not None and len(ranks):

@@ -4,19 +4,23 @@ Terms reach Whoosh already analysed and sorted, so we write through its codec. I
 names no class of ours, and plain `whoosh.index.open_dir` can search the folder.
 """
 
+import zlib
 from collections.abc import Iterator, Sequence
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
 import msgspec
 import numpy as np
 from whoosh.analysis import SpaceSeparatedTokenizer
-from whoosh.codec.whoosh3 import W3Codec, W3Segment
-from whoosh.fields import STORED, FieldType, Schema
+from whoosh.codec.whoosh3 import W3Codec, W3Segment, W3TermInfo
+from whoosh.columns import VarBytesColumn
+from whoosh.fields import COLUMN, FieldType, Schema
 from whoosh.filedb.filestore import FileStorage
 from whoosh.formats import Existence
 from whoosh.index import TOC
 from whoosh.reading import SegmentReader
+from whoosh.system import pack_ushort
 
 from goalindex.embedded.commit import Commit, Entry
 from goalindex.embedded.inversion import Inversion
@@ -24,33 +28,28 @@ from goalindex.model import Page
 
 _INDEX = "MAIN"
 _FIELDS = ("title", "text")
+_PAGES = VarBytesColumn()
+_WORTH_COMPRESSING = 400
 
 
 def write_segment(folder: Path, name: str, pages: Sequence[Page], inversion: Inversion) -> None:
-    storage, schema = FileStorage(str(folder)), _schema()
-    segment = _segment(name, len(pages))
-    documents = segment.codec().per_document_writer(storage, segment)
-    for number, lengths in enumerate(inversion.page_lengths.tolist()):
-        documents.start_doc(number)
-        documents.add_field("page", schema["page"], msgspec.json.encode(pages[number]), 0)
-        for field, length in zip(_FIELDS, lengths, strict=True):
-            documents.add_field(field, schema[field], None, length)
-        documents.finish_doc()
-    documents.close()
-    terms = segment.codec().field_writer(storage, segment)
-    for column, field in enumerate(_FIELDS):
-        terms.start_field(field, schema[field])
-        _write_postings(terms, inversion, column)
-        terms.finish_field()
-    terms.close()
+    storage, segment = FileStorage(str(folder)), _segment(name, len(pages))
+    with closing(segment.codec().per_document_writer(storage, segment)) as writer:
+        _write_pages(writer, pages, inversion)
+    with closing(segment.codec().field_writer(storage, segment)) as writer:
+        for column, field in enumerate(_FIELDS):
+            writer.start_field(field, _schema()[field])
+            _write_postings(writer, inversion, column)
+            writer.finish_field()
     segment.create_compound_file(storage)
 
 
 def read_pages(folder: Path, entry: Entry) -> Iterator[Page]:
     """All the pages that the segment was written with, in order."""
     with SegmentReader(FileStorage(str(folder)), _schema(), _committed(entry)) as reader:
-        for number in range(entry.size):
-            yield msgspec.json.decode(reader.stored_fields(number)["page"], type=Page)
+        for stored in reader.column_reader("page", translate=False):
+            content = stored if stored.startswith(b"{") else zlib.decompress(stored)
+            yield msgspec.json.decode(content, type=Page)
 
 
 def write_contents(folder: Path, commit: Commit) -> None:
@@ -64,11 +63,11 @@ def _schema() -> Schema:
     searched = {
         field: FieldType(Existence(), SpaceSeparatedTokenizer(), scorable=True) for field in _FIELDS
     }
-    return Schema(page=STORED, **searched)
+    return Schema(page=COLUMN(_PAGES), **searched)
 
 
 def _segment(name: str, size: int) -> Any:
-    return W3Segment(W3Codec(compression=0), _INDEX, size, name.removeprefix(f"{_INDEX}_"))
+    return W3Segment(W3Codec(), _INDEX, size, name.removeprefix(f"{_INDEX}_"))
 
 
 def _committed(entry: Entry) -> Any:
@@ -80,16 +79,32 @@ def _committed(entry: Entry) -> Any:
     return segment
 
 
+def _write_pages(writer: Any, pages: Sequence[Page], inversion: Inversion) -> None:
+    for number, lengths in enumerate(inversion.page_lengths.tolist()):
+        content = msgspec.json.encode(pages[number])
+        if len(content) >= _WORTH_COMPRESSING:
+            content = zlib.compress(content, 1)
+        writer.start_doc(number)
+        writer.add_column_value("page", _PAGES, content)
+        for field, length in zip(_FIELDS, lengths, strict=True):
+            writer.add_field(field, None, None, length)
+        writer.finish_doc()
+
+
 def _write_postings(writer: Any, inversion: Inversion, column: int) -> None:
+    """Each term's list goes whole into the term index, which spares a call for each posting."""
     counts = inversion.counts[inversion.shapes, column]
     (kept,) = counts.nonzero()
     starts = kept.searchsorted(inversion.page_starts).tolist()
-    pages, counts = inversion.pages[kept], counts[kept]
-    lengths = inversion.page_lengths[:, column].tolist()
-    used = np.flatnonzero(np.diff(starts)).tolist()
-    for term in sorted(used, key=inversion.terms.__getitem__):
+    pages, counts = inversion.pages[kept].data, counts[kept].data
+    field, info = (
+        pack_ushort(column),
+        W3TermInfo(maxlength=inversion.page_lengths[:, column].max().item()),
+    )
+    for term in sorted(np.flatnonzero(np.diff(starts)).tolist(), key=inversion.terms.__getitem__):
         start, end = starts[term], starts[term + 1]
-        writer.start_term(inversion.terms[term].encode())
-        for page, count in zip(pages.data[start:end], counts.data[start:end], strict=True):
-            writer.add(page, count, b"", lengths[page])
-        writer.finish_term()
+        ids, weights = pages[start:end].tolist(), counts[start:end].tolist()
+        info._df, info._weight, info._maxweight = len(ids), sum(weights), max(weights)
+        info._minid, info._maxid = ids[0], ids[-1]
+        info.set_inlined(ids, weights, ())
+        writer._tindex.add(field + inversion.terms[term].encode(), info.to_bytes())

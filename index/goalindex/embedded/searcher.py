@@ -70,8 +70,9 @@ class Searcher:
                 return live, page
         return None
 
-    def is_known(self, token: str) -> bool:
-        return any(live.has_term(self.analyzer.term(token)) for live in self.segments)
+    def pages_with(self, token: str) -> int:
+        term = self.analyzer.term(token)
+        return sum([live.pages_with(term) for live in self.segments])
 
     def like_words(self, word: str, edits: int) -> Mapping[str, int]:
         counts: Counter[str] = Counter()
@@ -160,11 +161,7 @@ def _describe(
     matcher: Matcher, plan: Plan, pages: Array, scores: Array, with_snippets: bool
 ) -> list[Hit]:
     segment, numbers = matcher.live.segment, pages.tolist()
-    urls, titles = segment.urls.texts, segment.titles
     passages = [""] * len(numbers)
     if with_snippets:
         passages = snippets(segment.text, matcher.sought(plan), map(segment.body, numbers))
-    return [
-        Hit(urls[page], titles[page], passage, score)
-        for page, passage, score in zip(numbers, passages, scores.tolist(), strict=True)
-    ]
+    return list(map(Hit, *segment.labels(numbers), passages, scores.tolist()))

@@ -8,13 +8,13 @@ from goalindex.analysis import BREAK
 from goalindex.embedded.lexicon import Lexicon
 from goalindex.embedded.phrasebook import Phrasebook
 from goalindex.embedded.sitemap import Sitemap
-from goalindex.embedded.tables import Lookup, unpack_strings
+from goalindex.embedded.tables import Lookup
 from goalindex.model import Page
 from goalindex.scoring import PART_WEIGHTS
 from goalindex.snippets import Text
 from goaltext.arrays import Array
 
-ARRAYS_VERSION = 1
+ARRAYS_VERSION = 2
 
 _PARTS = len(PART_WEIGHTS)
 
@@ -26,8 +26,8 @@ class Segment:
         self.total_lengths: list[int] = facts["lengths"]
         self.boilerplate: list[str] = facts["boilerplate"]
         self.terms, self.urls = Lookup("terms", arrays), Lookup("urls", arrays)
-        self.titles = unpack_strings("titles", arrays)
-        self.size = len(self.titles)
+        self._labels, self._label_starts = arrays["labels.utf8"].data, arrays["labels.starts"].data
+        self.size = len(self.urls.texts)
         self._file = arrays["utf8"].base
 
         self.text = Text.of(arrays["utf8"], arrays["tokens"], arrays["starts"], arrays["sizes"])
@@ -55,6 +55,20 @@ class Segment:
 
     def positions(self, term: int) -> Array:
         return self._positions[self._position_starts[term] : self._position_starts[term + 1]]
+
+    def title(self, page: int) -> str:
+        _, (title,) = self.labels([page])
+        return title
+
+    def labels(self, pages: list[int]) -> tuple[list[str], list[str]]:
+        """The URLs and the titles of `pages`. Decoding them all at once is the quickest way."""
+        utf8, starts = self._labels, self._label_starts
+        labels = (
+            b"".join([utf8[starts[page] : starts[page + 1]] for page in pages])
+            .decode()
+            .split(BREAK)
+        )
+        return labels[:-1:2], labels[1::2]
 
     def body(self, page: int) -> tuple[int, int]:
         """The positions of the body's first token and of the break that closes it."""

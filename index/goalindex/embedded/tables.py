@@ -38,14 +38,16 @@ class Lookup:
 
     def __init__(self, name: str, arrays: Mapping[str, Array]) -> None:
         self.texts = unpack_strings(name, arrays)
+        self._utf8, self._starts = self.texts.utf8.data, self.texts.starts.data
         self._hashes = arrays[f"{name}.hashes"].data
         self._numbers = arrays[f"{name}.numbers"].data
 
     def find(self, text: str) -> int | None:
-        hashes, wanted = self._hashes, crc32(text.encode(errors="replace"))
-        at = bisect_left(hashes, wanted)
-        while at < len(hashes) and hashes[at] == wanted:
-            if self.texts[number := self._numbers[at]] == text:
+        hashes, starts, wanted = self._hashes, self._starts, text.encode("utf-8", "replace")
+        at = bisect_left(hashes, code := crc32(wanted))
+        while at < len(hashes) and hashes[at] == code:
+            number = self._numbers[at]
+            if self._utf8[starts[number] : starts[number + 1]] == wanted:
                 return number
             at += 1
         return None

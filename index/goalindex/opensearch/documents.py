@@ -68,7 +68,9 @@ def to_document(page: Page, phrases: Sequence[Phrase], analyzer: Analyzer) -> Js
         "phrases": [[phrase.text, phrase.worth] for phrase in phrases],
         "phrase_terms": [" ".join(analyzer.terms(phrase.text)) for phrase in phrases],
         "phrase_keys": [offers.key(phrase.text) for phrase in phrases],
-        "phrase_tails": [tail for phrase in phrases for tail in offers.tails(phrase.text)],
+        "phrase_tails": [
+            tail for phrase in phrases for tail in offers.tails(offers.key(phrase.text))
+        ],
         "worth": phrases[0].worth if phrases else None,
     }
 

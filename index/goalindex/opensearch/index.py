@@ -62,8 +62,7 @@ class OpenSearchIndex:
         return self._searcher().search(query, page, per_page, snippets)
 
     def correct(self, query: str | Query) -> str | None:
-        searcher = self._searcher()
-        return spelling.correct(parse(query), searcher.is_known, searcher.like_words, self.has_hits)
+        return spelling.correct(parse(query), self._searcher(), self.has_hits)
 
     def has_hits(self, query: Query, url: str | None = None) -> bool:
         return self._searcher().has_hits(query, None if url is None else stored_url(url))

@@ -52,12 +52,13 @@ class Searcher:
     def fields(self, url: str, names: list[str]) -> Json | None:
         return next(_sources(self._ask(query=_at(url), _source=names)), None)
 
-    def is_known(self, token: str) -> bool:
-        return self._exists({"match_phrase": {"text_terms": self.analyzer.term(token)}})
+    def pages_with(self, token: str) -> int:
+        holding = {"match_phrase": {"text_terms": self.analyzer.term(token)}}
+        return _total(self._ask(query=holding, size=0))
 
     def like_words(self, word: str, edits: int) -> Mapping[str, int]:
         like = {"field": "words", "max_edits": edits, "size": 30, "suggest_mode": "always"}
-        like |= {"prefix_length": 0, "min_word_length": 3}
+        like |= {"prefix_length": 0, "min_word_length": 3, "accuracy": 0.3}
         answer = self._ask(size=0, suggest={"like": {"text": word, "term": like}})
         entries = answer.get("suggest", {}).get("like", ())
         return {one["text"]: one["freq"] for entry in entries for one in entry["options"]}
