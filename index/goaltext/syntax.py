@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple
 
 from goaltext.errors import InputError
@@ -49,8 +50,11 @@ class Query:
 
 def parse(typed: str | Query) -> Query:
     """Read what a searcher typed. Only a query past the stated limits is refused."""
-    if isinstance(typed, Query):
-        return typed
+    return typed if isinstance(typed, Query) else _parse(typed)
+
+
+@lru_cache(maxsize=4096)  # the same suggestions are checked for one searcher after another
+def _parse(typed: str) -> Query:
     _check_limits(typed)
     typed = unicodedata.normalize("NFKC", _UNSEARCHABLE.sub(" ", typed))
     _check_limits(typed)  # one character may have become many

@@ -91,9 +91,12 @@ class Scope:
         inside = not self.sites or any(site.covers(url) for site in self.sites)
         return inside and not any(site.covers(url) for site in self.excluded)
 
+    def covers_site(self, site: Site) -> bool:
+        return not self or self.covers(f"https://{site}/")
+
     def narrowed_by(self, site: Site) -> bool:
         """Whether `site` lies within this scope, and is not the whole of it."""
-        return self.sites != (site,) and self.covers(f"https://{site}/")
+        return self.sites != (site,) and self.covers_site(site)
 
     def __bool__(self) -> bool:
         return bool(self.sites or self.excluded)

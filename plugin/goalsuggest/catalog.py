@@ -20,9 +20,9 @@ class Catalog(Protocol):
         return {}
 
     def phrases(self, query: Query, limit: int) -> Sequence[tuple[str, str]]:
-        """Phrases from the pages that narrow `query`, best first, each with its page's URL."""
+        """Phrases that narrow `query` and have hits in its scope, best first, each with its URL."""
         return ()
 
     def completions(self, prefix: Query, limit: int) -> Sequence[str]:
-        """Phrases from the pages that complete `prefix`, best first."""
+        """Phrases that complete `prefix` and have hits in its scope, best first."""
         return ()

@@ -141,7 +141,7 @@ def _score(strategy: Strategy, group: str, outcomes: Sequence[Outcome]) -> Score
     def rate(successes: Array, trials: Array) -> Interval | None:
         # Searches for one query fare alike, so each query counts as one observation.
         by_query = np.bincount(cluster, successes), np.bincount(cluster, trials)
-        return Rate.of(*by_query).interval(0.05) if trials.any() else None
+        return Rate.of(*by_query).interval() if trials.any() else None
 
     return Score(
         strategy,

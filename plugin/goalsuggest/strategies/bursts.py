@@ -63,9 +63,11 @@ def is_rising(visitors: Array, last_hour: Array, traffic: Traffic, settings: Set
     today, history, exposure = visitors[:, 0], visitors[:, days], others[:, days]
     usual = _usual_days(history, exposure, same_weekday=days % 7 == 0)
     before, exposure_before = (history * usual).sum(axis=1), (exposure * usual).sum(axis=1)
-    over_the_day = chance_of(today, before, others[:, 0], exposure_before)
+    # A busy day on the site excuses a rise. A quiet one does not make one.
+    exposure_today = np.maximum(others[:, 0], exposure.sum(axis=1) / max(len(days), 1))
+    over_the_day = chance_of(today, before, exposure_today, exposure_before)
     # A rush within the hour is plain sooner. It could have come in any of 24, and at the busiest.
-    within_the_hour = 24 * chance_of(last_hour, before, others[:, 0] / 8, exposure_before)
+    within_the_hour = 24 * chance_of(last_hour, before, exposure_today / 8, exposure_before)
     allowed = min(settings.hot_chance, _FALSE_ALARMS_A_DAY / max(traffic.queries_today, 1))
     return np.asarray(
         (today >= settings.min_visitors)

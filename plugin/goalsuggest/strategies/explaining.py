@@ -10,7 +10,8 @@ from goalsuggest.strategies.published import most_clicked
 from goalsuggest.strategies.shortlist import Shortlist
 from goalsuggest.strategies.trends import trend
 
-_MOST_TOO_RARE = 8
+_MOST_TOO_RARE = 5
+_PAGES_COMPARED = 4
 
 
 def explain(shortlist: Shortlist, strategy: Strategy) -> Explanation:
@@ -75,22 +76,19 @@ def _goal_evidence(shortlist: Shortlist) -> Iterator[str]:
 _EVIDENCE = {"baseline": _baseline_evidence, "paper": _paper_evidence, "goal": _goal_evidence}
 
 
-def _top_edges(shortlist: Shortlist) -> dict[int, int]:
+def _clicks(shortlist: Shortlist) -> dict[str, int]:
     graph = shortlist.snapshot.graph
     pages = most_clicked(graph, shortlist.asked, graph.edges.clicks)[: shortlist.settings.top_pages]
-    clicks = np.sort(graph.edges.clicks[graph.outgoing(shortlist.asked)])[::-1]
-    return dict(zip(pages.tolist(), clicks.tolist(), strict=False))
-
-
-def _clicks(shortlist: Shortlist) -> dict[str, int]:
-    return {shortlist.snapshot.pages[page]: count for page, count in _top_edges(shortlist).items()}
+    clicks = sorted(graph.edges.clicks[graph.outgoing(shortlist.asked)].tolist(), reverse=True)
+    return {shortlist.snapshot.pages[page]: n for page, n in zip(pages, clicks, strict=False)}
 
 
 def _too_rare(shortlist: Shortlist) -> Iterator[NearMiss]:
-    """Queries that led to the same pages, but that too few visitors have typed."""
+    """Queries that lead to this one's top pages, but that too few visitors have typed."""
     snapshot, graph = shortlist.snapshot, shortlist.snapshot.graph
-    same_pages = np.isin(graph.edges.page, list(_top_edges(shortlist)))
-    queries = np.unique(graph.edges.query[same_pages])
+    wanted = [page for page, _ in graph.top_pages(shortlist.asked, _PAGES_COMPARED)]
+    (queries,) = (graph.best_edge >= 0).nonzero()
+    queries = queries[np.isin(graph.edges.page[graph.best_edge[queries]], wanted)]
     queries = queries[~graph.eligible[queries] & (queries != shortlist.asked)]
     for query in queries[np.argsort(-graph.visitors[queries], kind="stable")[:_MOST_TOO_RARE]]:
         if text := snapshot.queries[query]:

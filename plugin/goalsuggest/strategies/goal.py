@@ -13,6 +13,7 @@ from goalsuggest.strategies.shortlist import Shortlist
 from goalsuggest.strategies.wants import Want, is_sought, wanted_pages
 from goalsuggest.strategies.wayin import reads_well, ways_in
 from goalsuggest.strategies.wording import gist, is_bare_number
+from goaltext import Site
 
 _MOST_SITES = 2
 _MOST_WANTS = 12
@@ -43,10 +44,10 @@ class _Goal:
         first_sites, last_sites = (sites, []) if navigational else ([], sites)
         if self.intent == "hot":
             self._offer_fresh_form()
-        self._offer_all(first_sites)
+        self._offer_sites(first_sites)
         self._offer_wanted_pages(keep_room=bool(last_sites))
         self._offer_phrases(keep_room=bool(last_sites))
-        self._offer_all(last_sites)
+        self._offer_sites(last_sites)
         destination = shortlist.destination(self.own_url) if navigational else None
         return Advice(self.intent, shortlist.suggestions, destination)
 
@@ -120,11 +121,15 @@ class _Goal:
         for text, url in shortlist.catalog.phrases(shortlist.query, wanted + 2):
             if not wanted or url in served or gist(text) in said or is_bare_number(text):
                 continue
-            if shortlist.offer(Suggestion(text, "related", f"a title or heading of {url}")):
+            if shortlist.offer(
+                Suggestion(text, "related", f"a title or heading of {url}"), vouched=True
+            ):
                 served.add(url)
                 said.add(gist(text))
                 wanted -= 1
 
-    def _offer_all(self, suggestions: Iterable[Suggestion]) -> None:
-        for suggestion in suggestions:
-            self.shortlist.offer(suggestion)
+    def _offer_sites(self, sites: Iterable[tuple[Site, str]]) -> None:
+        for site, source in sites:
+            self.shortlist.offer(
+                Suggestion(self.shortlist.query.text, "site", source, self.key), site
+            )

@@ -33,7 +33,7 @@ def paper(shortlist: Shortlist) -> Advice:
             shortlist.offer(neighbour._replace(kind="trending"))
     else:
         for domain in _domains(shortlist):
-            shortlist.offer(Suggestion(f"{key} site:{domain}", "site", "a domain clicked", key))
+            shortlist.offer(Suggestion(key, "site", "a domain clicked", key), domain)
         for neighbour in _neighbours(shortlist, edges.clicks):
             shortlist.offer(neighbour._replace(query=more_specific(key, neighbour.query)))
     return Advice(intent, shortlist.suggestions)
@@ -73,7 +73,7 @@ def most_clicked(graph: Graph, query: int, clicks: Array) -> Array:
     return np.asarray(pages[np.lexsort((pages, -counts))][: np.count_nonzero(counts)])
 
 
-def _domains(shortlist: Shortlist) -> list[str]:
+def _domains(shortlist: Shortlist) -> list[Site]:
     pages = _top_pages(shortlist, shortlist.snapshot.graph.edges.clicks)
     hosts = dict.fromkeys(host_and_path(shortlist.snapshot.pages[page])[0] for page in pages)
-    return [host for host in hosts if shortlist.query.scope.narrowed_by(Site(host))]
+    return list(filter(shortlist.query.scope.narrowed_by, map(Site, hosts)))

@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
 
-from goalsuggest.advice import Suggestion
 from goalsuggest.snapshot.snapshot import Snapshot
 from goalsuggest.strategies.shortlist import Shortlist
 from goaltext import Site
@@ -18,11 +17,11 @@ _PAGES_SAMPLED = 200
 _site = lru_cache(maxsize=4096)(Site.parse)
 
 
-def refinements(shortlist: Shortlist, navigational: bool) -> Iterator[Suggestion]:
-    """Best first. None leaves the results as they are."""
+def refinements(shortlist: Shortlist, navigational: bool) -> Iterator[tuple[Site, str]]:
+    """The sites to offer, best first, each with why. None leaves the results as they are."""
     query, catalog, hits = shortlist.query, shortlist.catalog, shortlist.sites
     if hits is None:
-        hits = catalog.sites(query) if catalog else {}
+        hits = catalog.sites(query) if catalog is not None else {}
     if len(hits) == 1 or not (hits or navigational):
         return
     if shortlist.snapshot.graph.eligible[shortlist.asked]:
@@ -38,7 +37,7 @@ def refinements(shortlist: Shortlist, navigational: bool) -> Iterator[Suggestion
         # A site covers its subdomains and sections, and so perhaps all the hits.
         narrower = not hits or not all(site.covers(f"https://{other}/") for other in hits)
         if narrower and query.scope.narrowed_by(site):
-            yield Suggestion(f"{query.text} site:{name}", "site", source, query.key)
+            yield site, source
 
 
 def _clicked(shortlist: Shortlist, hits: Mapping[str, int]) -> list[tuple[str, float]]:

@@ -1,14 +1,14 @@
 """The rules that every suggestion must pass, whichever strategy offers it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from goalsuggest.advice import Destination, NearMiss, Suggestion
 from goalsuggest.catalog import Catalog
 from goalsuggest.rules import Rules
 from goalsuggest.settings import Settings
 from goalsuggest.snapshot.snapshot import Snapshot
-from goaltext import InputError, Query, parse
+from goaltext import InputError, Query, Scope, Site, parse
 
 
 @dataclass(slots=True)
@@ -35,15 +35,19 @@ class Shortlist:
     def room(self) -> int:
         return self.settings.max_suggestions - len(self.suggestions)
 
-    def offer(self, suggestion: Suggestion) -> bool:
-        """Take a suggestion, in the searcher's scope, unless a rule stops it."""
-        try:
-            candidate = self.scoped(suggestion.query)
-        except InputError:
-            return self.refuse(suggestion.query, "it is too long to search for")
-        if reason := self._objection(candidate):
-            return self.refuse(suggestion.query, reason)
-        self.suggestions.append(suggestion._replace(query=str(candidate)))
+    def offer(
+        self, suggestion: Suggestion, site: Site | None = None, vouched: bool = False
+    ) -> bool:
+        """Take a suggestion unless a rule stops it.
+
+        It keeps the searcher's scope, narrowed to any `site`. `vouched` is for one that the catalog
+        has just given as having hits.
+        """
+        scope = Scope((site,), self.query.scope.excluded) if site else self.query.scope
+        text = f"{suggestion.query} {scope}" if scope else suggestion.query
+        if reason := self._objection(suggestion.query, text, narrowed=bool(site), vouched=vouched):
+            return self.refuse(text, reason)
+        self.suggestions.append(Suggestion(text, *suggestion[1:]))
         return True
 
     def refuse(self, text: str, reason: str) -> bool:
@@ -51,20 +55,13 @@ class Shortlist:
             self.near_misses.append(NearMiss(text, reason))
         return False
 
-    def scoped(self, text: str) -> Query:
-        """`text` within the searcher's scope. A site that it names takes the place of theirs."""
-        candidate, theirs = parse(text), self.query.scope
-        if not theirs:
-            return candidate
-        scope = replace(theirs, sites=candidate.scope.sites or theirs.sites)
-        return replace(candidate, scope=scope)
-
-    def finds(self, query: str | Query, url: str) -> bool:
-        """Whether every word of `query` is on this page. Without a catalog, the log is trusted."""
+    def finds(self, query: str | Query, url: str | None = None) -> bool:
+        """Whether `query` has hits, or finds this page. Without a catalog, the log is trusted."""
         try:
-            return self.catalog is None or self.catalog.has_hits(parse(query), url)
-        except InputError:
+            parsed = parse(query)
+        except InputError:  # too long, once a scope or a neighbour is added
             return False
+        return self.catalog is None or self.catalog.has_hits(parsed, url)
 
     def is_gone(self, url: str) -> bool:
         return self.catalog is not None and self.catalog.title(url) is None
@@ -79,15 +76,15 @@ class Shortlist:
         title = self.title(url)
         return None if title is None or self.rules.blocks(title) else Destination(url, title or url)
 
-    def _objection(self, candidate: Query) -> str | None:
+    def _objection(self, words: str, text: str, narrowed: bool, vouched: bool) -> str | None:
         if not self.room:
             return f"there are {self.settings.max_suggestions} better suggestions"
-        if (candidate.key, candidate.scope) == (self.query.key, self.query.scope):
+        if not narrowed and words.lower() == self.query.key:
             return "it is the query over again"
-        if any(str(candidate).lower() == taken.query.lower() for taken in self.suggestions):
+        if text.lower() in [taken.query.lower() for taken in self.suggestions]:
             return "it is suggested already"
-        if self.rules.blocks(candidate.key):
+        if self.rules.blocks(text):
             return "a rule blocks it"
-        if self.catalog is not None and not self.catalog.has_hits(candidate):
-            return "it has no hits in this scope" if candidate.scope else "it has no hits"
+        if not (vouched or self.finds(text)):
+            return "it has no hits" if text == words else "it has no hits in this scope"
         return None

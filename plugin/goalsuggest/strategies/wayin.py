@@ -40,9 +40,10 @@ def ways_in(shortlist: Shortlist, page: int, alike: Container[int], sought: bool
         bonus = _RELATED_BONUS if way in related else 1
         return float(graph.visitors.item(way) * graph.focus(way) ** 2 * bonus)
 
-    for way in sorted(ways, key=merit, reverse=True):
+    for rank, way in enumerate(sorted(ways, key=merit, reverse=True)):
         if way not in related and not (on_topic and _names(shortlist, way, page)):
-            shortlist.refuse(texts[way], "it is off topic")
+            if not rank:  # the lesser ways to such a page are no near misses
+                shortlist.refuse(texts[way], "it is off topic")
         elif reads_well(shortlist, way):
             yield way
 
@@ -51,7 +52,7 @@ def reads_well(shortlist: Shortlist, query: int) -> bool:
     text = shortlist.snapshot.queries[query]
     if is_bare_number(text):
         return shortlist.refuse(text, "it is a bare number")
-    if is_campaign_tag(text, underscores_suspect=not shortlist.catalog):
+    if is_campaign_tag(text, underscores_suspect=shortlist.catalog is None):
         return shortlist.refuse(text, "it is a campaign tag")
     if _repeats(shortlist, query, text):
         return shortlist.refuse(text, "it is the query over again")

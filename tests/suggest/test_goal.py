@@ -1,0 +1,206 @@
+import pytest
+
+from goalindex import Page
+from goalsuggest import Destination
+from goalsuggest.advice import STRATEGIES
+from goalsuggest.log import Origin
+from tests.support.history import DAY, HOUR, url
+
+
+@pytest.fixture
+def shop(log):
+    log.add("halo", "halo4", times=40)
+    log.add("halo", "reach", times=20)
+    log.add("halo", "racing", times=2)
+    log.add("halo reach", "reach", times=30)
+    log.add("reach game", "reach", times=9)
+    log.add("racing", "racing", times=500)
+    return log
+
+
+def test_best_sellers_stay_out_and_each_page_gets_one_query(shop):
+    assert shop.suggested("halo", "baseline")[0] == "racing"
+    assert shop.suggested("halo") == ["halo reach"]
+    assert shop.near_misses("halo")["racing"] == "it is off topic"
+
+
+def test_an_unseen_query_borrows_from_those_like_it(shop):
+    assert shop.suggested("halo raech", "baseline") == []
+    assert shop.suggested("halo raech")[0] == "halo reach"
+    assert shop.suggested("parking") == []
+
+
+def test_a_query_borrows_from_what_visitors_searched_next(log):
+    for visitor in (1, 2, 3):
+        log.add("dorms", visitor=visitor, ago=DAY + 60)
+        log.add("housing", "housing", visitor=visitor, ago=DAY)
+    assert log.suggested("dorms") == ["housing"]
+
+
+def test_one_visitors_second_tries_teach_nothing(log):
+    log.add("housing", "housing", times=3)
+    for day in range(1, 9):
+        log.add("dorms", visitor=1, ago=day * DAY + 60)
+        log.add("housing", "housing", visitor=1, ago=day * DAY)
+    assert log.suggested("dorms") == []
+
+
+@pytest.mark.parametrize(
+    ("unfit", "reason"),
+    [
+        ("9854804", "it is a bare number"),
+        ("halo_sale_20260902", "it is a campaign tag"),
+        ("halo raech", "it is a misspelling of “halo reach”"),
+        ("halos", "it is the query over again"),
+    ],
+)
+def test_a_query_that_reads_badly_is_not_offered(shop, unfit, reason):
+    shop.add("halo", "special", times=30)
+    shop.add("halo reach", "special", times=8)
+    shop.add(unfit, "special", times=7)
+    assert shop.suggested("halo") == ["halo reach"]
+    assert shop.near_misses("halo")[unfit] == reason
+
+
+def test_recent_clicks_weigh_more(log):
+    log.add("timetable", "home", times=90, ago=20 * DAY)
+    log.add("timetable", "spring", times=30, ago=30 * DAY)
+    log.add("timetable", "autumn", times=10, ago=2 * DAY)
+    log.add("spring timetable", "spring", times=5, ago=30 * DAY)
+    log.add("autumn timetable", "autumn", times=5, ago=2 * DAY)
+    assert log.suggested("timetable") == ["autumn timetable", "spring timetable"]
+
+
+def test_a_hot_querys_fresh_form_comes_first_even_to_the_same_page(log):
+    log.daily("china", "travel", days=range(8, 41))
+    log.daily("china travel", "travel")
+    log.add("china", "quake", times=60, ago=HOUR)
+    log.add("china earthquake", "quake", times=5, ago=HOUR)
+    advice = log.advice("china")
+    assert advice.intent == "hot"
+    assert [(s.query, s.kind) for s in advice.suggestions] == [("china earthquake", "trending")]
+
+
+def test_a_fresh_form_needs_no_spaces(log):
+    log.daily("地震", "advice")
+    log.add("地震", "news", times=30, ago=HOUR)
+    log.add("四川地震", "news", times=5, ago=HOUR)
+    assert log.suggested("地震")[0] == "四川地震"
+
+
+def test_navigational_counts_each_visitor_once(log):
+    log.add("library", "mine", times=200, visitor=1)
+    log.add("library", "library", times=2)
+    assert log.advice("library").intent == "other"
+    log.add("library", "library")
+    assert log.advice("library").destination.url == url("library")
+
+
+@pytest.mark.parametrize("strategy", STRATEGIES)
+@pytest.mark.parametrize(
+    "how", [{"times": 200, "visitor": 1}, {"times": 2}, {"times": 50, "origin": Origin.SUGGESTION}]
+)
+def test_a_query_needs_three_visitors_who_typed_it(log, strategy, how):
+    log.daily("library", "a")
+    log.add("library rude phrase", "https://other.example/", "a", ago=HOUR, **how)
+    advice = log.advice("library rude phrase", strategy)
+    assert (advice.intent, advice.destination) == ("other", None)
+    assert "site" not in [suggestion.kind for suggestion in advice.suggestions]
+    assert "rude" not in str(
+        [log.suggested("library", strategy), log.suggester.complete("library")]
+    )
+    assert log.suggester.hot() == []
+
+
+@pytest.mark.parametrize("strategy", STRATEGIES)
+def test_a_masked_query_is_never_suggested(log, strategy):
+    log.add("help", "a", "b", times=3)
+    log.add("help someone@uni.example", "b", times=9)
+    assert [s for s in log.suggested("help", strategy) if "site:" not in s] == []
+    assert log.suggester.complete("help") == ["help"]
+
+
+def test_explanation_names_the_unmet_rule(log):
+    log.add("parking", "permits")
+    log.add("permits", "permits", times=3)
+    assert log.near_misses("permits")["parking"].startswith("1 of 3 visitors")
+    assert log.suggester.explain("parking").evidence[0].startswith("1 of 3 visitors")
+
+
+@pytest.fixture
+def campus(site, index):
+    index.add(
+        [
+            Page("https://lib.uni.example/", "Library", "library books"),
+            Page("https://lib.uni.example/rooms", "Rooms", "library rooms: book study space"),
+            Page("https://www.uni.example/map", "Map", "campus map with the library"),
+            Page("https://www.uni.example/aid", "Financial Aid Office", "grants"),
+        ]
+    )
+    site.add("library", "https://lib.uni.example/", times=30)
+    site.add("library", "https://lib.uni.example/rooms", times=10)
+    site.add("study space", "https://lib.uni.example/rooms", times=9)
+    return site
+
+
+def test_navigational_gets_a_destination_a_site_and_an_appended_neighbour(campus):
+    assert campus.advice("library").destination == Destination(
+        "https://lib.uni.example/", "Library"
+    )
+    assert campus.suggested("library") == ["library site:lib.uni.example", "library study space"]
+
+
+def test_nothing_is_appended_where_the_longer_query_loses_the_page(campus, index):
+    index.add([Page("https://lib.uni.example/rooms", "Rooms", "book study space")])
+    assert "study space" in campus.suggested("library")
+
+
+def test_a_scope_hides_a_destination_outside_it_and_is_not_offered_again(campus):
+    assert campus.advice("library site:www.uni.example").destination is None
+    assert campus.suggested("library site:lib.uni.example") == [
+        "library study space site:lib.uni.example"
+    ]
+
+
+@pytest.mark.parametrize("strategy", STRATEGIES)
+def test_a_removed_page_leaves_no_trace(campus, index, strategy):
+    assert "study space" in str(campus.suggested("library", strategy))
+    index.remove(["https://lib.uni.example/", "https://lib.uni.example/rooms"])
+    advice = campus.advice("library", strategy)
+    assert (advice.destination, list(advice.suggestions)) == (None, [])
+    assert campus.suggester.complete("stu") == []
+
+
+def test_day_one_suggests_from_titles_and_from_how_hits_spread(site, index):
+    index.add(
+        [
+            Page("https://a.example/1", "Financial Aid Office", "aid"),
+            Page("https://a.example/2", "Page", "aid", headings=("First aid courses",)),
+            Page("https://b.example/3", "Page", "aid"),
+        ]
+    )
+    suggested = site.suggested("aid")
+    assert sorted(suggested[:2]) == ["financial aid office", "first aid courses"]
+    assert suggested[2:] == ["aid site:a.example", "aid site:b.example"]
+    assert site.suggester.complete("fin") == ["financial aid office"]
+
+
+def test_on_one_host_it_refines_by_section_but_never_to_the_same_results(site, index):
+    pages = {"law/1": "fees exams", "law/2": "fees exams", "art/1": "fees"}
+    index.add([Page(url(path), "Page", body) for path, body in pages.items()])
+    assert site.suggested("fees") == ["fees site:uni.example/law", "fees site:uni.example/art"]
+    assert site.suggested("exams") == []
+    site.add("fees", "art/1", times=3)
+    assert site.suggested("fees") == ["fees site:uni.example/art"]
+
+
+def test_a_parent_host_that_covers_all_hits_is_not_offered(site, index):
+    index.add([Page(url("a"), "Page", "fees"), Page("https://law.uni.example/", "Page", "fees")])
+    assert site.suggested("fees") == ["fees site:law.uni.example"]
+
+
+def test_without_a_catalog_a_site_is_offered_only_if_the_log_knows_others(log):
+    log.add("library", "https://lib.uni.example/", times=3)
+    assert log.suggested("library") == []
+    log.add("map", "https://www.uni.example/map")
+    assert log.suggested("library") == ["library site:lib.uni.example"]
