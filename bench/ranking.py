@@ -44,8 +44,8 @@ def _ndcg(folder: Path, rank: Ranker) -> float:
 
 
 def _tantivy(work: Path, pages: list[Page]) -> Ranker:
-    peer = Tantivy(work / "ranking-tantivy", pages)
-    return lambda text: [url for url, _ in peer.search(text, False, False, all_words=False)[1]]
+    peer = Tantivy(work / "ranking-tantivy", pages, snippets=False)
+    return lambda text: [url.decode() for url, _ in peer.search(text, all_words=False)[0]]
 
 
 def _bm25s(pages: list[Page]) -> Ranker:

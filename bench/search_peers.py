@@ -23,47 +23,45 @@ def emptied(folder: Path) -> Path:
 
 
 class Tantivy:
-    """One segment, stemming, and titles and URLs kept in a list, which beats its own store."""
+    """One segment, with stemming.
 
-    def __init__(self, folder: Path, pages: Iterable[Page]) -> None:
+    Without `snippets` it stores no bodies, so that reading a hit's URL and title is quick.
+    """
+
+    def __init__(self, folder: Path, pages: Iterable[Page], snippets: bool = True) -> None:
         schema = tantivy.SchemaBuilder()
+        schema.add_bytes_field("url", stored=True, indexed=False)
         schema.add_text_field("host", fast=True, tokenizer_name="raw", index_option="basic")
-        schema.add_text_field("title", tokenizer_name="en_stem")
-        schema.add_text_field("body", stored=True, tokenizer_name="en_stem")
-        self._schema = schema.build()
+        schema.add_text_field("title", stored=True, tokenizer_name="en_stem")
+        schema.add_text_field("body", stored=snippets, tokenizer_name="en_stem")
+        self._schema, self._snippets = schema.build(), snippets
         self._index = tantivy.Index(self._schema, str(emptied(folder)))
         writer = self._index.writer(heap_size=2_000_000_000, num_threads=1)
-        self._labels = []
         for page in pages:
-            host, _ = host_and_path(page.url)
-            writer.add_document(tantivy.Document(host=host, title=page.title, body=page.body))
-            self._labels.append((page.url, page.title))
+            texts = {"host": host_and_path(page.url)[0], "title": page.title, "body": page.body}
+            writer.add_document(tantivy.Document(url=page.url.encode(), **texts))
         writer.commit()
         writer.wait_merging_threads()
         self._index.reload()
         self._searcher = self._index.searcher()
         assert self._searcher.num_segments == 1
 
-    def search(
-        self,
-        text: str,
-        snippets: bool = True,
-        sites: bool = True,
-        all_words: bool = True,
-        **more: Any,
-    ) -> tuple[int, list[Any], Any]:
-        query = self._index.parse_query(text, ["title", "body"], conjunction_by_default=all_words)
-        found: Any = self._searcher.search(query, 10, count=True, **more)
-        hits = [self._labels[address.doc] for _, address in found.hits]
-        if snippets and hits:
+    def search(self, text: str, all_words: bool = True, offset: int = 0) -> tuple[list[Any], Any]:
+        """Ten hits and the hits per site."""
+        query, found = self.rank(text, all_words, offset)
+        pages = [self._searcher.doc(address) for _, address in found.hits]
+        hits: list[Any] = [(page.get_first("url"), page.get_first("title")) for page in pages]
+        if self._snippets and hits:
             marker = tantivy.SnippetGenerator.create(self._searcher, query, self._schema, "body")
             marker.set_max_num_chars(SNIPPET_BYTES)
-            pages = (self._searcher.doc(address) for _, address in found.hits)
-            hits = [
-                (*hit, marker.snippet_from_doc(page).to_html())
-                for hit, page in zip(hits, pages, strict=True)
-            ]
-        return found.count, hits, sites and self._searcher.aggregate(query, _SITES)
+            quoted = (marker.snippet_from_doc(page).to_html() for page in pages)
+            hits = [(*hit, snippet) for hit, snippet in zip(hits, quoted, strict=True)]
+        return hits, self._searcher.aggregate(query, _SITES)
+
+    def rank(self, text: str, all_words: bool = True, offset: int = 0) -> tuple[Any, Any]:
+        """Only the total and the numbers of the best pages."""
+        query = self._index.parse_query(text, ["title", "body"], conjunction_by_default=all_words)
+        return query, self._searcher.search(query, 10, count=True, offset=offset)
 
 
 class StockWhoosh:

@@ -36,12 +36,10 @@ def _on_docs(work: Path, quick: bool) -> Iterator[Row]:
     asked = corpora.queries(pages, 200 if quick else 2000)
     _check_agreement(index, peer, asked)
     yield from _race("Search with snippets", index.search, peer.search, asked, 5)
-    bare, peer_bare = partial(index.search, snippets=False), partial(peer.search, snippets=False)
-    yield from _race("Search without snippets", bare, peer_bare, asked, 2)
-    uncounted = partial(peer_bare, sites=False)
-    yield from _race(
-        "Search without snippets, tantivy counting no sites", bare, uncounted, asked, None
-    )
+    bare, bare_peer = partial(index.search, snippets=False), Tantivy(work / "bare", pages, False)
+    yield from _race("Search without snippets", bare, bare_peer.search, asked, 2)
+    name = "The same, with tantivy giving no URLs, titles or site counts"
+    yield from _race(name, bare, bare_peer.rank, asked, None)
 
     stock = work / ("docs-whoosh-quick" if quick else "docs-whoosh")
     whoosh = StockWhoosh(stock, None if any(stock.glob("*.seg")) else pages)
@@ -140,6 +138,6 @@ def _check_agreement(index: Index, peer: Tantivy, asked: list[str]) -> None:
     """The tokenizers and stemmers differ a little, so totals are near, and not always equal."""
     agreeing = 0
     for text in asked:
-        ours, (theirs, _, _) = index.search(text, snippets=False), peer.search(text, False, False)
+        ours, theirs = index.search(text, snippets=False), peer.rank(text)[1].count
         agreeing += abs(ours.total * (not ours.partial) - theirs) <= 0.05 * theirs
     assert agreeing >= 0.9 * len(asked), f"Only {agreeing} of {len(asked)} totals agree."

@@ -3,7 +3,7 @@
 import re
 import threading
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache, lru_cache
 from itertools import pairwise
 
@@ -11,7 +11,7 @@ import Stemmer
 from whoosh.lang import has_stopwords, stopwords_for_language
 
 from goaltext import InputError
-from goaltext.folding import CJK, strip_accents
+from goaltext.folding import CJK, MARKS, strip_accents
 
 BREAK = "\x1f"
 """A token that no query holds, so that no phrase matches across it."""
@@ -23,8 +23,7 @@ UNSPACED += "\u0ec0-\u0ec6\u1000-\u102a\u1780-\u17b3"
 
 # Soft hyphens, joiners, and the optional vowel signs of Hebrew and Arabic.
 _SILENT = "\u00ad\u200c\u200d\u2060\u0591-\u05bd\u05bf\u05c1\u05c2\u05c7\u064b-\u065f\u0670"
-_COMBINING = "".join(c for c in map(chr, range(0x300, 0x1E00)) if unicodedata.category(c)[0] == "M")
-_MARK = f"[{_COMBINING}{_SILENT}\uff9e\uff9f\u0e33\u0eb3]"
+_MARK = f"[{MARKS}{_SILENT}\uff9e\uff9f\u0e33\u0eb3]"
 _LETTER = rf"[^\W_{UNSPACED}]"
 _REST_OF_AM = "(?<=[\u0e4d\u0ecd])[\u0e32\u0eb2]"  # NFKC splits this Thai and Lao vowel in two
 
@@ -52,6 +51,11 @@ def plain(token: str) -> str:
     folded = _UNSAID.sub("", unicodedata.normalize("NFKC", token).casefold())
     # Russian й is a letter of its own, on which the stemmer's rules depend.
     return "й".join(map(strip_accents, folded.translate(_PLAIN_LETTERS).split("й")))
+
+
+def spaced(terms: Iterable[str]) -> str:
+    """`terms` as a text that is in another's if and only if they stand there in a row."""
+    return f" {' '.join(terms)} "
 
 
 def with_pairs(terms: Sequence[str]) -> list[str]:

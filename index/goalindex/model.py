@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from msgspec import Struct
 
@@ -19,7 +19,7 @@ class Page:
     """The texts of links to this page from other pages."""
 
 
-class Hit(Struct, frozen=True):
+class Hit(NamedTuple):
     url: str
     title: str
     snippet: str

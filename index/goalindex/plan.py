@@ -62,15 +62,19 @@ def exact_plan(query: Query, analyzer: Analyzer) -> Plan:
 def partial_plan(query: Query, analyzer: Analyzer) -> Plan | None:
     """The plan by which any telling word will do, unless the query is a single word."""
     exact = exact_plan(query, analyzer)
-    tokens = [
-        token for group in query.required for text, _ in group for token in TOKEN.findall(text)
-    ]
+    # `IT` and `WHO` in capitals are names.
+    tokens = [token for token in typed_tokens(query) if len(token) == 1 or not token.isupper()]
     dull = {analyzer.term(token) for token in tokens if plain(token) in analyzer.stop_words}
     parts = list(dict.fromkeys(part for run in exact.runs for part in _parts(run)))
     if parts == exact.runs and len(exact.required) < 2:
         return None
     telling = [part for part in parts if part.terms[0] not in dull]
     return exact._replace(required=(tuple(telling or parts)[:MAX_QUERY_WORDS],))
+
+
+def typed_tokens(query: Query) -> list[str]:
+    """The tokens that `query` asks for, as they were typed."""
+    return TOKEN.findall(" ".join(text for group in query.required for text, _ in group))
 
 
 def _runs(terms: tuple[Term, ...], analyzer: Analyzer) -> tuple[Run, ...]:

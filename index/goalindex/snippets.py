@@ -1,7 +1,7 @@
 """The passage of a page that best shows why it matched, with the matches marked."""
 
 from bisect import bisect_left
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from html import escape
 from typing import NamedTuple
 
@@ -31,76 +31,93 @@ class Text(NamedTuple):
         return cls(*(array.data for array in arrays))
 
 
-class Sought(NamedTuple):
-    """A word or phrase of the query, as it occurs in a token stream."""
+Sought = tuple[memoryview, list[int]]
+"""Where in a token stream a word or phrase of the query starts, and its tokens."""
 
-    tokens: list[int]
-    positions: memoryview
+_Pieces = list[bytes | memoryview]
 
 
-def snippets(text: Text, sought: Sequence[Sought], bodies: Iterable[tuple[int, int]]) -> list[str]:
+def snippets(text: Text, sought: list[Sought], bodies: Iterable[tuple[int, int]]) -> list[str]:
     """Escaped HTML for each body, given as the positions of its first token and closing break."""
-    sought = sorted(sought, key=lambda one: len(one.positions))
-    openers: dict[int, list[list[int]]] = {}
-    for tokens, _ in sorted(sought, key=lambda one: -len(one.tokens)):
-        openers.setdefault(tokens[0], []).append(tokens)
-    pieces: list[bytes | memoryview] = []
+    sought.sort(key=lambda one: len(one[0]))
+    runs: dict[int, list[list[int]]] = {}
+    for _, tokens in sought:
+        runs.setdefault(tokens[0], []).append(tokens)
+    pieces: _Pieces = []
     for first, end in bodies:
-        _quote(text, sought, openers, first, end, pieces)
+        start, stop = text.starts[first - 1] + 1, text.starts[end]
+        if stop - start <= SNIPPET_BYTES:
+            _quote(text, runs, first, end, start, stop, pieces)
+        else:
+            _quote_part(text, runs, _focus(text.tokens, sought, first, end), first, end, pieces)
         pieces.append(_NEXT)
     html = escape(b"".join(pieces).decode(errors="ignore").replace("\n", " "))
     html = html.replace("\x02\x01", "").replace("\x01", "<mark>").replace("\x02", "</mark>")
     return html.split("\x03")[:-1]
 
 
+def _quote_part(
+    text: Text, runs: dict[int, list[list[int]]], focus: int, first: int, end: int, pieces: _Pieces
+) -> None:
+    """Quote the tokens around `focus`, with an ellipsis wherever the body goes on."""
+    _, _, starts, sizes = text
+    start, stop, ending = starts[first - 1] + 1, starts[end], b""
+    if starts[focus] - start > _LEAD_BYTES:
+        first = _opening(text, first, focus)
+        start = starts[first]
+        pieces.append(_BEFORE)
+    if (limit := start + SNIPPET_BYTES) < stop:
+        end = bisect_left(starts, limit, focus, min(end, focus + SNIPPET_BYTES // 2))
+        stop, ending = min(starts[end - 1] + sizes[end - 1], limit + _LEAD_BYTES), _AFTER
+    _quote(text, runs, first, end, start, stop, pieces)
+    pieces.append(ending)
+
+
 def _quote(
     text: Text,
-    sought: Sequence[Sought],
-    openers: dict[int, list[list[int]]],
+    runs: dict[int, list[list[int]]],
     first: int,
     end: int,
-    pieces: list[bytes | memoryview],
+    start: int,
+    stop: int,
+    pieces: _Pieces,
 ) -> None:
-    """Add one body's snippet to `pieces`."""
+    """Quote from byte `start` to `stop`, marking the runs that open from token `first` to `end`."""
     utf8, tokens, starts, sizes = text
-    cursor, stop, ending = starts[first - 1] + 1, starts[end], b""
-    if stop - cursor > SNIPPET_BYTES:
-        focus = _focus(tokens, sought, first, end)
-        if starts[focus] - cursor > _LEAD_BYTES:
-            first = _opening(text, first, focus)
-            cursor = starts[first]
-            pieces.append(_BEFORE)
-        if stop - cursor > SNIPPET_BYTES:
-            limit = cursor + SNIPPET_BYTES
-            end = bisect_left(starts, limit, focus, min(end, focus + SNIPPET_BYTES))
-            stop, ending = min(starts[end - 1] + sizes[end - 1], limit + _LEAD_BYTES), _AFTER
     for position, token in enumerate(tokens[first:end], first):
-        if token in openers:
-            for run in openers[token]:
+        if token in runs:
+            for run in runs[token]:
                 last = position + len(run) - 1
                 if last == position or tokens[position : last + 1].tolist() == run:
-                    start, finish = (
-                        max(starts[position], cursor),
-                        min(starts[last] + sizes[last], stop),
+                    opens, closes = starts[position], starts[last] + sizes[last]
+                    # Matches may overlap, and a phrase may run past the end.
+                    opens, closes = (
+                        opens if opens > start else start,
+                        closes if closes < stop else stop,
                     )
-                    if finish > start:
-                        pieces += (utf8[cursor:start], _OPEN, utf8[start:finish], _CLOSE)
-                        cursor = finish
-                    break
-    pieces += (utf8[cursor:stop], ending)
+                    if opens < closes:
+                        pieces += (utf8[start:opens], _OPEN, utf8[opens:closes], _CLOSE)
+                        start = closes
+    pieces.append(utf8[start:stop])
 
 
-def _focus(tokens: memoryview, sought: Sequence[Sought], first: int, end: int) -> int:
+def _focus(tokens: memoryview, sought: list[Sought], first: int, end: int) -> int:
     """Where the rarest match in the body has most of the others near it."""
-    for rank, (_, positions) in enumerate(sought):
+    for rank, (positions, _) in enumerate(sought, 1):
         at = bisect_left(positions, first)
         if at < len(positions) and positions[at] < end:
-            others = {one.tokens[0] for one in sought[rank + 1 :]}
-            break
-    else:
-        return first
-    best, most = positions[at], 0
-    for position in positions[at : at + _PLACES_TRIED] if others else ():
+            if rank == len(sought):
+                return positions[at]
+            others = {run[0] for _, run in sought[rank:]}
+            return _in_best_company(tokens, positions[at : at + _PLACES_TRIED], others, first, end)
+    return first
+
+
+def _in_best_company(
+    tokens: memoryview, positions: memoryview, others: set[int], first: int, end: int
+) -> int:
+    best, most = positions[0], 0
+    for position in positions:
         if position >= end or most == len(others):
             break
         nearby = tokens[max(first, position - _TOKENS_BEFORE) : min(end, position + _TOKENS_AFTER)]

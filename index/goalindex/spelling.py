@@ -10,6 +10,7 @@ from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from goalindex.analysis import TOKEN, is_unspaced, plain
+from goalindex.plan import typed_tokens
 from goaltext import InputError, Query, parse
 
 MIN_LETTERS, MAX_LETTERS = 3, 30
@@ -39,10 +40,7 @@ class Vocabulary(Protocol):
 
 
 def correct(query: Query, vocabulary: Vocabulary, has_hits: Callable[[Query], bool]) -> str | None:
-    typed = [
-        token for group in query.required for text, _ in group for token in TOKEN.findall(text)
-    ]
-    found = {token: vocabulary.pages_with(token) for token in filter(is_word, typed)}
+    found = {token: vocabulary.pages_with(token) for token in filter(is_word, typed_tokens(query))}
     doubtful = {token: pages for token, pages in found.items() if pages <= _FEW_PAGES}
     if sum(not pages for pages in doubtful.values()) > _MAX_MISSPELT_WORDS:
         return None

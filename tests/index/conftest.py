@@ -1,7 +1,6 @@
 import pytest
 
 from goalindex.settings import IndexSettings, open_index
-from tests.support.opensearch import opensearch  # noqa: F401
 
 
 @pytest.fixture(params=["embedded", "opensearch"])

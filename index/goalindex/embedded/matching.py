@@ -60,12 +60,10 @@ class Matcher:
                     return True
         return len(self.matches(plan).pages) > 0
 
-    def sought(self, plan: Plan) -> list[Sought]:
-        return [
-            Sought([self._numbers[token] for token in run.tokens], self._positions(run).data)
-            for run in plan.runs
-            if self._may_occur(run)
-        ]
+    def sought(self, runs: list[Run]) -> list[Sought]:
+        number = self._numbers.__getitem__
+        present = filter(self._may_occur, runs)
+        return [(self._positions(run).data, [*map(number, run.tokens)]) for run in present]
 
     def _required(self, plan: Plan) -> Postings:
         lists = []

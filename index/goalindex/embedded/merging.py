@@ -10,7 +10,7 @@ from goalindex.pages import characters
 MAX_BULK = 100_000_000
 """Bounds the memory that writing a segment takes."""
 
-_MAX_MERGED_BULK = MAX_BULK // 2  # a merge may run inside a crawl, which has needs of its own
+_MAX_MERGED_BULK = 40_000_000  # a merge may run inside a crawl, which needs memory too
 _PAGE_BULK = 100
 _GROWTH = 4
 

@@ -1,28 +1,28 @@
 """Answers from one commit of the index. It never changes, so any number of threads may ask."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from heapq import merge
 from itertools import repeat
+from typing import Any, TypeVar
 
 import numpy as np
 
 from goalindex import offers
 from goalindex.analysis import Analyzer
+from goalindex.embedded.hits import Matches, ranked_hits
 from goalindex.embedded.live import LiveSegment
 from goalindex.embedded.matching import Matcher
-from goalindex.embedded.postings import Postings, best
 from goalindex.embedded.segment import Segment
-from goalindex.model import Found, Hit
+from goalindex.model import Found
 from goalindex.paging import nearest_page
 from goalindex.phrases import Phrase
 from goalindex.plan import Plan, exact_plan, partial_plan
 from goalindex.scoring import rarity
-from goalindex.snippets import snippets
 from goaltext import Query, Scope
-from goaltext.arrays import Array
+from goaltext.arrays import Strings
 
-Matches = list[tuple[Matcher, Postings]]
+T = TypeVar("T")
 
 
 class Searcher:
@@ -48,7 +48,8 @@ class Searcher:
             partial = bool(matches)
         total = sum([len(found.pages) for _, found in matches])
         page, last_page = nearest_page(page, total, per_page)
-        hits = _hits(matches, plan, (page - 1) * per_page, page * per_page, with_snippets)
+        ranks = slice((page - 1) * per_page, page * per_page)
+        hits = ranked_hits(matches, ranks, plan.runs if with_snippets else None)
         return Found(total, hits, partial, self._tally(matches), page, last_page)
 
     def sites(self, query: Query) -> Mapping[str, int]:
@@ -82,15 +83,13 @@ class Searcher:
 
     def phrases_holding(self, terms: Sequence[str], scope: Scope) -> Iterator[tuple[str, str]]:
         """The phrases in `scope` that hold all these terms, best first, each with its URL."""
-        lists = []
+        lists: list[Iterator[tuple[Phrase, Strings]]] = []
         for live in self.segments:
             numbers = [n for n in map(live.segment.terms.find, terms) if n is not None]
             if len(numbers) == len(terms):
                 found = live.segment.phrasebook.holding(numbers, live.allowed(scope))
                 lists.append(zip(found, repeat(live.segment.urls.texts)))
-        for phrase, urls in (
-            lists[0] if len(lists) == 1 else merge(*lists, key=lambda one: -one[0].worth)
-        ):
+        for phrase, urls in _merged(lists, lambda one: -one[0].worth):
             if phrase.text not in self._boilerplate:
                 yield phrase.text, urls[phrase.page]
 
@@ -103,8 +102,7 @@ class Searcher:
         lists = [
             live.segment.phrasebook.starting(key, live.allowed(scope)) for live in self.segments
         ]
-        ranked = lists[0] if len(lists) == 1 else merge(*lists, key=rank)
-        return (phrase.text for phrase in ranked if phrase.text not in self._boilerplate)
+        return (one.text for one in _merged(lists, rank) if one.text not in self._boilerplate)
 
     def _matchers(self, plan: Plan) -> list[Matcher]:
         if plan.is_empty:
@@ -129,39 +127,5 @@ def _matches(matchers: list[Matcher], plan: Plan) -> Matches:
     return [(matcher, found) for matcher in matchers if len((found := matcher.matches(plan)).pages)]
 
 
-def _hits(matches: Matches, plan: Plan, start: int, end: int, with_snippets: bool) -> list[Hit]:
-    """The hits ranked from `start` up to `end`."""
-    if len(matches) == 1:
-        matcher, found = matches[0]
-        scores = found.scores()
-        top = best(scores, end)[start:]
-        return _describe(matcher, plan, found.pages.take(top), scores.take(top), with_snippets)
-    if not matches:
-        return []
-    scores = np.concatenate([found.scores() for _, found in matches])
-    top = best(scores, end)[start:]
-    hits: dict[int, Hit] = {}
-    offset = 0
-    for matcher, found in matches:
-        own = [place for place in top.tolist() if 0 <= place - offset < len(found.pages)]
-        if own:
-            pages = found.pages.take([place - offset for place in own])
-            hits.update(
-                zip(
-                    own,
-                    _describe(matcher, plan, pages, scores.take(own), with_snippets),
-                    strict=True,
-                )
-            )
-        offset += len(found.pages)
-    return [hits[place] for place in top.tolist()]
-
-
-def _describe(
-    matcher: Matcher, plan: Plan, pages: Array, scores: Array, with_snippets: bool
-) -> list[Hit]:
-    segment, numbers = matcher.live.segment, pages.tolist()
-    passages = [""] * len(numbers)
-    if with_snippets:
-        passages = snippets(segment.text, matcher.sought(plan), map(segment.body, numbers))
-    return list(map(Hit, *segment.labels(numbers), passages, scores.tolist()))
+def _merged(lists: list[Iterator[T]], rank: Callable[[T], Any]) -> Iterable[T]:
+    return lists[0] if len(lists) == 1 else merge(*lists, key=rank)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from goalindex.analysis import Analyzer
+from goalindex.analysis import Analyzer, spaced
 from goalindex.plan import Plan
 from goalindex.snippets import ELLIPSIS, Sought, Text, snippets
 from goalindex.tokens import read_stream, run_starts
@@ -18,14 +18,14 @@ def passages(bodies: Sequence[str], plan: Plan, analyzer: Analyzer) -> list[str]
     spans = [_best_span(body, plan, analyzer) for body in bodies]
     crops = [body[start:end] for body, (start, end) in zip(bodies, spans, strict=True)]
     stream = read_stream(["", *crops], analyzer)
-    sought = []
+    sought: list[Sought] = []
     for run in plan.runs:
         if all(token in stream.terms for token in run.tokens):
             numbers = [stream.terms[token] for token in run.tokens]
             starts = run_starts(
                 numbers, stream.tokens, lambda n: np.flatnonzero(stream.tokens == n)
             )
-            sought.append(Sought(numbers, starts.data))
+            sought.append((starts.data, numbers))
     text = Text.of(stream.utf8, stream.tokens, stream.starts, stream.sizes)
     bounds = zip(stream.bounds[1:-1].tolist(), (stream.bounds[2:] - 1).tolist(), strict=True)
     return [
@@ -38,14 +38,15 @@ def passages(bodies: Sequence[str], plan: Plan, analyzer: Analyzer) -> list[str]
 
 def _best_span(body: str, plan: Plan, analyzer: Analyzer) -> tuple[int, int]:
     """The first block at whose end most of the plan's runs are in sight, and one to each side."""
-    wanted = [f" {' '.join(run.tokens)} " for run in plan.runs]
+    wanted = [spaced(run.tokens) for run in plan.runs]
     edges = [0, *(block.end() for block in _BLOCK.finditer(body))]
-    best, most, before = 0, 0, ""
+    best, most = 0, 0
+    before: tuple[str, ...] = ()
     for number in range(len(edges) - 1):
         if most == len(wanted):
             break
-        terms = " ".join(analyzer.terms(body[edges[number] : edges[number + 1]]))
-        in_sight = f" {before} {terms} "
+        terms = analyzer.terms(body[edges[number] : edges[number + 1]])
+        in_sight = spaced(before + terms)
         if (found := sum(run in in_sight for run in wanted)) > most:
             best, most = number, found
         before = terms
