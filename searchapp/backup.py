@@ -83,7 +83,8 @@ def _own_files(installation: Installation) -> list[Path]:
     """The settings, and whatever else the operator keeps in the data folder for the app."""
     folder = installation.folder
     names = (settings.FILE_NAME, password.FILE_NAME, installation.settings.logo or "")
-    paths = {*(folder / os.path.normpath(name) for name in names), *folder.glob("templates/**/*")}
+    paths = {folder / os.path.normpath(name) for name in names}
+    paths.update(folder.glob("templates/**/*"), folder.glob("static/**/*"))
     inside = (path for path in paths if path.is_relative_to(folder) and ".." not in path.parts)
     return sorted(path for path in inside if path.is_file())
 

@@ -96,6 +96,7 @@ def test_settings_and_templates_come_along(installation, tmp_path):
     files = {
         "goalsearch.toml": 'language = "english"\nlogo = "art/logo.svg"',
         "art/logo.svg": "<svg/>",
+        "static/site.css": "main {}",
         "templates/goalsearch/home.html": "Welcome",
     }
     for name, text in files.items():

@@ -161,6 +161,14 @@ def test_a_job_that_fails_is_tried_again_soon_and_then_less_often(runs, clock):
     assert not ran(runs, daily)
 
 
+def test_a_restart_cuts_the_wait_after_many_failures_short(runs, clock):
+    for _ in range(5):
+        fail(runs)
+    clock.now += 5
+    assert not ran(runs)
+    assert ran(runs, scheduled_since=clock.now)
+
+
 def test_a_job_is_overdue_once_it_is_due_and_its_scheduler_has_gone(runs, database, clock):
     assert ran(runs)
     clock.now += 600

@@ -46,6 +46,14 @@ def test_a_format_from_the_future_is_refused(database):
         pass
 
 
+def test_another_program_s_tables_are_never_taken_for_ours(database_url):
+    database = Database(database_url)
+    with database.engine.begin() as connection:
+        connection.execute(text("CREATE TABLE pages (body TEXT)"))
+    with pytest.raises(StorageError, match="`pages` that is not ours"):
+        database.create()
+
+
 def test_a_mistake_in_a_statement_is_not_passed_off_as_an_outage(database):
     with pytest.raises(DBAPIError), database.reading() as connection:
         connection.execute(text("SELECT nothing FROM meta"))

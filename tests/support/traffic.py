@@ -32,7 +32,7 @@ def goalsearch(folder, *arguments, **settings):
 
 def search(server, query, who=1):
     response = server.get("/api/search", who, q=query)
-    assert response.status_code == 200, response.text
+    assert response.status_code == 200, server.output()
     return response.json()
 
 

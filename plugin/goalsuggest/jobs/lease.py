@@ -35,6 +35,9 @@ class Run:
     def publishing(self) -> Iterator[Connection]:
         """A transaction during which the lease is certain to be ours. Publish results inside it."""
         with self._database.writing() as connection:
+            if not self._database.file:
+                # A node that vanished in here would otherwise block its successor for hours.
+                connection.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = '60s'")
             if not self._update(connection, expires=self._clock() + self._lease_seconds):
                 self.lost = True
                 raise StorageError("The run lost its lease to another, and published nothing.")

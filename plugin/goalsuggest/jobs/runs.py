@@ -59,20 +59,22 @@ class Runs:
             yield run
 
     def start_if_due(self, job: Job, scheduled_since: float) -> Run | None:
-        """Take the lease if the job is due. A scheduler's first run does not wait for events."""
+        """Take the lease if the job is due.
+
+        A new scheduler waits neither for new events nor as long as earlier failures would have it.
+        """
         with self._database.reading() as connection:
-            stored, rows = (
-                _plan(connection, job.name),
-                _newest(connection, job.name, len(RETRY_SECONDS)),
-            )
+            stored = _plan(connection, job.name)
+            rows = _newest(connection, job.name, len(RETRY_SECONDS))
         now, last = self._clock(), next(iter(rows), None)
         plan = self._announce(job, stored, now)
-        history = [self._past(row) for row in rows]
+        first = last is None or last.started < scheduled_since
+        history = [self._past(row) for row in (rows[:1] if first else rows)]
         if self._is_live(last) or not is_due(plan, history, True, now):
             return None
         with self._database.reading() as connection:
             mark = read_mark(connection)
-        new_events = last is None or last.mark != mark or last.started < scheduled_since
+        new_events = first or rows[0].mark != mark
         return self._start(job.name, last, mark) if is_due(plan, history, new_events, now) else None
 
     def request(self, name: str) -> None:

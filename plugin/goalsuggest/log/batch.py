@@ -4,16 +4,22 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 
-from sqlalchemy import Table, delete, insert, select, update
+from sqlalchemy import delete, insert, select, update
 
 from goalsuggest.log import schema
 from goalsuggest.log.database import Database
 from goalsuggest.log.deletion import delete_events
 from goalsuggest.log.events import Click, Search
-from goalsuggest.log.fingerprints import fingerprint
-from goalsuggest.log.masking import is_masked, mask
-from goalsuggest.log.schema import batches, pages, queries, seeds
-from goalsuggest.log.statements import Statements, Values, click_row, search_row
+from goalsuggest.log.masking import mask
+from goalsuggest.log.schema import batches, queries, seeds
+from goalsuggest.log.statements import (
+    Statements,
+    Values,
+    click_row,
+    page_row,
+    query_row,
+    search_row,
+)
 from goaltext import StorageError
 
 # A transaction of this many rows holds up live events for some 10 ms.
@@ -31,8 +37,8 @@ class Batch:
         self._database = database
         self._number = number
         self._sql = Statements(database)
-        self._queries = _Numbering(database, queries, self._sql.add_query)
-        self._pages = _Numbering(database, pages, self._sql.add_page)
+        self._queries = _Texts(database, self._sql.add_query, lambda text: query_row(mask(text)))
+        self._pages = _Texts(database, self._sql.add_page, page_row)
         self._searches: list[Search] = []
         self._clicks: list[Click] = []
         self._seeds: dict[int, int] = {}
@@ -54,9 +60,9 @@ class Batch:
         texts = list(counts)
         for start in range(0, len(texts), ROWS_PER_STEP):
             some = texts[start : start + ROWS_PER_STEP]
-            ids = self._queries.ids(some)
+            keys = self._queries.store(some)
             for text in some:
-                self._seeds[ids[text]] = max(counts[text], self._seeds.get(ids[text], 0))
+                self._seeds[keys[text]] = max(counts[text], self._seeds.get(keys[text], 0))
 
     def finish(self, now: int) -> None:
         self._write_searches()
@@ -75,25 +81,28 @@ class Batch:
         self.seeds = len(raised)
 
     def _raised_seeds(self) -> list[dict[str, int]]:
+        if not self._seeds:
+            return []
+        stored = select(queries.c.id, queries.c.fingerprint, seeds.c["count"])
         with self._database.reading() as connection:
-            stored = {row[0]: row[1] for row in connection.execute(select(seeds))}
-        return [
-            {"query": query, "count": count}
-            for query, count in self._seeds.items()
-            if count > stored.get(query, 0)
-        ]
+            rows = connection.execute(stored.outerjoin(seeds, seeds.c.query == queries.c.id))
+            return [
+                {"query": query, "count": self._seeds[key]}
+                for query, key, count in rows
+                if self._seeds.get(key, 0) > (count or 0)
+            ]
 
     def _write_searches(self) -> None:
         searches, self._searches = self._searches, []
-        ids = self._queries.ids(search.query for search in searches)
-        rows = [search_row(_masked(each), self._number, ids[each.query]) for each in searches]
-        self.searches += _write(self._database, self._sql.add_numbered_search, rows)
+        keys = self._queries.store(search.query for search in searches)
+        rows = [search_row(_masked(each), self._number, keys[each.query]) for each in searches]
+        self.searches += _write(self._database, self._sql.add_search, rows)
 
     def _write_clicks(self) -> None:
         clicks, self._clicks = self._clicks, []
-        ids = self._pages.ids(click.url for click in clicks)
-        rows = [click_row(click, self._number, ids[click.url]) for click in clicks]
-        self.clicks += _write(self._database, self._sql.add_numbered_click, rows)
+        keys = self._pages.store(click.url for click in clicks)
+        rows = [click_row(click, self._number, keys[click.url]) for click in clicks]
+        self.clicks += _write(self._database, self._sql.add_click, rows)
 
 
 @contextmanager
@@ -123,40 +132,25 @@ def discard_unfinished(database: Database) -> None:
             connection.execute(delete(batches).where(batches.c.id.in_(numbers)))
 
 
-class _Numbering:
-    """The ids of queries or of pages. Only texts that are missing are inserted, to waste no ids."""
+class _Texts:
+    """Stores queries or pages ahead of their events, and remembers the common ones."""
 
-    def __init__(self, database: Database, table: Table, insertion: str) -> None:
-        self._database, self._table, self._insertion = database, table, insertion
-        self._ids: dict[str, int] = {}
+    def __init__(self, database: Database, insertion: str, row: Callable[[str], Values]) -> None:
+        self._database, self._insertion, self._row = database, insertion, row
+        self._fingerprints: dict[str, int] = {}
 
-    def ids(self, texts: Iterable[str]) -> Mapping[str, int]:
-        if len(self._ids) > REMEMBERED_TEXTS:
-            self._ids.clear()
-        rows = {text: self._row(text) for text in dict.fromkeys(texts) if text not in self._ids}
-        if rows:
-            stored = self._look_up([row[0] for row in rows.values()])
-            if missing := {row[0]: row for row in rows.values() if row[0] not in stored}:
-                _write(self._database, self._insertion, list(missing.values()))
-                stored |= self._look_up(list(missing))
-            self._ids.update((text, stored[row[0]]) for text, row in rows.items())
-        return self._ids
-
-    def _row(self, text: str) -> Values:
-        if self._table is pages:
-            return fingerprint(text), text
-        text = mask(text)
-        return fingerprint(text), text, is_masked(text)
-
-    def _look_up(self, fingerprints: list[int]) -> dict[int, int]:
-        columns = self._table.c
-        found = select(columns.fingerprint, columns.id).where(columns.fingerprint.in_(fingerprints))
-        with self._database.reading() as connection:
-            return dict(connection.execute(found).all())
+    def store(self, texts: Iterable[str]) -> Mapping[str, int]:
+        """Their fingerprints, among others."""
+        if len(self._fingerprints) > REMEMBERED_TEXTS:
+            self._fingerprints.clear()
+        rows = {text: self._row(text) for text in texts if text not in self._fingerprints}
+        _write(self._database, self._insertion, list(rows.values()))
+        self._fingerprints.update((text, row[0]) for text, row in rows.items())
+        return self._fingerprints
 
 
 def _masked(search: Search) -> Search:
-    """`search` with nothing personal beside its query, which is masked as it is numbered."""
+    """`search` with nothing personal beside its query, which is masked as it is stored."""
     if not (search.scope or search.shown):
         return search
     shown = [(mask(text), kind) for text, kind in search.shown]

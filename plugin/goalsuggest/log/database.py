@@ -128,6 +128,11 @@ class Database:
             present = set(inspect(connection).get_table_names())
             if meta.name in present:
                 self._check_format(connection)
+            elif foreign := sorted(present.intersection(metadata.tables)):
+                raise StorageError(
+                    f"{self} has a table `{foreign[0]}` that is not ours. Give the log a database "
+                    "of its own."
+                )
         return any(not present.issuperset(schema.tables) for schema in schemas)
 
     def _check_format(self, connection: Connection) -> None:
@@ -157,8 +162,8 @@ class Database:
             return kind and getattr(error, "sqlite_errorname", "") != "SQLITE_ERROR"
         if isinstance(error, OSError):
             return self.file is not None and self.file.is_relative_to(error.filename or "?")
-        # A read-only standby, and missing privileges, have classes of their own.
-        refused = getattr(error, "sqlstate", None) in ("25006", "42501")
+        # A read-only standby, a transaction left idle and missing privileges have other classes.
+        refused = getattr(error, "sqlstate", None) in ("25006", "25P03", "42501")
         driver = self.engine.dialect.loaded_dbapi
         return refused or isinstance(error, driver.OperationalError | driver.InterfaceError)
 

@@ -28,9 +28,14 @@ class Notice:
         self._folder = folder
         self._worker = token_hex(4)
         self._file: Path | None = None
+        self._posted = time.time()
+
+    def is_old(self) -> bool:
+        return time.time() - self._posted > REMEMBER_SECONDS
 
     def post(self, health: LogHealth) -> None:
         file = self._folder / f"{self._worker}-{health.waiting}-{health.dropped}.trouble"
+        self._posted = time.time()
         with suppress(OSError):
             self._folder.mkdir(parents=True, exist_ok=True)
             # By renames, so that a reader meets neither two notices nor half of one.

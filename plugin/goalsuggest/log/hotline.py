@@ -24,7 +24,7 @@ class Hotline:
         after_forks(self, Hotline._forget)
 
     def run(self, sql: str, values: Values = ()) -> list[Values]:
-        """Run a statement from `compile_for`, and return its rows."""
+        """Run a statement as the driver takes it, and return its rows."""
         if not self._turn.acquire(timeout=PATIENCE_SECONDS):
             raise StorageError(f"{self._database} does not answer.")
         try:

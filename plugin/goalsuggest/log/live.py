@@ -6,8 +6,7 @@ from goalsuggest.log.database import Database
 from goalsuggest.log.events import IDS_PER_WINDOW, WINDOW_SECONDS, Click, Search
 from goalsuggest.log.fingerprints import fingerprint
 from goalsuggest.log.hotline import Hotline
-from goalsuggest.log.masking import is_masked
-from goalsuggest.log.statements import Statements, click_row, search_row
+from goalsuggest.log.statements import Statements, click_row, page_row, query_row, search_row
 
 LIVE = 0
 """The batch of events that were not imported."""
@@ -34,7 +33,7 @@ class LiveWriter:
         if earlier is not None:
             return int(earlier)
         if not known:
-            self._line.run(self._sql.add_query, (query, search.query, is_masked(search.query)))
+            self._line.run(self._sql.add_query, query_row(search.query))
         self._line.run(self._sql.add_search, search_row(search, LIVE, query))
         return search.id
 
@@ -46,6 +45,6 @@ class LiveWriter:
         if search is None:
             return None
         if not known:
-            self._line.run(self._sql.add_page, (page, click.url))
+            self._line.run(self._sql.add_page, page_row(click.url))
         self._line.run(self._sql.add_click, click_row(replace(click, search=search), LIVE, page))
         return int(search)

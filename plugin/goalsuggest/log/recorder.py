@@ -66,6 +66,8 @@ class Recorder:
 
     def health(self) -> LogHealth:
         """The sum over this machine's workers."""
+        if self._notice.is_old():
+            self._dropped = 0
         workers = [self._own_health(), *self._notice.others()]
         return LogHealth(
             problem=next((worker.problem for worker in workers if worker.problem), None),

@@ -94,7 +94,7 @@ clicks = Table(
     Column("query", Integer, nullable=False),
     Column("origin", SmallInteger, nullable=False),
     Column("page", Integer, nullable=False),
-    Column("position", SmallInteger),
+    Column("position", Integer),
     UniqueConstraint("search", "page"),
     sqlite_autoincrement=True,
 )

@@ -1,90 +1,101 @@
-"""The statements that write events, compiled once: SQLAlchemy's own work would outweigh them."""
+"""The statements that write events, compiled once: SQLAlchemy's own work would outweigh them.
+
+Their parameters are positional. The functions at the end put values in that order.
+"""
 
 from typing import Any
 
 from msgspec import json
-from sqlalchemy import BigInteger, ClauseElement, Select, bindparam, exists, func, select
+from sqlalchemy import BindParameter, ClauseElement, Column, Select, Table, bindparam, func, select
 
 from goalsuggest.log.database import Database
 from goalsuggest.log.events import Click, Search
+from goalsuggest.log.fingerprints import fingerprint
+from goalsuggest.log.masking import is_masked
 from goalsuggest.log.schema import clicks, pages, queries, searches
 
 Values = tuple[Any, ...]
 
-# A click's own columns, and those that it takes from its search.
-_OWN = ("batch", "time", "position")
+# The columns that a click takes from its search.
 _INHERITED = {
-    "search": "id",
-    "searched": "time",
-    "visitor": "visitor",
-    "query": "query",
-    "origin": "origin",
+    "search": searches.c.id,
+    "searched": searches.c.time,
+    "visitor": searches.c.visitor,
+    "query": searches.c.query,
+    "origin": searches.c.origin,
 }
 
 
-def compile_for(database: Database, statement: ClauseElement) -> str:
-    """`statement` as the driver takes it, with positional parameters in order of appearance."""
-    style = "qmark" if database.file else "format"
-    return str(statement.compile(dialect=type(database.engine.dialect)(paramstyle=style)))  # type: ignore[call-arg]
-
-
-def _number(name: str) -> Any:
-    return bindparam(name, type_=BigInteger)
-
-
-def _id_in(table: Any) -> Select[Any]:
-    return select(table.c.id).where(table.c.fingerprint == _number("fingerprint"))
-
-
 class Statements:
-    """Each is followed by its parameters."""
+    """Each INSERT passes over what is already there."""
 
     def __init__(self, database: Database) -> None:
-        def insert(table: Any, **values: Any) -> str:
-            unnumbered = [column for column in table.c if not column.primary_key]
-            row = {c.name: bindparam(f"new_{c.name}", type_=c.type) for c in unnumbered} | values
-            statement = database.insert(table).values(row).inline().on_conflict_do_nothing()
-            return compile_for(database, statement)
+        self._database = database
+        self.add_query = self._add_text(queries)
+        self.add_page = self._add_text(pages)
+        self.add_search = self._add_search()
+        self.add_click = self._add_click()
+        self.find_search_and_query = self._find_search_and(queries)
+        self.find_search_and_page = self._find_search_and(pages)
 
-        self.add_query = insert(queries)
-        """fingerprint, text, masked"""
-        self.add_page = insert(pages)
-        """fingerprint, url"""
-        self.add_search = insert(searches, query=_id_in(queries).scalar_subquery())
-        """`search_row`"""
-        self.add_numbered_search = insert(searches)
-        """`search_row`, with the query's id for its fingerprint"""
+    def _add_text(self, texts: Table) -> str:
+        # On PostgreSQL a conflict uses up an id, so look first.
+        columns = texts.c.values()[1:]
+        new = select(*map(_value, columns)).where(~_id_in(texts).exists())
+        statement = self._database.insert(texts).from_select(columns, new)
+        return self._compile(statement.on_conflict_do_nothing())
 
+    def _add_search(self) -> str:
+        row: dict[str, Any] = {column.name: _value(column) for column in searches.c.values()[1:]}
+        row["query"] = _id_in(queries).scalar_subquery()
+        statement = self._database.insert(searches).values(row).inline()
+        return self._compile(statement.on_conflict_do_nothing())
+
+    def _add_click(self) -> str:
+        own = clicks.c["batch", "time", "position"].values()
+        new = select(*map(_value, own), _id_in(pages).scalar_subquery(), *_INHERITED.values())
+        statement = self._database.insert(clicks).from_select(
+            [*own, "page", *_INHERITED], new.where(searches.c.id == _value(searches.c.id))
+        )
+        return self._compile(statement.on_conflict_do_nothing())
+
+    def _find_search_and(self, texts: Table) -> str:
+        """By two ids and a time to be later than; and whether a fingerprint is known."""
         latest = select(func.max(searches.c.id)).where(
-            searches.c.id.in_([_number("id"), _number("previous")]),
-            searches.c.time > _number("since"),
+            searches.c.id.in_([_value(searches.c.id), _value(searches.c.id)]),
+            searches.c.time > _value(searches.c.time),
         )
-        self.find_search_and_query, self.find_search_and_page = (
-            compile_for(database, select(latest.scalar_subquery(), exists(_id_in(table))))
-            for table in (queries, pages)
-        )
-        """id, id in the window before, earliest time, fingerprint"""
+        return self._compile(select(latest.scalar_subquery(), _id_in(texts).exists()))
 
-        def insert_click(page: Any) -> str:
-            own = [bindparam(name, type_=clicks.c[name].type) for name in _OWN]
-            inherited = [searches.c[name] for name in _INHERITED.values()]
-            source = select(*own, page, *inherited).where(searches.c.id == _number("search"))
-            statement = database.insert(clicks).from_select([*_OWN, "page", *_INHERITED], source)
-            return compile_for(database, statement.on_conflict_do_nothing())
-
-        self.add_click = insert_click(_id_in(pages).scalar_subquery())
-        """`click_row`. Nothing is added unless the search exists."""
-        self.add_numbered_click = insert_click(_number("page"))
-        """`click_row`, with the page's id for its fingerprint"""
+    def _compile(self, statement: ClauseElement) -> str:
+        dialect: Any = type(self._database.engine.dialect)
+        style = "qmark" if self._database.file else "format"
+        return str(statement.compile(dialect=dialect(paramstyle=style)))
 
 
-def search_row(search: Search, batch: int, query: int) -> Values:
+def _value(column: Column[Any]) -> BindParameter[Any]:
+    return bindparam(None, type_=column.type)
+
+
+def _id_in(texts: Table) -> Select[Any]:
+    return select(texts.c.id).where(texts.c.fingerprint == _value(texts.c.fingerprint))
+
+
+def query_row(text: str) -> Values:
+    return (key := fingerprint(text)), text, is_masked(text), key
+
+
+def page_row(url: str) -> Values:
+    return (key := fingerprint(url)), url, key
+
+
+def search_row(search: Search, batch: int, query_fingerprint: int) -> Values:
     return (
         search.id,
         batch,
         search.time,
         search.visitor,
-        query,
+        query_fingerprint,
         int(search.origin),
         search.scope,
         search.hits,
@@ -97,5 +108,5 @@ def search_row(search: Search, batch: int, query: int) -> Values:
     )
 
 
-def click_row(click: Click, batch: int, page: int) -> Values:
-    return batch, click.time, click.position, page, click.search
+def click_row(click: Click, batch: int, page_fingerprint: int) -> Values:
+    return batch, click.time, click.position, page_fingerprint, click.search
