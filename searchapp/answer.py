@@ -40,8 +40,13 @@ class Answer:
             "correction": self.correction,
             "correction_url": self.correction and absolute(search.correction_url(self.correction)),
             "results": [
-                {"url": url, "title": title, "snippet": snippet, "click_url": absolute(link)}
-                for (url, title, snippet, _), link in self.hits()
+                {
+                    "url": hit.url,
+                    "title": hit.title,
+                    "snippet": hit.snippet,
+                    "click_url": absolute(link),
+                }
+                for hit, link in self.hits()
             ],
             "sites": dict(found.sites),
             "intent": search.advice.intent,

@@ -58,8 +58,15 @@ class Installation:
 
         return crawl_jobs(self)
 
+    def page_count(self) -> int | None:
+        """None while the index cannot answer."""
+        try:
+            return self.index.count()
+        except StorageError:
+            return None
+
     def problems(self) -> list[str]:
-        """What keeps the index from answering."""
+        """What is wrong with the index."""
         problem = self.index.problem()
         return [problem] if problem else []
 

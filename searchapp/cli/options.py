@@ -3,9 +3,11 @@
 from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import click
+
+F = TypeVar("F", bound=Callable[..., Any])
 
 
 def _remember_folder(context: click.Context, _: click.Parameter, folder: Path | None) -> None:
@@ -14,14 +16,18 @@ def _remember_folder(context: click.Context, _: click.Parameter, folder: Path | 
         context.meta["data"] = folder
 
 
-data_option = click.option(
-    "--data",
-    type=click.Path(file_okay=False, path_type=Path),
-    metavar="DIR",
-    expose_value=False,
-    callback=_remember_folder,
-    help="The data folder.  [default: $GOALSEARCH_DATA, or ./goalsearch-data]",
-)
+def folder_option(default: str) -> Callable[[F], F]:
+    return click.option(
+        "--data",
+        type=click.Path(file_okay=False, path_type=Path),
+        metavar="DIR",
+        expose_value=False,
+        callback=_remember_folder,
+        help=f"The data folder.  [default: {default}]",
+    )
+
+
+data_option = folder_option("$GOALSEARCH_DATA, or ./goalsearch-data")
 
 
 def named_folder() -> Path | None:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from searchapp.cli.options import data_option, named_folder, pass_installation
+from searchapp.cli.options import folder_option, named_folder, pass_installation
 
 if TYPE_CHECKING:
     from searchapp.installation import Installation
@@ -40,9 +40,9 @@ def serve(installation: "Installation", host: str, port: int, workers: int) -> N
 
 @click.command()
 @_address_options
-@data_option
+@folder_option("./goalsearch-demo, which each run replaces")
 def demo(host: str, port: int) -> None:
-    """Serve a sample search with simulated traffic, from ./goalsearch-demo."""
+    """Serve a sample search with simulated traffic."""
     from searchapp import server
     from searchapp.demo import set_up_demo
 

@@ -21,7 +21,7 @@ RECENT_RUNS = 5
 def status(installation: "Installation", as_json: bool) -> None:
     """Show the state of the index, the log and the scheduled jobs."""
     now = installation.status()
-    pages = None if installation.problems() else installation.index.count()
+    pages = installation.page_count()
     runs = {name: installation.suggester.runs.history(name) for name in now.jobs}
     if as_json:
         _print_json({"healthy": now.healthy, "pages": pages, **asdict(now), "runs": runs})

@@ -21,7 +21,8 @@ MAX_REQUEST_BYTES = 100_000
 
 def build_app(installation: Installation, *, scheduler: bool = True) -> Flask:
     settings = installation.settings
-    app = Flask("searchapp", template_folder=installation.folder / "templates", static_folder=None)
+    # The operator's own templates and files. Ours come with the plugin's blueprint.
+    app = Flask("searchapp", root_path=str(installation.folder), static_url_path="/own")
     app.config.update(
         {f"GOALSUGGEST_{f.name.upper()}": getattr(settings, f.name) for f in fields(WebSettings)},
         GOALSUGGEST_URL_PREFIX="",

@@ -59,7 +59,7 @@ class Views:
 
     def health(self) -> ResponseReturnValue:
         """503 only where searching fails, so that a balancer keeps a node that can still serve."""
-        status, down = self._installation.status(), self._installation.problems()
+        status, down = self._installation.status(), self._installation.page_count() is None
         return {
             "status": "down" if down else "ok" if status.healthy else "degraded",
             "problems": status.faults,

@@ -148,6 +148,14 @@ def test_a_template_in_the_data_folder_takes_the_place_of_ours(tmp_path):
     assert texts(Campus(tmp_path).search("library"), "#ours") == ["Our own"]
 
 
+def test_the_operators_static_files_are_served_and_the_rest_of_the_folder_is_not(campus, tmp_path):
+    (tmp_path / "static").mkdir()
+    (tmp_path / "static" / "extra.css").write_text("h1 {}")
+    assert campus.get("/own/extra.css").text == "h1 {}"
+    for url in ("/own/../goalsearch.toml", "/own/%2e%2e/goalsearch.toml", "/own/goalsearch.toml"):
+        assert campus.get(url).status_code == 404
+
+
 def test_behind_a_proxy_links_take_its_scheme_host_and_path(untaught):
     proxy = {"X-Forwarded-Proto": "https", "Host": "uni.example", "X-Forwarded-Prefix": "/find"}
     page = untaught.get("/search", headers=proxy, q="library")

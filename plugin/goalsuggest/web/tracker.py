@@ -57,8 +57,9 @@ class Tracker:
         default = (None, self.suggester.settings.strategy)
         experiment, strategy = self.suggester.experiments.assign(visitor) or default
         advice = attempt(self.suggester.suggest, query, strategy, sites=sites) or Advice()
-        logged = self._counts(request) and attempt(
-            self.suggester.log.record_search,
+        if not self._counts(request):
+            return ShownSearch(query, advice, links, origin=origin)
+        logged = self.suggester.log.record_search(
             visitor,
             query,
             origin=origin,
@@ -69,7 +70,7 @@ class Tracker:
             shown=[(suggestion.query, suggestion.kind) for suggestion in advice.suggestions],
             parent=parent,
         )
-        return ShownSearch(query, advice, links, logged or 0, visitor, origin)
+        return ShownSearch(query, advice, links, logged, visitor, origin)
 
     def click(self, request: Request, token: str, url: str) -> bool:
         """Log a click, and say whether its link is one that we showed."""

@@ -1,0 +1,178 @@
+"""The whole results page over HTTP: against OpenSearch, and while jobs run beside it."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from itertools import islice
+from pathlib import Path
+from statistics import median
+from tempfile import TemporaryDirectory
+from urllib.parse import quote_plus
+
+import httpx
+from sqlalchemy import func, select
+
+from bench import corpora
+from bench.crawling import served
+from bench.load import Load, load
+from bench.rows import Row
+from goalindex import Page
+from goalsuggest.log.schema import searches
+from goalsuggest.simulation import Interest, record, simulate
+from searchapp.installation import Installation
+from tests.support.opensearch import OpenSearch
+from tests.support.server import Server
+from tests.support.waiting import eventually
+
+CONNECTIONS = 16
+WORKERS = os.cpu_count() or 1
+ROUNDS = 3
+DAY = 86_400
+
+Requests = Sequence[tuple[str, str]]
+
+
+def measure(work: Path, quick: bool) -> Iterator[Row]:
+    pages = corpora.docs(work, quick)
+    queries = corpora.queries(pages, 3_000 if quick else 30_000, seed=7)
+    requests = [(f"/search?q={quote_plus(query)}", "") for query in queries]
+    seconds = 1 if quick else 5
+    with TemporaryDirectory(dir=work) as folder:
+        installation = _installation(Path(folder), work, queries, quick)
+        yield from _against_opensearch(installation, pages, queries, requests, seconds)
+        yield from _beside_jobs(installation, work, requests, seconds)
+
+
+def _installation(folder: Path, work: Path, queries: Sequence[str], quick: bool) -> Installation:
+    """The docs corpus, and two months of simulated traffic on every other query."""
+    index = corpora.docs_index(work, quick)
+    shutil.copytree(index.folder, folder / "index")
+    interests = []
+    for rank, query in enumerate(queries[::2]):
+        urls = [hit.url for hit in index.search(query, snippets=False).hits]
+        chances = dict(zip(urls, (0.4, 0.2, 0.1, 0.05), strict=False))
+        interests.append(Interest(query, chances, popularity=1 / (rank + 20)))
+    installation, now = Installation(folder), time.time()
+    record(installation.suggester.log, simulate(interests, now - 60 * DAY, now, len(queries) / 6))
+    installation.suggester.recompute()
+    return installation
+
+
+def _against_opensearch(
+    installation: Installation,
+    pages: Sequence[Page],
+    queries: Sequence[str],
+    requests: Requests,
+    seconds: int,
+) -> Iterator[Row]:
+    peer_requests = [("/pages/_search", json.dumps(_peer_search(query))) for query in queries]
+    with OpenSearch(heap="2g") as peer, httpx.Client(base_url=peer.url, timeout=300) as client:
+        _fill_peer(client, pages)
+        _check_agreement(client, installation, queries[:200])
+        load(peer.url, peer_requests, CONNECTIONS, 12 * seconds)  # the JVM warms up slowly
+        with Server(installation.folder, WORKERS) as server:
+            load(server.url, requests, CONNECTIONS, seconds)
+            ours, theirs = [], []
+            for _ in range(ROUNDS):  # by turns, so that both meet the same noise
+                ours.append(_logged_load(server, installation, requests, seconds))
+                theirs.append(load(peer.url, peer_requests, CONNECTIONS, seconds))
+    name = f"Results page with suggestions, logged, {CONNECTIONS} connections"
+    rates = [median(run.per_second for run in runs) for runs in (ours, theirs)]
+    yield Row(name, "requests/s", rates[0], "OpenSearch", rates[1], 2, more_is_better=True)
+    tails = [median(run.p99_ms for run in runs) for runs in (ours, theirs)]
+    yield Row(f"{name}, 99th percentile", "ms", tails[0], "OpenSearch", tails[1], target=1)
+
+
+def _logged_load(
+    server: Server, installation: Installation, requests: Requests, seconds: int
+) -> Load:
+    def logged() -> int:
+        with installation.suggester.database.reading() as connection:
+            return connection.scalar(select(func.count()).select_from(searches)) or 0
+
+    before = logged()
+    run = load(server.url, requests, CONNECTIONS, seconds)
+    assert logged() - before >= run.requests, "Some searches were answered but not logged."
+    return run
+
+
+def _fill_peer(client: httpx.Client, pages: Sequence[Page]) -> None:
+    """One merged shard with term vectors, which the fast vector highlighter needs."""
+    text = {"type": "text", "analyzer": "english"}
+    properties = {
+        "url": {"type": "keyword", "index": False, "store": True},
+        "title": text | {"store": True},
+        "body": text | {"store": True, "term_vector": "with_positions_offsets"},
+    }
+    definition = {
+        "settings": {"number_of_shards": 1, "number_of_replicas": 0},
+        "mappings": {"_source": {"enabled": False}, "properties": properties},
+    }
+    client.put("/pages", json=definition).raise_for_status()
+    documents = ({name: getattr(page, name) for name in properties} for page in pages)
+    while batch := list(islice(documents, 500)):
+        lines = "".join(f'{{"index": {{}}}}\n{json.dumps(document)}\n' for document in batch)
+        headers = {"Content-Type": "application/x-ndjson"}
+        assert not client.post("/pages/_bulk", content=lines, headers=headers).json()["errors"]
+    client.post("/pages/_forcemerge?max_num_segments=1").raise_for_status()
+    client.post("/pages/_refresh").raise_for_status()
+
+
+def _peer_search(query: str) -> dict[str, object]:
+    fields = ["title^3", "body"]
+    match = {"query": query, "fields": fields, "type": "cross_fields", "operator": "and"}
+    snippet = {"type": "fvh", "number_of_fragments": 1, "fragment_size": 200}
+    return {
+        "query": {"multi_match": match},
+        "stored_fields": ["url", "title"],
+        "highlight": {"fields": {"body": snippet}},
+    }
+
+
+def _check_agreement(
+    client: httpx.Client, installation: Installation, queries: Sequence[str]
+) -> None:
+    """The analyzers differ a little, so totals should be close, not equal."""
+    ratios = []
+    for query in queries:
+        hits = client.post("/pages/_search", json=_peer_search(query)).json()["hits"]
+        ratios.append(hits["total"]["value"] / max(installation.index.search(query).total, 1))
+    assert 0.8 < median(ratios) < 1.25, "OpenSearch finds other pages than we do."
+
+
+def _beside_jobs(
+    installation: Installation, work: Path, requests: Requests, seconds: int
+) -> Iterator[Row]:
+    """One searcher, on an idle machine and then on a busy one."""
+
+    def median_ms(server: Server) -> float:
+        load(server.url, requests, 1, 1)
+        return load(server.url, requests, 1, seconds).median_ms
+
+    with Server(installation.folder, recompute_seconds=DAY) as server:
+        idle = median_ms(server)
+        with ExitStack() as stack:
+            _start_crawl(stack, installation, work)
+            crawling = median_ms(server)
+    with Server(installation.folder, recompute_seconds=0.01) as server:  # one run after another
+        recomputing = median_ms(server)
+    for job, busy in (("recompute", recomputing), ("crawl", crawling)):
+        yield Row(f"Results page during a {job}, median", "ms", busy, "twice idle", 2 * idle, 1)
+
+
+def _start_crawl(stack: ExitStack, installation: Installation, work: Path) -> None:
+    sites = [stack.enter_context(served(folder)) for folder in corpora.docs_sites(work).values()]
+    arguments = ["crawl", "--data", str(installation.folder), *(site.url for site in sites)]
+    crawl = subprocess.Popen(
+        [sys.executable, "-m", "searchapp", *arguments],
+        env=os.environ | {"GOALSEARCH_CRAWL_DELAY_SECONDS": "0"},
+        stderr=subprocess.DEVNULL,
+    )
+    stack.enter_context(crawl)
+    stack.callback(crawl.kill)
+    eventually(lambda: any(site.downloads for site in sites))
