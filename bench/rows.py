@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from math import inf
 from time import perf_counter
 from typing import TypeVar
 
@@ -25,7 +26,12 @@ class Row:
     @property
     def ratio(self) -> float:
         """Above 1, we are ahead."""
-        return self.ours / self.theirs if self.more_is_better else self.theirs / self.ours
+        more, less = (self.ours, self.theirs) if self.more_is_better else (self.theirs, self.ours)
+        return more / less if less else inf
+
+    @property
+    def is_met(self) -> bool:
+        return self.target is None or self.ratio >= self.target
 
 
 def seconds(work: Callable[[], object]) -> float:
