@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -93,12 +94,12 @@ def outcomes(rollups: Rollups, experiment: Experiment, now: float) -> dict[Inten
     # A day's margin on both sides allows for nodes whose clocks differ.
     days = range(experiment.started // DAY - 1, int(experiment.stopped or now) // DAY + 2)
     tallies = [rollups.tally(ARMS, days), rollups.tally(TAKEN, days).summed()]
-    counts = [
-        _count_by_intent(*(_of_arm(tally, experiment, strategy) for tally in tallies))
-        for strategy in experiment.shares
-    ]
+
+    def visitors(strategy: Strategy, intent: Intent | None) -> Visitors:
+        return _per_visitor(*(_rows(tally, experiment, strategy, intent) for tally in tallies))
+
     return {
-        intent: compare(dict(zip(experiment.shares, (arm[intent] for arm in counts), strict=True)))
+        intent: compare({strategy: visitors(strategy, intent) for strategy in experiment.shares})
         for intent in (None, *INTENTS)
     }
 
@@ -127,26 +128,21 @@ def _arm(strategy: Strategy, counts: Visitors) -> Arm:
     return Arm(strategy, int(np.count_nonzero(searches)), int(searches.sum()), rates)
 
 
-def _of_arm(tally: Tally, experiment: Experiment, strategy: Strategy) -> Tally:
-    is_arm = tally["strategy"] == STRATEGIES.index(strategy)
-    return tally.where(is_arm & (tally["experiment"] == experiment.id))
+def _rows(tally: Tally, experiment: Experiment, strategy: Strategy, intent: Intent | None) -> Tally:
+    wanted = tally["experiment"] == experiment.id
+    wanted &= tally["strategy"] == STRATEGIES.index(strategy)
+    if intent:
+        wanted &= tally["intent"] == INTENTS.index(intent)
+    return tally.where(np.flatnonzero(wanted))
 
 
-def _count_by_intent(searched: Tally, taken: Tally) -> dict[Intent | None, Visitors]:
-    rows = {name: np.concatenate([searched[name], taken[name]]) for name in ("visitor", "intent")}
-    visitors, visitor = np.unique(rows["visitor"], return_inverse=True)
-    # One row of cells for each intent, after one for searches whose intent was not recorded.
-    shape = (len(INTENTS) + 1, len(visitors))
-    cell = np.ravel_multi_index((rows["intent"] + 1, visitor), shape)
-    of_searched, of_taken = np.split(cell, [len(searched)])
-    sources = {name: (of_searched, searched[name]) for name in ARMS.counts}
-    sources |= {"taken": (of_taken, taken["taken"]), "followed": (of_taken, taken["direct"] > 0)}
-    grids = {
-        name: np.bincount(cells, counts, shape[0] * shape[1]).reshape(shape)
-        for name, (cells, counts) in sources.items()
+def _per_visitor(searched: Tally, taken: Tally) -> Visitors:
+    hashes = np.concatenate([searched["visitor"], taken["visitor"]])
+    visitors, numbers = np.unique(hashes, return_inverse=True)
+    searchers, takers = np.split(numbers, [len(searched)])
+    total = partial(np.bincount, minlength=len(visitors))
+    return {
+        **{name: total(searchers, searched[name]) for name in ARMS.counts},
+        "taken": total(takers, taken["taken"]),
+        "followed": total(takers, taken["direct"] > 0),
     }
-    by_intent: dict[Intent | None, Visitors] = {
-        intent: {name: grid[row] for name, grid in grids.items()}
-        for row, intent in enumerate(INTENTS, 1)
-    }
-    return by_intent | {None: {name: grid.sum(axis=0) for name, grid in grids.items()}}
