@@ -78,6 +78,7 @@ def _peer(suggester: Suggester) -> duckdb.DuckDBPyConnection:
     with suggester.database.reading() as connection:
         log = Reader(connection, Position(), position(connection)).arrivals(logs.END, 0)
     peer = duckdb.connect()
+    peer.execute("SET enable_progress_bar = false")
     peer.register("log", {name: log.clicks[name] for name in ("query", "page", "visitor")})
     peer.execute("CREATE TABLE clicks AS FROM log")
     return peer

@@ -14,7 +14,6 @@ from goalsuggest.snapshot.similar import Similar
 from goalsuggest.snapshot.snapshot import HOT, Intents, Snapshot
 from goalsuggest.strategies.wording import spelling
 from goaltext.arrays import Array, Strings
-from goaltext.folding import strip_accents
 
 # Queries beyond the most used have too few clicks to lend.
 _MOST_LENDERS = 50_000
@@ -54,8 +53,7 @@ def _prefixes(
     merits[seeds["query"][counted]] += _SEED_MERIT * np.log1p(seeds["count"][counted])
     merits[(intents.goal == HOT) & graph.eligible] += merits.max()
     queries = np.flatnonzero((merits > 0) & (np.diff(texts.starts) > 0))
-    spellings = [strip_accents(texts[query]) for query in queries.tolist()]
-    return Prefixes.of(queries, spellings, merits[queries])
+    return Prefixes.of(queries, texts, merits[queries])
 
 
 def empty_snapshot(settings: Settings) -> Snapshot:

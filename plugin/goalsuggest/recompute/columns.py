@@ -13,26 +13,24 @@ from goaltext.arrays import Array, Strings
 Columns = dict[str, Array]
 
 _ROWS_AT_ONCE = 250_000
-_COUNTED = (schema.searches, schema.clicks, schema.queries, schema.pages)
+# On PostgreSQL a row may commit after later ones, but its writer times out long before so many.
+_LATEST_COMMIT = 500_000
+_READ = (schema.searches, schema.clicks, schema.queries, schema.pages)
 _SEARCH_COLUMNS = {"time": np.uint32, "visitor": np.int64, "query": np.int32}
 _CLICK_COLUMNS = _SEARCH_COLUMNS | {"searched": np.uint32, "page": np.int32, "origin": np.int8}
 
 
 @dataclass(frozen=True)
 class Position:
-    """How far the log has been read: for each table, its last row and its number of rows."""
+    """How far the log has been read: each table's last row, and a count of those just before."""
 
     epoch: str = ""
     last: Mapping[str, int] = field(default_factory=dict)
-    rows: Mapping[str, int] = field(default_factory=dict)
+    recent_rows: Mapping[str, int] = field(default_factory=dict)
 
-    def leads_to(self, now: "Position", connection: Connection) -> bool:
+    def still_holds(self, connection: Connection) -> bool:
         """Whether the log has only grown at its end: no prune, and no row that committed late."""
-        return self.epoch == now.epoch and all(
-            self.rows[table.name] + _count(connection, table, _key(table) > self.last[table.name])
-            == now.rows[table.name]
-            for table in _COUNTED
-        )
+        return self == _position_at(connection, self.last)
 
 
 @dataclass(frozen=True)
@@ -47,9 +45,19 @@ class Arrivals:
 
 
 def position(connection: Connection) -> Position:
+    last = {table.name: connection.scalar(select(func.max(_key(table)))) or 0 for table in _READ}
+    return _position_at(connection, last)
+
+
+def _position_at(connection: Connection, last: Mapping[str, int]) -> Position:
+    def recent_rows(table: Table) -> int:
+        recent = _key(table).between(last[table.name] - _LATEST_COMMIT, last[table.name])
+        return connection.execute(
+            select(func.count()).select_from(table).where(recent)
+        ).scalar_one()
+
     epoch = connection.scalar(select(schema.meta.c.value).where(schema.meta.c.name == "epoch"))
-    last = {t.name: connection.scalar(select(func.max(_key(t)))) or 0 for t in _COUNTED}
-    return Position(str(epoch), last, {t.name: _count(connection, t) for t in _COUNTED})
+    return Position(str(epoch), last, {table.name: recent_rows(table) for table in _READ})
 
 
 def unfinished_batches(connection: Connection) -> Sequence[int]:
@@ -130,7 +138,3 @@ class Reader:
 
 def _key(table: Table) -> ColumnElement[int]:
     return next(iter(table.primary_key))
-
-
-def _count(connection: Connection, table: Table, *where: ColumnElement[bool]) -> int:
-    return connection.scalar(select(func.count()).select_from(table).where(*where)) or 0

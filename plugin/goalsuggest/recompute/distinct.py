@@ -4,6 +4,7 @@ import numpy as np
 
 from goaltext.arrays import Array
 
+_SIEVE = 2**22
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -28,3 +29,17 @@ def latest(times: Array, *columns: Array) -> Array:
     # With its row number in the low bits, a time's maximum also says where it stands.
     order |= times[order].astype(np.int64) << 31
     return np.maximum.reduceat(order, group_starts) & (2**31 - 1)
+
+
+def repeated(*columns: Array) -> Array:
+    """Whether each row may agree with another in all `columns`. None that does is missed."""
+    hashes = scramble(*columns)
+    ordered = np.sort(hashes)
+    return sifted(hashes, ordered[1:][ordered[1:] == ordered[:-1]])
+
+
+def sifted(hashes: Array, wanted: Array) -> Array:
+    """Whether each hash may be among `wanted`: quicker than a set, for a few false alarms."""
+    sieve = np.zeros(_SIEVE, bool)
+    sieve[wanted.astype(np.uint32) % _SIEVE] = True
+    return np.asarray(sieve[hashes.astype(np.uint32) % _SIEVE])

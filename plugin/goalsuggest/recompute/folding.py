@@ -34,7 +34,7 @@ class Checkpoint:
 def fold(connection: Connection, path: Path, windows: Windows) -> tuple[Ledger, int]:
     """The ledger as of the end of `windows`, and how many events were read to make it."""
     now, saved = position(connection), _load(path)
-    if saved and not (saved.covers(windows) and saved.position.leads_to(now, connection)):
+    if saved and not (saved.covers(windows) and saved.position.still_holds(connection)):
         saved = None
     reader = Reader(connection, saved.position if saved else Position(), now)
     ledger = Ledger.of(reader.arrivals(*windows.needed_since))

@@ -12,14 +12,12 @@ import numpy as np
 
 from goalsuggest.log.events import Origin
 from goalsuggest.recompute.columns import Arrivals
-from goalsuggest.recompute.distinct import latest
+from goalsuggest.recompute.distinct import latest, repeated, sifted
 from goalsuggest.snapshot.lists import pair, unpair
 from goaltext.arrays import Array, Strings
 
 # The last click of its search; of its visitor after this query; of its visitor on this edge.
 SEARCH, VISITOR, VOTE = 1, 2, 4
-
-_SIEVE = 2**22
 
 
 @dataclass(frozen=True)
@@ -72,13 +70,10 @@ class Ledger:
         )
 
     def followed_by(self, new: "Ledger") -> "Ledger":
-        edges = np.union1d(self.edges, new.edges)
-        old_clicks, new_clicks = (
-            replace(
-                part.clicks, edge=edges.searchsorted(part.edges).astype(np.int32)[part.clicks.edge]
-            )
-            for part in (self, new)
-        )
+        edges = np.concatenate([self.edges, new.edges])
+        edges.sort(kind="stable")  # merges the two sorted runs
+        edges = edges[np.diff(edges, prepend=-1) != 0]
+        old_clicks, new_clicks = (part._renumbered(edges) for part in (self, new))
         return Ledger(
             _joined(self.searches, new.searches),
             _joined(old_clicks, new_clicks),
@@ -91,17 +86,18 @@ class Ledger:
     def marked(self, as_of: int, stale: Array) -> "Ledger":
         """With the marks right at `as_of`, given the clicks whose marks may not be."""
         clicks = self.clicks
-        # A sieve is quicker than a set, and marking a few more visitors afresh does no harm.
-        sieve = np.zeros(_SIEVE, bool)
-        sieve[clicks.visitor[stale] % _SIEVE] = True
-        affected = sieve[clicks.visitor & (_SIEVE - 1)]
+        affected = sifted(clicks.visitor, clicks.visitor[stale])
         marks = clicks.marks * ~affected
         rows = np.flatnonzero(affected & (clicks.time <= as_of))
+        marks[rows] = SEARCH | VISITOR | VOTE
+        # Most visitors click once after a query, and those clicks are spared the sorting.
+        query = unpair(self.edges)[0]
+        rows = rows[repeated(clicks.visitor[rows], query[clicks.edge[rows]])]
+        marks[rows] = 0
         searched, visitor, edge = clicks.searched[rows], clicks.visitor[rows], clicks.edge[rows]
-        query, typed = unpair(self.edges)[0][edge], clicks.typed[rows]
-        marks[rows[latest(searched, visitor, query, searched)]] |= SEARCH
-        marks[rows[latest(searched, visitor, query, typed)]] |= VISITOR
-        marks[rows[latest(searched, visitor, edge, typed)]] |= VOTE
+        marks[rows[latest(searched, visitor, query[edge], searched)]] |= SEARCH
+        marks[rows[latest(searched, visitor, query[edge], clicks.typed[rows])]] |= VISITOR
+        marks[rows[latest(searched, visitor, edge, clicks.typed[rows])]] |= VOTE
         return replace(self, clicks=replace(clicks, marks=marks))
 
     def clicks_between(self, one: int, other: int) -> Array:
@@ -110,17 +106,21 @@ class Ledger:
 
     def trimmed(self, searches_since: int, clicks_since: int) -> "Ledger":
         """Without the events that have left the windows."""
-        clicks = picked(self.clicks, self.clicks.searched > clicks_since)
+        clicks = _picked(self.clicks, self.clicks.searched > clicks_since)
         used = np.bincount(clicks.edge, minlength=len(self.edges)) > 0
         return replace(
             self,
-            searches=picked(self.searches, self.searches.time > searches_since),
+            searches=_picked(self.searches, self.searches.time > searches_since),
             clicks=replace(clicks, edge=(used.cumsum(dtype=np.int32) - 1)[clicks.edge]),
             edges=self.edges[used],
         )
 
+    def _renumbered(self, edges: Array) -> Clicks:
+        numbers = edges.searchsorted(self.edges).astype(np.int32)
+        return replace(self.clicks, edge=numbers[self.clicks.edge])
 
-def picked(events: Events, rows: Array) -> Events:
+
+def _picked(events: Events, rows: Array) -> Events:
     return type(events)(*(column[rows] for column in vars(events).values()))
 
 
