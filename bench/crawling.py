@@ -23,7 +23,7 @@ _QUICK_SITES = ("git.docs.example", "debian.docs.example")
 def measure(work: Path, quick: bool) -> Iterator[Row]:
     folders = [path for host, path in docs_sites(work).items() if host in _QUICK_SITES or not quick]
     with ExitStack() as stack:
-        sites = [stack.enter_context(_served(folder)) for folder in folders]
+        sites = [stack.enter_context(served(folder)) for folder in folders]
         data = stack.enter_context(TemporaryDirectory(dir=work))
         crawl = partial(run_command, data, "crawl", GOALSEARCH_CRAWL_DELAY_SECONDS="0")
         first = crawl(*(site.url for site in sites))
@@ -79,7 +79,7 @@ class _Handler(SimpleHTTPRequestHandler):
 
 
 @contextmanager
-def _served(folder: Path) -> Iterator[_Site]:
+def served(folder: Path) -> Iterator[_Site]:
     with _Site(folder) as site:
         Thread(target=site.serve_forever, args=[0.05], daemon=True).start()
         try:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from goaltext import InputError
 from searchapp.cli.options import data_option, pass_installation
 from searchapp.cli.progress import counted, progress_bar
 
@@ -67,10 +68,17 @@ def import_(installation: "Installation", files: tuple[Path, ...], **options: An
     """
     settings = installation.settings
     options |= {"trusted_proxies": settings.trusted_proxies, "window_weeks": settings.window_weeks}
+    refused = False
     for file in files:
-        with progress_bar(file.name, file.stat().st_size, "B") as bar:
-            summary = installation.suggester.import_log(file, progress=bar.update, **options)
-        click.echo(summary)
+        try:
+            with progress_bar(file.name, file.stat().st_size, "B") as bar:
+                summary = installation.suggester.import_log(file, progress=bar.update, **options)
+            click.echo(summary)
+        except InputError as error:  # among rotated logs, one may well hold no search
+            click.echo(f"Error: {error}", err=True)
+            refused = True
+    if refused:
+        raise SystemExit(1)
 
 
 @log.command()

@@ -40,6 +40,13 @@ def test_an_ambiguous_date_is_one_line_of_error_until_the_order_is_given(run, bo
     assert book.story() == [(-86_400, "query 0")]
 
 
+def test_a_refused_file_does_not_keep_the_others_out(run, book):
+    Path("empty.csv").touch()
+    Path("old.csv").write_text(LOG)
+    assert run("import", "empty.csv", "old.csv").exit_code == 1
+    assert book.story() == STORY
+
+
 def test_prune_takes_no_date_that_could_be_read_two_ways(run):
     assert "year first" in run("prune", "--before", "03/04/2026").output
 

@@ -1,9 +1,16 @@
 import gzip
 import json
+from contextlib import suppress
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-from goaltext import InputError
+from goalsuggest.imports import ImportOptions
+from goalsuggest.imports.summary import Skip
+from goalsuggest.imports.traffic import Traffic
+from goalsuggest.log import mask
+from goaltext import InputError, parse
 from tests.imports.conftest import NOON
 
 HEADER = "time,visitor,query,url\n"
@@ -154,6 +161,12 @@ def test_visitors_are_hashed_as_live_ones_are(book):
     book.take(HEADER + "".join(f"{NOON + n},{name},fees,\n" for n, name in enumerate(names)))
     at, named = book.keys.visitor_at, book.keys.visitor_named
     assert book.visitors() == [at("192.0.2.1"), at("2001:db8::9"), at("2001:db8::9"), named("ann")]
+
+
+@given(st.text(st.characters(codec="ascii"), max_size=30) | st.text('aB -"OR:site@.', max_size=200))
+def test_a_query_is_folded_and_masked_as_a_live_one_is(book, typed):
+    with suppress(Skip):
+        assert Traffic(book.keys, ImportOptions()).query(typed)[0] == mask(parse(typed).key)
 
 
 def test_a_scope_is_set_aside_and_kept(book):

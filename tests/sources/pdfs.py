@@ -18,8 +18,8 @@ def pdf(*lines, title=None, bookmarks=(), password=None):
         writer.add_metadata({"/Title": title})
     for bookmark in bookmarks:
         writer.add_outline_item(title=bookmark, page_number=0)
-    if password:
-        writer.encrypt(password)
+    if password is not None:
+        writer.encrypt(user_password=password, owner_password="owner", algorithm="AES-128")
     writer.write(file := io.BytesIO())
     return file.getvalue()
 

@@ -161,6 +161,11 @@ def test_a_pdf_title_that_a_program_made_up_gives_way_to_the_first_line(save):
     assert [page.title for page in read_pages(path, BASE)] == ["Fee schedule"]
 
 
+def test_a_pdf_that_is_only_locked_against_editing_is_read(save):
+    path = save(pdf("Fee schedule", password=""), "a.pdf")
+    assert [page.body for page in read_pages(path, BASE)] == ["Fee schedule"]
+
+
 def test_a_folder_needs_to_know_where_it_is_published(save):
     with pytest.raises(InputError, match="--base-url"):
         list(read_pages(save("Text", "a.txt").parent))

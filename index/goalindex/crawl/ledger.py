@@ -13,7 +13,7 @@ from goalindex.model import Page, SearchIndex
 
 # Each save is a commit to the index. An interrupted crawl repeats at most this much work.
 SAVE_SECONDS = 15
-SAVE_CHARACTERS = 50_000_000
+SAVE_CHARACTERS = 20_000_000
 
 
 class Ledger:
@@ -51,8 +51,7 @@ class Ledger:
         )
         if visit.page:
             record = self._as_page(record, visit.page, earlier)
-        if visit.links or earlier.outcome != Outcome.SKIPPED:
-            self._links[record.url] = visit.links
+        self._links[record.url] = visit.links
         self.put(record)
         return record
 
@@ -80,10 +79,7 @@ class Ledger:
     def save(self) -> None:
         """In an order that a kill cannot spoil: no record vouches for what is not yet there."""
         if self._pages:
-            unvouched = (self.records[url] for url in self._pages)
-            self._store.save_records(
-                Record(r.url, r.site, depth=r.depth, indexed=True) for r in unvouched
-            )
+            self._store.save_records(_unvouched(self.records[url]) for url in self._pages)
             self._index.add(map(self._with_anchors, self._pages.values()))
         self._store.save_links(self._links)
         self._store.save_records(self.records[url] for url in self._unsaved)
@@ -140,6 +136,11 @@ class Ledger:
                 stale = record.anchors != _digest(self._anchors.of(url))
                 if stale and (page := self._index.get(url)):
                     yield page
+
+
+def _unvouched(record: Record) -> Record:
+    reason = "a crawl stopped while it was being indexed"
+    return Record(record.url, record.site, depth=record.depth, reason=reason, indexed=True)
 
 
 def _digest(texts: Iterable[str]) -> str:

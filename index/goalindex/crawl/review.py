@@ -32,22 +32,26 @@ def warnings(site: CrawlSite, records: Sequence[Record], outage: str | None) -> 
     """`records` are the site's once its pages have left."""
     pages = sum(record.indexed for record in records)
     details = f"`goalsearch crawl --skipped {site.url}` lists the reasons."
-    if outage:
-        since = (
-            f" since {datetime.fromtimestamp(site.crawled, UTC):%Y-%m-%d}" if site.crawled else ""
+    forget = f"run `goalsearch crawl --forget {site.url}`."
+    if not pages:
+        cause = outage or next((r.explanation for r in records if r.url == site.url), "")
+        yield f"{site.url} gave no pages: {cause}. If that is the wrong URL, {forget}"
+    elif outage:
+        yield (
+            f"{site.url} could not be crawled{_since(site.crawled)}: {outage}. "
+            f"Its pages ({pages:,}) stay in the index."
         )
-        kept = f" Its pages ({pages:,}) stay in the index." if pages else ""
-        yield f"{site.url} could not be crawled{since}: {outage}.{kept}"
     elif looks_broken(records):
         yield (
             f"Nearly all pages of {site.url} have vanished at once, so they stay in the index. "
-            f"If they are really gone, run `goalsearch crawl --forget {site.url}`."
+            f"If they are really gone, {forget}"
         )
-    elif not pages:
-        start = "".join(f"{record.explanation}. " for record in records if record.url == site.url)
-        yield f"{site.url} gave no pages: {start}{details}"
     elif failed := sum(bool(record.failure) for record in records):
         yield f"Some URLs of {site.url} failed ({failed:,}). Their pages stay. {details}"
     for setting, reason in (("crawl_max_pages", TOO_MANY), ("crawl_max_depth", TOO_DEEP)):
         if any(record.reason == reason for record in records):
             yield f"{site.url} goes on past {setting}. Raise it, or exclude what is endless."
+
+
+def _since(crawled: int | None) -> str:
+    return f" since {datetime.fromtimestamp(crawled, UTC):%Y-%m-%d}" if crawled else ""

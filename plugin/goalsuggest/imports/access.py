@@ -7,26 +7,27 @@ import re
 from collections import OrderedDict
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
-from urllib.parse import parse_qsl, urlsplit
+from urllib.parse import unquote_plus
 
 from goalsuggest.imports.earlier import Earlier
 from goalsuggest.imports.options import ImportOptions
 from goalsuggest.imports.summary import Fault, ImportSummary, Skip
 from goalsuggest.imports.times import Times
-from goalsuggest.imports.traffic import Entry, Traffic, check_person, origin_of
+from goalsuggest.imports.traffic import Entry, Traffic, check_person
 from goalsuggest.log import Click, Search
 from goalsuggest.log.events import WINDOW_SECONDS
 from goaltext import InputError
 
 _OPEN_SEARCHES = 100_000
+_RESULTS_OPEN_SECONDS = 86_400
 _QUOTED = r'[^"\\]*(?:\\.[^"\\]*)*'
 _LINE = re.compile(
-    rf"""(?:(?P<host>\S+)\ )?? (?P<address>\S+)\ \S+\ \S+\ \[(?P<time>\d\d/[^\]]{{1,30}})\]
+    rf"""(?:(?P<host>\S+)\ )?? (?P<address>\S+)\ \S+\ \S+
+         \ \[(?P<time>\d\d/\w{{3}}/\d{{4}}(?::[0-5]\d){{3}}\ [-+]\d{{4}})\]
          \ "(?P<request>{_QUOTED})"\ (?P<status>\d+)\ \S+
          (?:\ "(?P<referrer>{_QUOTED})"\ "(?P<agent>{_QUOTED})" (?:\ "(?P<forwarded>[^"]*)")?)?""",
     re.VERBOSE,
 )
-# Servers write bytes beyond ASCII as \xC3.
 _BYTE = re.compile(r"\\x([0-9A-Fa-f]{2})")
 _SHOWN = ("200", "206", "304")
 _PART_OF_A_PAGE = re.compile(
@@ -48,11 +49,12 @@ class AccessReader:
                 "An access log does not name its site. Pass it, as in --site https://uni.example."
             )
         self._traffic, self._earlier, self._options = traffic, earlier, options
-        self._times = Times(options)
-        page = options.search_path
-        self._host = _bare_host(origin_of(page) if "://" in page else traffic.origin)
-        self._path = urlsplit(page).path.strip("/")
-        self._typed = lru_cache(_OPEN_SEARCHES)(self._read_typed)
+        page = options.search_path.partition("?")[0]
+        self._host, self._path = _host_and_path(
+            page if "://" in page else f"{traffic.origin}/{page}"
+        )
+        self._hour = lru_cache(100)(Times(options).seconds)
+        self._typed = lru_cache(10_000)(self._read_typed)
         self._open: OrderedDict[tuple[int, str, str], Search] = OrderedDict()
 
     def entries(self, lines: Iterable[str], summary: ImportSummary) -> Iterator[Entry]:
@@ -74,41 +76,50 @@ class AccessReader:
         method, _, target = line["request"].rpartition(" ")[0].partition(" ")
         if method != "GET" or line["status"] not in _SHOWN or not target.startswith("/"):
             raise Skip(_IRRELEVANT)
-        typed = self._typed(target) if "?" in target else None
-        if typed is not None:
-            return self._search(line, typed, WINDOW_SECONDS), None
-        typed = self._typed(line["referrer"]) if "?" in line["referrer"] else None
-        path = target.partition("?")[0]
-        if typed is None or path.strip("/") == self._path or _PART_OF_A_PAGE.search(path):
-            raise Skip(_IRRELEVANT)
-        url = self._traffic.url(self._address(line["host"], _BYTE.sub(r"%\1", target)))
-        search = self._search(line, typed, 86_400)  # a page of results may stay open for hours
-        return search, Click(search.id, self._times.seconds(line["time"]), url)
+        path, _, parameters = target.partition("?")
+        if path.strip("/") == self._path:
+            typed = self._typed(parameters)
+            if typed is not None:
+                return self._search(line, typed, self._seconds(line["time"]), WINDOW_SECONDS), None
+        elif (typed := self._typed_at(line["referrer"])) and not _PART_OF_A_PAGE.search(path):
+            url, time = (
+                self._traffic.url(self._address(line["host"], target)),
+                self._seconds(line["time"]),
+            )
+            search = self._search(line, typed, time, _RESULTS_OPEN_SECONDS)
+            return search, Click(search.id, time, url)
+        raise Skip(_IRRELEVANT)
 
-    def _read_typed(self, address: str) -> str | None:
-        """The query, if `address` is that of the search page."""
-        place, _, parameters = _BYTE.sub(r"%\1", address).partition("?")
-        if "://" in place:
-            # Other engines have a /search?q= too.
-            if _bare_host(place) != self._host:
-                return None
-            place = place.partition("://")[2].partition("/")[2]
-        if place.strip("/") != self._path:
-            return None
-        return dict(parse_qsl(parameters.replace('\\"', '"'))).get(self._options.parameter)
+    def _typed_at(self, referrer: str) -> str | None:
+        """The query, if `referrer` is the search page. Other engines have a /search?q= too."""
+        place, _, parameters = referrer.partition("?")
+        is_search_page = parameters and _host_and_path(place) == (self._host, self._path)
+        return self._typed(parameters) if is_search_page else None
 
-    def _search(self, line: re.Match[str], typed: str, patience: int) -> Search:
+    def _read_typed(self, parameters: str) -> str | None:
+        for pair in _unescaped(parameters).split("&"):
+            name, _, value = pair.partition("=")
+            if value and unquote_plus(name) == self._options.parameter:
+                return unquote_plus(value)
+        return None
+
+    def _seconds(self, time: str) -> int:
+        """Of 13/Apr/2026:12:34:56 +0000. Reading a date is slow, so each hour is read once."""
+        return self._hour(f"{time[:14]}:00{time[20:]}") + 60 * int(time[15:17]) + int(time[18:20])
+
+    def _search(self, line: re.Match[str], typed: str, time: int, patience: int) -> Search:
         """The search that this request belongs to: paging and reloading start no other."""
         check_person(line["agent"])
-        search = self._traffic.search(self._times.seconds(line["time"]), self._client(line), typed)
-        key = search.visitor, search.query, search.scope
-        known = self._open.pop(key, None)
-        if not known or abs(search.time - known.time) >= patience:
-            known = self._earlier.same_as(search) or search
-        self._open[key] = known
+        client = self._client(line)
+        key = self._traffic.visitor(client), *self._traffic.query(typed)
+        search = self._open.pop(key, None)
+        if not search or abs(time - search.time) >= patience:
+            search = self._traffic.search(time, client, typed)
+            search = self._earlier.same_as(search) or search
+        self._open[key] = search
         if len(self._open) > _OPEN_SEARCHES:
             self._open.popitem(last=False)
-        return known
+        return search
 
     def _client(self, line: re.Match[str]) -> str:
         proxies = self._options.trusted_proxies
@@ -119,10 +130,16 @@ class AccessReader:
     def _address(self, host: str | None, target: str) -> str:
         """Apache's vhost_combined format names each request's host, as uni.example:443."""
         if not host or "." not in host:
-            return target
+            return _unescaped(target)
         scheme = str(self._traffic.origin).partition(":")[0]
-        return f"{scheme}://{re.sub(r':(80|443)$', '', host)}{target}"
+        return f"{scheme}://{host.removesuffix(':80').removesuffix(':443')}{_unescaped(target)}"
 
 
-def _bare_host(url: str) -> str:
-    return url.partition("://")[2].partition("/")[0].lower().removeprefix("www.")
+def _host_and_path(url: str) -> tuple[str, str]:
+    host, _, path = url.partition("://")[2].partition("/")
+    return host.lower().removeprefix("www."), path.strip("/")
+
+
+def _unescaped(text: str) -> str:
+    """Servers write a quote as \\" or \\x22, and bytes beyond ASCII as \\xC3."""
+    return _BYTE.sub(r"%\1", text).replace('\\"', '"') if "\\" in text else text

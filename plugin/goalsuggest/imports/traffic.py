@@ -8,7 +8,7 @@ from goalsuggest.imports.options import ImportOptions
 from goalsuggest.imports.summary import Fault, Skip
 from goalsuggest.log import Click, Keys, Search, is_bot, mask, search_id
 from goalsuggest.log.masking import EMAIL
-from goaltext import InputError, canonical_url, parse
+from goaltext import InputError, canonical_url, fold, parse
 from goaltext.urls import host_and_path
 
 Entry = tuple[Search, Click | None]
@@ -18,6 +18,7 @@ NO_VALUE = frozenset({"", "-", "null", "none", "nan", "n/a", "#n/a", "na", "\\n"
 
 _REMEMBERED = 100_000
 _ADDRESS = re.compile(r"\d{1,3}(\.\d{1,3}){3}(:\d+)?|[\da-f.\[\]]*(:[\da-f.\[\]]*){2,}", re.I)
+_PLAIN_QUERY = re.compile(r"[!-9;-~][ -9;-~]{0,100}")  # short ASCII without a colon
 _SMALL_NUMBER = re.compile(r"(\d{1,9})(\.0+)?")
 
 
@@ -80,6 +81,8 @@ def small_number(text: str | None, limit: int = 2**31) -> int | None:
 
 def _query(typed: str) -> tuple[str, str]:
     """The masked query and scope."""
+    if _PLAIN_QUERY.fullmatch(typed):  # most are, and parsing would only fold them
+        return mask(fold(typed)), ""
     try:
         query = parse(typed)
     except InputError:
