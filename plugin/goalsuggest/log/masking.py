@@ -8,7 +8,7 @@ _YEAR = r"(?:19|20)\d\d"
 _DATE = rf"{_YEAR}[-./][01]?\d[-./][0-3]?\d|[0-3]?\d[-./][0-3]?\d[-./]{_YEAR}"
 _GAP = r"[ ./()\u2010-\u2015-]{0,3}"
 
-_SUSPECT = re.compile(r"[@\d]")
+_SUSPECT = re.compile(r"@|%40|\d(?:\D*\d){5}")  # anything personal has one of these
 _EMAIL = re.compile(r"(?<![\w.%+'-])[\w.%+'-]+(?:@|%40)[\w-]+(?:\.[\w-]+)*\.[^\W\d_]{2,}")
 _NUMBER = re.compile(
     rf"""(?P<harmless> \b(?: 0x[0-9a-f]+ | cve-\d+-\d+ | 10\.\d{{4,5}}/\S+

@@ -1,0 +1,108 @@
+"""`kill -9`, at the worst of times."""
+
+import random
+import sqlite3
+import subprocess
+import sys
+import time
+from contextlib import closing, suppress
+
+import psutil
+
+from goalsuggest import Suggester
+from goalsuggest.log import Click, Search, search_id
+from tests.support.traffic import FEES, Crowd, goalsearch, problems, suggestions, teach, visit
+from tests.support.waiting import eventually
+
+
+def integrity(installation):
+    with closing(sqlite3.connect(installation.folder / "log.db")) as connection:
+        return connection.execute("PRAGMA integrity_check").fetchall()
+
+
+def test_fifty_kills_under_load_lose_nothing_that_was_acknowledged(server, installation):
+    crowd, chance = Crowd(), random.Random(1)
+    for _ in range(50):
+        enough = len(crowd.clicked) + chance.randrange(1, 60)
+        with crowd.visiting(server):
+            eventually(lambda enough=enough: len(crowd.clicked) >= enough)
+            server.kill()
+        server.start()
+    print(f"{len(crowd.searched)} searches and {len(crowd.clicked)} clicks were acknowledged.")
+    assert crowd.lost(installation.database_url) == set()
+    assert integrity(installation) == [("ok",)]
+    assert "Traceback" not in server.output()
+    eventually(lambda: server.get("/healthz").json()["status"] == "ok")
+
+
+def kill_recompute(server):
+    for child in psutil.Process(server.process.pid).children(recursive=True):
+        with suppress(psutil.NoSuchProcess):
+            if child.cmdline()[-2:] == ["goalsuggest.jobs", "recompute"]:
+                child.kill()
+
+
+def test_a_killed_run_leaves_the_last_snapshot_serving_and_the_status_says_so(server, installation):
+    teach(server, "tuition")
+    teach(server, "payment")
+    eventually(lambda: suggestions(server, "tuition") == ["payment"])
+    runs = installation.suggester.runs
+
+    def killed_run_is_reported():
+        runs.request("recompute")
+        kill_recompute(server)
+        return "killed by signal 9" in problems(server)
+
+    eventually(killed_run_is_reported)
+    assert suggestions(server, "tuition") == ["payment"]
+    visit(server, "deadlines")
+    eventually(lambda: not problems(server))
+
+
+RECOMPUTE_FOR_EVER = """
+import sys
+from goalsuggest.jobs import Runs
+from searchapp.installation import Installation
+from tests.faults.test_kills import add_pair
+
+suggester = Installation(sys.argv[1]).suggester
+suggester.runs = Runs(suggester.database, lease_seconds=0.05)
+for number in range(int(sys.argv[2]), 10**6):
+    add_pair(suggester, number)
+    suggester.recompute()
+    print(number, flush=True)
+"""
+
+
+def add_pair(suggester, number):
+    """In one step, two queries that lead to one page, so that each suggests the other."""
+    now = int(time.time()) - 60
+    with suggester.log.batch("pair") as batch:
+        for query in (f"fees -a{number}", f"fees -b{number}"):
+            for visitor in range(3):
+                search = Search(search_id(now, visitor, query), now, visitor, query)
+                batch.add([search], [Click(search.id, now, f"{FEES}/{number}")])
+
+
+def test_kills_at_any_point_of_a_recompute_leave_a_whole_snapshot(installation, pytestconfig):
+    def pairs_served(numbers):
+        derived = installation.suggester.database.folder
+        suggester = Suggester(installation.database_url, folder=derived)
+        assert suggester.snapshot_problem() is None
+        return [
+            [len(suggester.suggest(f"fees -{half}{n}", "baseline").suggestions) for half in "ab"]
+            for n in numbers
+        ]
+
+    chance, published = random.Random(2), []
+    for first in range(0, 10_000, 1000):
+        command = [sys.executable, "-c", RECOMPUTE_FOR_EVER, installation.folder, str(first)]
+        with subprocess.Popen(command, stdout=subprocess.PIPE, cwd=pytestconfig.rootpath) as child:
+            published.append(int(child.stdout.readline()))
+            time.sleep(chance.random() * 0.05)  # not a wait: it picks the moment of the kill
+            child.kill()
+            published += map(int, child.stdout)
+        assert pairs_served(published) == [[1, 1]] * len(published)
+        assert pairs_served([published[-1] + 1]) in ([[0, 0]], [[1, 1]])
+    assert "Error" not in goalsearch(installation.folder, "recompute")
+    assert integrity(installation) == [("ok",)]

@@ -1,0 +1,123 @@
+"""A locked database, a full disk and damaged files, under a running server."""
+
+import json
+import sqlite3
+import subprocess
+import time
+from contextlib import closing, suppress
+
+import pytest
+
+from goalsuggest.snapshot.store import SnapshotStore
+from tests.support.needs import need
+from tests.support.server import Server
+from tests.support.traffic import goalsearch, logged, problems, search, suggestions, teach, visit
+from tests.support.waiting import eventually
+
+DURING = {f"fees -n{number}": 1 for number in range(40)}
+
+
+@pytest.fixture
+def taught(server):
+    teach(server, "tuition")
+    teach(server, "payment")
+    eventually(lambda: suggestions(server, "tuition") == ["payment"])
+    return server
+
+
+def test_with_the_database_locked_searching_goes_on_and_nothing_is_lost(taught, installation):
+    with closing(sqlite3.connect(installation.folder / "log.db", timeout=60)) as rival:
+        rival.execute("BEGIN EXCLUSIVE")
+        for query in DURING:
+            visit(taught, query)
+        assert suggestions(taught, "tuition") == ["payment"]
+        assert "database is locked" in problems(taught)
+        assert "database is locked" in goalsearch(installation.folder, "status")
+    eventually(lambda: logged(installation.database_url).items() >= DURING.items())
+    eventually(lambda: not problems(taught))
+
+
+class TestFullDisk:
+    @pytest.fixture
+    def folder(self, tmp_path):
+        """A data folder on a small disk of its own."""
+        mount = ["mount", "-t", "tmpfs", "-o", "size=24m", "tmpfs", tmp_path]
+        need(subprocess.run(mount).returncode == 0, "the right to mount a small disk")
+        yield tmp_path / "data"
+        subprocess.run(["umount", "--lazy", tmp_path], check=True)
+
+    @pytest.fixture
+    def ballast(self, taught, installation):
+        # What the write-ahead log has already taken would otherwise serve for a while.
+        with closing(sqlite3.connect(installation.folder / "log.db", timeout=60)) as connection:
+            connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        file = installation.folder.with_name("ballast")
+        with suppress(OSError):
+            file.write_bytes(bytes(24 << 20))
+        return file
+
+    def test_searching_goes_on_and_all_recovers_with_space(self, taught, installation, ballast):
+        for query in DURING:
+            visit(taught, query)
+        teach(taught, "deadlines")
+        assert suggestions(taught, "tuition") == ["payment"]
+        assert "disk is full" in problems(taught)
+        assert "disk is full" in goalsearch(installation.folder, "status")
+        ballast.unlink()
+        eventually(lambda: logged(installation.database_url).items() >= DURING.items())
+        eventually(lambda: "deadlines" in suggestions(taught, "tuition"))
+        eventually(lambda: not problems(taught))
+
+    def test_the_server_restarts_and_searches(self, taught, ballast):
+        taught.kill()
+        taught.start()
+        visit(taught, "fees")
+        assert "disk" in problems(taught)
+
+    def test_commands_name_the_cause_and_change_nothing(self, taught, installation, ballast):
+        backup = ballast.with_name("backup.zip")
+        assert "disk" in goalsearch(installation.folder, "backup", backup)
+        assert "disk" in goalsearch(installation.folder, "recompute")
+        assert not backup.exists()
+        assert suggestions(taught, "tuition") == ["payment"]
+
+
+def cut_short(file):
+    file.write_bytes(file.read_bytes()[:100])
+
+
+def overwrite_the_middle(file):
+    with file.open("r+b") as stream:
+        stream.seek(file.stat().st_size // 2)
+        stream.write(b"\xff" * 64)
+
+
+@pytest.mark.parametrize("damage", [cut_short, overwrite_the_middle, lambda file: file.unlink()])
+def test_a_snapshot_damaged_under_the_server_rebuilds_itself(taught, installation, damage):
+    snapshot = SnapshotStore(installation.suggester.database).path
+    runs = installation.suggester.runs
+    # Once no run is pending, only the damage can bring one about.
+    eventually(lambda: runs.status("recompute").next_run.timestamp() > time.time() + 600)
+    eventually(lambda: runs.status("recompute").state == "idle")
+    damage(snapshot.with_name("ledger.arrays"))
+    damage(snapshot)
+    assert all(search(taught, "tuition")["total"] == 1 for _ in range(10))
+    eventually(lambda: suggestions(taught, "tuition") == ["payment"] and not problems(taught))
+    assert "Traceback" not in taught.output()
+
+
+def test_the_status_names_a_damaged_snapshot(installation):
+    installation.suggester.recompute()
+    cut_short(SnapshotStore(installation.suggester.database).path)
+    status = json.loads(goalsearch(installation.folder, "status", "--json"))
+    assert "snapshot.arrays is missing or damaged" in " ".join(status["faults"])
+
+
+def test_with_a_damaged_log_the_server_starts_searches_and_names_the_file(installation):
+    log = installation.folder / "log.db"
+    log.write_bytes(b"\xff" * 8192)
+    with Server(installation.folder) as server:
+        visit(server, "fees")
+        assert "log.db cannot be used" in problems(server)
+    assert "log.db cannot be used" in goalsearch(installation.folder, "status")
+    assert log.read_bytes() == b"\xff" * 8192
