@@ -47,6 +47,8 @@ def _on_docs(work: Path, quick: bool) -> Iterator[Row]:
     yield Row("Search with snippets, median", "ms", ours, "stock Whoosh", theirs, 30)
 
     for kind, (texts, our_search, peer_search) in _kinds(pages, asked[:300], index, peer).items():
+        if peer_search == peer.search:
+            _check_agreement(index, peer, texts)
         yield from _race(kind, our_search, peer_search, texts, 1)
     yield from _extras(index, asked)
 

@@ -5,7 +5,7 @@ import threading
 import unicodedata
 from collections.abc import Iterable, Sequence
 from functools import cache, lru_cache
-from itertools import pairwise
+from itertools import groupby, pairwise, starmap
 
 import Stemmer
 from whoosh.lang import has_stopwords, stopwords_for_language
@@ -30,7 +30,7 @@ _REST_OF_AM = "(?<=[\u0e4d\u0ecd])[\u0e32\u0eb2]"  # NFKC splits this Thai and L
 TOKEN = re.compile(
     rf"""(?=[^\n\ -/])                                # a quick way past most spaces and punctuation
        ( [a-zA-Z0-9]++ (?![+\#'\x80-\U0010ffff])      # and through most words
-       | {_LETTER} (?: \+\+ | \#(?!\w) )              # C++ and C#
+       | {_LETTER} (?: \+\+ | \#(?!{_LETTER}) )       # C++ and C#
        | {_LETTER}++ (?:{_MARK}++ {_LETTER}*+)*+ (?:['’][sS](?!\w))?
        | [{UNSPACED}] {_MARK}*+ (?:{_REST_OF_AM})?
        | {BREAK} )""",
@@ -53,21 +53,23 @@ def plain(token: str) -> str:
     return "й".join(map(strip_accents, folded.translate(_PLAIN_LETTERS).split("й")))
 
 
-def spaced(terms: Iterable[str]) -> str:
+def in_a_row(terms: Iterable[str]) -> str:
     """`terms` as a text that is in another's if and only if they stand there in a row."""
-    return f" {' '.join(terms)} "
+    return f"{BREAK}{BREAK.join(terms)}{BREAK}"
+
+
+def pair(first: str, second: str) -> str:
+    """The term for two unspaced characters in a row. No single token has the same."""
+    return f"{first}{BREAK}{second}"
 
 
 def with_pairs(terms: Sequence[str]) -> list[str]:
     """The terms that best pick out a sequence: unspaced characters give way to their pairs."""
-    paired = [bool(is_unspaced(a) and is_unspaced(b)) for a, b in pairwise(terms)]
-    return [
-        term + terms[place + 1] if starts_pair else term
-        for place, (term, ends_pair, starts_pair) in enumerate(
-            zip(terms, [False, *paired], [*paired, False], strict=False)
-        )
-        if starts_pair or not ends_pair
-    ]
+    picked: list[str] = []
+    for unspaced, group in groupby(terms, lambda term: bool(is_unspaced(term))):
+        run = list(group)
+        picked += starmap(pair, pairwise(run)) if unspaced and len(run) > 1 else run
+    return picked
 
 
 class Analyzer:

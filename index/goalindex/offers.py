@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from itertools import islice
 
-from goalindex.analysis import TOKEN, Analyzer, plain, spaced
+from goalindex.analysis import TOKEN, Analyzer, in_a_row, plain
 from goalindex.plan import exact_plan
 from goaltext import Query, Scope
 
@@ -34,7 +34,7 @@ def narrowing(
     if not plan.required or plan.excluded or len(plan.runs) > len(plan.required):
         return []
     tokens = list(dict.fromkeys(token for run in plan.runs for token in run.tokens))
-    in_a_row = [spaced(run.tokens) for run in plan.runs if len(run.tokens) > 1]
+    phrases = [in_a_row(run.tokens) for run in plan.runs if len(run.tokens) > 1]
     seen = {frozenset(tokens)}
     chosen: dict[str, str] = {}
     for text, url in islice(candidates(tokens, query.scope), CANDIDATES_READ):
@@ -43,7 +43,7 @@ def narrowing(
         terms = analyzer.terms(text)
         if url in chosen or (gist := frozenset(terms)) in seen:
             continue
-        if not in_a_row or all(run in spaced(terms) for run in in_a_row):
+        if not phrases or all(run in in_a_row(terms) for run in phrases):
             chosen[url] = text
             seen.add(gist)
     return [(text, url) for url, text in chosen.items()]

@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from goalindex.analysis import TOKEN, UNSPACED, Analyzer, is_unspaced, plain, with_pairs
+from goalindex.analysis import BREAK, TOKEN, UNSPACED, Analyzer, plain, with_pairs
 from goaltext import Query, Scope, Term
 from goaltext.syntax import MAX_QUERY_WORDS
 
@@ -26,7 +26,7 @@ class Plan(NamedTuple):
     """A page must match every group, by any one of the group's runs."""
     excluded: tuple[Run, ...]
     scope: Scope
-    terms: frozenset[str]
+    terms: set[str]
     """Every term and token that the runs name."""
 
     @property
@@ -40,23 +40,18 @@ class Plan(NamedTuple):
         return [run for group in self.required for run in group]
 
 
-@lru_cache(maxsize=256)  # a results page asks several things about one query
 def exact_plan(query: Query, analyzer: Analyzer) -> Plan:
     """The plan by which all words must match."""
-    groups: list[tuple[Run, ...]] = []
-    for group in query.required:
-        if len(group) > 1 or group[0].quoted or group[0].text.isascii():
-            groups.append(_runs(group, analyzer))
-        else:
-            # Nobody types a space in `debian安装`, yet it is two words.
-            words = _SCRIPT_CHANGE.split(group[0].text)
-            groups += [_runs((Term(word),), analyzer) for word in words]
-    required = tuple(dict.fromkeys(filter(None, groups)))
+    required: dict[tuple[Run, ...], None] = {}
+    terms: set[str] = set()
+    for typed in query.required:
+        groups, named = _groups(typed, analyzer)
+        required |= groups
+        terms |= named
     excluded = _runs(query.excluded, analyzer) if query.excluded else ()
-    terms = {
-        term for runs in (*required, excluded) for run in runs for term in run.tokens + run.terms
-    }
-    return Plan(required, excluded, query.scope, frozenset(terms))
+    for run in excluded:
+        terms.update(run.tokens, run.terms)
+    return Plan(tuple(required), excluded, query.scope, terms)
 
 
 def partial_plan(query: Query, analyzer: Analyzer) -> Plan | None:
@@ -65,7 +60,8 @@ def partial_plan(query: Query, analyzer: Analyzer) -> Plan | None:
     # `IT` and `WHO` in capitals are names.
     tokens = [token for token in typed_tokens(query) if len(token) == 1 or not token.isupper()]
     dull = {analyzer.term(token) for token in tokens if plain(token) in analyzer.stop_words}
-    parts = list(dict.fromkeys(part for run in exact.runs for part in _parts(run)))
+    terms = dict.fromkeys(term for run in exact.runs for term in run.terms)
+    parts = [Run(tuple(term.split(BREAK)), (term,)) for term in terms]
     if parts == exact.runs and len(exact.required) < 2:
         return None
     telling = [part for part in parts if part.terms[0] not in dull]
@@ -77,17 +73,23 @@ def typed_tokens(query: Query) -> list[str]:
     return TOKEN.findall(" ".join(text for group in query.required for text, _ in group))
 
 
+@lru_cache(maxsize=2_000)
+def _groups(
+    typed: tuple[Term, ...], analyzer: Analyzer
+) -> tuple[dict[tuple[Run, ...], None], set[str]]:
+    """What a typed word, or several with OR between them, requires, and the terms that it names."""
+    if len(typed) > 1 or typed[0].quoted:
+        groups = [_runs(typed, analyzer)]
+    else:
+        # Nobody types a space in `debian安装`, yet it is two words.
+        groups = [_runs((Term(word),), analyzer) for word in _SCRIPT_CHANGE.split(typed[0].text)]
+    named = {term for group in groups for run in group for term in run.tokens + run.terms}
+    return dict.fromkeys(filter(None, groups)), named
+
+
 def _runs(terms: tuple[Term, ...], analyzer: Analyzer) -> tuple[Run, ...]:
     runs = {}
     for text, _ in terms:
         if tokens := analyzer.terms(text):
             runs[tokens] = Run(tokens, tokens if text.isascii() else tuple(with_pairs(tokens)))
     return tuple(runs.values())
-
-
-def _parts(run: Run) -> list[Run]:
-    """One run for each of the terms of `run`."""
-    return [
-        Run(tuple(TOKEN.findall(term)) if is_unspaced(term) else (term,), (term,))
-        for term in run.terms
-    ]

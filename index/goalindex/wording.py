@@ -1,11 +1,11 @@
 """A title or heading, cut down to short phrases that a searcher might type."""
 
 import re
-import unicodedata
 from collections.abc import Iterator
 
-from goalindex.analysis import UNSPACED, is_unspaced
-from goalindex.offers import key
+from goalindex.analysis import TOKEN, UNSPACED, in_a_row, is_unspaced, plain
+from goalindex.plan import typed_tokens
+from goaltext import InputError, parse
 
 MAX_WORDS = 5
 MAX_CHARACTERS = 44
@@ -19,22 +19,24 @@ _NUMBERING = re.compile(
            | (?:\d{1,3}|[a-z])(?:\.\d+)*[.)](?=\s) | (?:\d{1,3}|[a-z])(?:\.\d+)+(?=\s) )\s*""",
     re.VERBOSE,
 )
-_ORNAMENTS = " .:!?¶#*。？！"
+_ORNAMENTS = " .:!?¶*。？！"
 _UNQUOTED = str.maketrans({"’": "'", **dict.fromkeys('"“”„‘', " ")})
+_PERMALINK = re.compile(r"(?<!\b[^\W\d])#")  # but not the sharp of C#
 # Anything that marks code or would act as query syntax.
 _UNNATURAL = re.compile(r"[][(){}<>=*$%@\\|~^`:;,_]|(?<!\S)[-./']")
 _HAS_WORD = re.compile(rf"[^\W\d_]{{2}}|[{UNSPACED}]")
 
 
 def natural_phrases(line: str, stop_words: frozenset[str]) -> list[str]:
-    line = _NUMBERING.sub("", " ".join(line.lower().translate(_UNQUOTED).split()))
-    clauses = _CLAUSE_SEPARATOR.split(line)
-    runs = [
-        run
-        for clause in clauses
-        for run in _short_runs(clause.strip(_ORNAMENTS).split(), stop_words)
+    """Each is in lower case and, typed as a query, finds the page that has `line`."""
+    bare = " ".join(_PERMALINK.sub(" ", line.lower().translate(_UNQUOTED)).split())
+    phrases = [
+        text
+        for clause in _CLAUSE_SEPARATOR.split(_NUMBERING.sub("", bare))
+        for words in _short_runs(clause.strip(_ORNAMENTS).split(), stop_words)
+        if _is_natural(text := " ".join(words))
     ]
-    return list(filter(_is_natural, map(" ".join, runs)))
+    return phrases if line.isascii() else [text for text in phrases if _finds(text, line)]
 
 
 def _short_runs(words: list[str], stop_words: frozenset[str]) -> Iterator[list[str]]:
@@ -55,7 +57,14 @@ def _short_runs(words: list[str], stop_words: frozenset[str]) -> Iterator[list[s
 
 def _is_natural(text: str) -> bool:
     width = len(text) * (3 if is_unspaced(text[-1]) else 1)
-    if width > MAX_CHARACTERS or not _HAS_WORD.search(text) or _UNNATURAL.search(text):
+    return width <= MAX_CHARACTERS and bool(_HAS_WORD.search(text)) and not _UNNATURAL.search(text)
+
+
+def _finds(text: str, line: str) -> bool:
+    """A query is normalised, which may change its words: `½` becomes `1⁄2`."""
+    try:
+        query = parse(text)
+    except InputError:
         return False
-    # As a query it will be normalised, and must still find its page: `™` would become `TM`.
-    return text.isascii() or key(text) == key(unicodedata.normalize("NFKC", text))
+    asked, present = map(plain, typed_tokens(query)), map(plain, TOKEN.findall(line))
+    return in_a_row(asked) in in_a_row(present) and not (query.excluded or query.scope)

@@ -13,9 +13,9 @@ def completions(index, typed):
 
 
 def test_a_misspelling_is_mended_with_a_word_as_the_pages_write_it(index):
-    index.add([page("a", "Library hours for each étudiant"), page("b", "liberty")])
+    index.add([page("a", "Library hours for each bibliothèque"), page("b", "liberty")])
     assert index.correct("librery") == "library"
-    assert index.correct("etudaint") == "étudiant"
+    assert index.correct("bibliotheqe") == "bibliothèque"
     assert index.correct('"Librery huors" -gym') == '"library hours" -gym'
 
 
@@ -96,6 +96,12 @@ def test_site_names_numbering_and_boilerplate_are_no_phrases(index):
 def test_a_long_title_gives_short_phrases(index):
     index.add([page("a", title="How to apply for a parking permit at the north campus")])
     assert phrases(index, "parking") == ["parking permit"]
+
+
+def test_a_permalink_sign_is_dropped_but_a_sharp_is_kept(index):
+    index.add([page("a", title="Learn C#", headings=("Learn Python#", "C#教程"))])
+    assert sorted(completions(index, "learn")) == ["learn c#", "learn python"]
+    assert index.has_hits(parse("c#教程"))
 
 
 def test_a_removed_page_leaves_no_trace(index):

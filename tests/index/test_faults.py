@@ -8,10 +8,12 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from click.testing import CliRunner
 
 from goalindex import Index
 from goalindex.embedded import merging
 from goaltext import StorageError
+from searchapp.cli import main
 from tests.index.sample import names, page
 
 PRELUDE = """
@@ -150,6 +152,12 @@ def test_a_damaged_whoosh_file_is_named_and_reindex_repairs_it(index, damage):
     assert "goalsearch reindex" in fresh.problem()
     assert fresh.search("old").total == 20
     assert (fresh.reindex(), fresh.problem(), fresh.count()) == (0, None, 20)
+
+
+def test_the_reindex_command_repairs_and_says_so(index):
+    truncate(*files(index, "*.seg"))
+    result = CliRunner().invoke(main, ["--data", str(index.folder.parent), "reindex"])
+    assert (result.output, index.problem()) == ("Reindexed 20 pages.\n", None)
 
 
 def test_with_both_files_of_a_segment_lost_the_rest_is_still_searched(index):

@@ -4,6 +4,7 @@ import html
 import json
 import re
 import tempfile
+from itertools import starmap
 
 import numpy as np
 import pytest
@@ -15,8 +16,10 @@ from whoosh.scoring import BM25F
 
 from goalindex import Index, Page, scoring
 from goalindex.embedded.postings import best, locate
+from goalindex.opensearch import OpenSearchIndex
 from goalindex.pages import tidy
-from goaltext import parse
+from goalindex.settings import IndexSettings
+from goaltext import InputError, parse
 
 WORDS = ["ant", "bee", "cat", "dog", "elk", "图", "书", "馆"]
 HOSTS = ["uni.example", "it.uni.example", "notuni.example"]
@@ -45,16 +48,21 @@ queries = st.tuples(
 )
 
 
-def play(folder, history):
-    """The index after `history`, and the pages that it should hold."""
-    index, expected = Index(folder), {}
+def play(index, history):
+    """Put `index` through `history`, and give the pages that it should then hold."""
+    expected = {}
     first, later = history
     for added, removed in [(first, []), *later]:
         index.add(added)
         index.remove(removed)
         expected.update((page.url, tidy(page)) for page in added)
         expected = {url: page for url, page in expected.items() if url not in removed}
-    return index, expected
+    return expected
+
+
+def written(groups, excluded, sites):
+    required = [" OR ".join(f'"{run}"' for run in group) for group in groups]
+    return parse(" ".join([*required, *(f'-"{run}"' for run in excluded), *sites]))
 
 
 def holds(page, run):
@@ -67,11 +75,10 @@ def holds(page, run):
 @given(histories, st.lists(queries, min_size=10, max_size=10))
 def test_matches_are_those_of_plain_sets(history, asked):
     with tempfile.TemporaryDirectory() as folder:
-        index, expected = play(folder, history)
+        expected = play(index := Index(folder), history)
         assert {page.url: page for page in index.pages()} == expected
         for groups, excluded, sites in asked:
-            required = [" OR ".join(f'"{run}"' for run in group) for group in groups]
-            query = parse(" ".join([*required, *(f'-"{run}"' for run in excluded), *sites]))
+            query = written(groups, excluded, sites)
             allowed = {
                 url
                 for url, page in expected.items()
@@ -90,6 +97,21 @@ def test_matches_are_those_of_plain_sets(history, asked):
             assert {url for url in expected if index.has_hits(query, url)} == matching
 
 
+@settings(max_examples=8)
+@given(history=histories, asked=st.lists(queries, min_size=10, max_size=10))
+def test_opensearch_finds_and_marks_what_the_embedded_index_does(opensearch, history, asked):
+    def summary(found):
+        quoted = {hit.url: hit.snippet for hit in found.hits}
+        return found.total, found.partial, found.sites, quoted
+
+    remote = OpenSearchIndex(opensearch.url, IndexSettings(index_name=opensearch.new_name()))
+    with tempfile.TemporaryDirectory() as folder:
+        play(embedded := Index(folder), history)
+        play(remote, history)
+        for query in starmap(written, asked):
+            assert summary(remote.search(query, 1, 100)) == summary(embedded.search(query, 1, 100))
+
+
 class OneRarity(BM25F):
     """Whoosh's own BM25F, but for our rarity, which is the same in both fields."""
 
@@ -102,7 +124,7 @@ class OneRarity(BM25F):
 @given(histories, st.lists(st.sampled_from(WORDS), min_size=1, max_size=3, unique=True))
 def test_scores_are_those_of_exhaustive_whoosh(history, words):
     with tempfile.TemporaryDirectory() as folder:
-        index, _ = play(folder, history)
+        play(index := Index(folder), history)
         terms = [whoosh_query.Term("text", word) for word in words]
         terms += [whoosh_query.Term("title", word, boost=scoring.TITLE_BOOST) for word in words]
         expected = {}
@@ -132,7 +154,7 @@ def test_long_lists_are_probed_and_cut_as_short_ones_are(size, other_size, count
     assert best(scores, count).tolist() == sorted(range(size), key=lambda at: -scores[at])[:count]
 
 
-AWKWARD = " |\n|. |<b>|&|\"|-| OR |site:|é|\u0301|İ|ﷺ|½|™|ｶﾞ|'s|\x01|\x1f|\ud800|c++|ที่|ำ"
+AWKWARD = " |\n|. |<b>|&|\"|-| OR |site:|é|\u0301|İ|ﷺ|½|™|ｶﾞ|'s|\x01|\x1f|\ud800|c++|ที่|ำ|า|\u3099|ﾞ"
 pieces = st.sampled_from([*WORDS, *AWKWARD.split("|"), "x" * 300, "!" * 300, "😀" * 80])
 any_text = st.lists(pieces | st.text(max_size=5), max_size=30).map("".join)
 
@@ -144,7 +166,10 @@ def test_any_text_gives_bounded_snippets_that_only_quote_the_page(bodies, typed)
         index = Index(folder)
         index.add(Page(f"https://a.example/{n}", body[:40], body) for n, body in enumerate(bodies))
         for text in [*typed, *bodies, *(body[len(body) // 2 :] for body in bodies)]:
-            query = parse(text[:120])
+            try:
+                query = parse(text[:120])
+            except InputError:  # too long, once normalised
+                continue
             index.correct(query)
             for phrase in [*index.completions(query, 5), *dict(index.phrases(query, 5))]:
                 assert index.has_hits(parse(phrase))

@@ -114,6 +114,12 @@ def test_hits_are_counted_by_section_until_there_is_a_second_host(index):
     assert index.sites(parse("help -site:uni.example/it")) == {"uni.example/law": 2}
 
 
+def test_hits_are_counted_among_many_more_hosts_than_hits(index):
+    index.add(page(n, "rare" * (n % 20 < 3), host=f"h{n // 2}.example") for n in range(40))
+    expected = {"h0.example": 2, "h1.example": 1, "h10.example": 2, "h11.example": 1}
+    assert index.search("rare").sites == expected
+
+
 def test_odd_queries_get_ordinary_results(index):
     index.add([page("a", "help: not an intro to CS 101.2 for students, an open quote")])
     for typed in ("NOT NOT help", "CS 101.2 - intro", "students'", '"open quote', "help OR"):

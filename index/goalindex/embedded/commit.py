@@ -61,9 +61,14 @@ def write_commit(folder: Path, commit: Commit) -> None:
         flush(draft)
     for draft in drafts:
         draft.replace(draft.with_suffix(""))
+    with suppress(OSError):  # not every system can flush a folder
+        flush(folder, os.O_RDONLY)
 
 
-def flush(path: Path) -> None:
+def flush(path: Path, flags: int = os.O_RDWR) -> None:
     """Have `path` outlast a power cut."""
-    with path.open("r+b") as file:
-        os.fsync(file.fileno())
+    handle = os.open(path, flags)
+    try:
+        os.fsync(handle)
+    finally:
+        os.close(handle)

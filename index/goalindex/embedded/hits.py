@@ -1,6 +1,7 @@
 """From the matching pages of every segment to one page of hits."""
 
 from bisect import bisect_right
+from functools import partial
 from itertools import accumulate
 
 import numpy as np
@@ -12,6 +13,8 @@ from goalindex.plan import Run
 from goalindex.snippets import snippets
 
 Matches = list[tuple[Matcher, Postings]]
+
+_hit = partial(tuple.__new__, Hit)  # as Hit._make, in half the time
 
 
 def ranked_hits(matches: Matches, ranks: slice, marked: list[Run] | None) -> list[Hit]:
@@ -47,4 +50,4 @@ def _describe(
     passages = [""] * len(pages)
     if marked is not None:
         passages = snippets(segment.text, matcher.sought(marked), map(segment.body, pages))
-    return list(map(Hit._make, zip(*segment.labels(pages), passages, scores, strict=True)))
+    return list(map(_hit, zip(*segment.labels(pages), passages, scores, strict=True)))

@@ -7,7 +7,6 @@ from pathlib import Path
 
 from goalindex import offers, spelling
 from goalindex.analysis import analyzer_for
-from goalindex.embedded.live import LiveSegment
 from goalindex.embedded.lock import write_lock
 from goalindex.embedded.reader import Reader, View
 from goalindex.embedded.searcher import Searcher
@@ -59,7 +58,7 @@ class Index:
             return lost
 
     def get(self, url: str) -> Page | None:
-        found = self._find(url)
+        found = self._searcher().find(url)
         return found[0].segment.page(found[1]) if found else None
 
     def pages(self) -> Iterator[Page]:
@@ -80,16 +79,13 @@ class Index:
         return spelling.correct(parse(query), self._searcher(), self.has_hits)
 
     def has_hits(self, query: Query, url: str | None = None) -> bool:
-        if url is None:
-            return self._searcher().has_hits(query)
-        found = self._find(url)
-        return found is not None and self._searcher().matches_page(query, *found)
+        return self._searcher().has_hits(query, url)
 
     def sites(self, query: Query) -> Mapping[str, int]:
         return self._searcher().sites(query)
 
     def title(self, url: str) -> str | None:
-        found = self._find(url)
+        found = self._searcher().find(url)
         return found[0].segment.title(found[1]) if found else None
 
     def phrases(self, query: Query, limit: int) -> Sequence[tuple[str, str]]:
@@ -102,19 +98,15 @@ class Index:
     def problem(self) -> str | None:
         try:
             view = self._reader.fresh_view()
+            damage = self._lost_pages(view) or self._damaged_record(view)
+            if damage and view is not self._reader.fresh_view():
+                return self.problem()  # a merge deleted files while we were looking
         except StorageError as error:
             return str(error)
-        language = other_language(view.searcher.analyzer.language, self._analyzer.language)
-        problem = self._lost_pages(view) or self._damaged_record(view) or language
-        # A merge that deleted files while we were looking is no damage.
-        return problem if view is self._reader.fresh_view() else self.problem()
+        return damage or other_language(view.searcher.analyzer.language, self._analyzer.language)
 
     def _searcher(self) -> Searcher:
         return self._reader.view().searcher
-
-    def _find(self, url: str) -> tuple[LiveSegment, int] | None:
-        searcher = self._searcher()
-        return searcher.find(url) or searcher.find(stored_url(url))
 
     @contextmanager
     def _locked(self) -> Iterator[None]:

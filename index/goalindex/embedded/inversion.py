@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from whoosh.util.numeric import byte_to_length, length_to_byte
 
-from goalindex.analysis import BREAK, is_unspaced
+from goalindex.analysis import BREAK, is_unspaced, pair
 from goalindex.embedded.tables import group_starts
 from goalindex.scoring import PART_WEIGHTS
 from goalindex.tokens import Stream, compact
@@ -83,7 +83,9 @@ def _pairs(stream: Stream) -> tuple[list[str], Array, Array]:
     positions = np.flatnonzero(unspaced[:-1] & unspaced[1:])
     codes = stream.tokens[positions].astype(np.int64) * len(terms) + stream.tokens[positions + 1]
     distinct, pair_at = np.unique(codes, return_inverse=True)
-    pairs = [terms[code // len(terms)] + terms[code % len(terms)] for code in distinct.tolist()]
+    pairs = [
+        pair(terms[code // len(terms)], terms[code % len(terms)]) for code in distinct.tolist()
+    ]
     return pairs, pair_at, positions
 
 

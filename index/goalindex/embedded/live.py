@@ -40,7 +40,7 @@ class LiveSegment:
         if (number := self.segment.terms.find(term)) is None:
             return 0
         pages, _ = self.segment.postings(number)
-        return len(pages) if self._unscoped is None else np.count_nonzero(self._alive.take(pages))
+        return len(pages) if self._unscoped is None else int(self._alive.take(pages).sum())
 
     def pages(self) -> Iterator[Page]:
         return map(self.segment.page, np.flatnonzero(self._alive).tolist())

@@ -8,6 +8,7 @@ from goalindex.embedded.postings import (
     NOTHING,
     Postings,
     TermPostings,
+    by_length,
     intersection,
     locate,
     union,
@@ -17,7 +18,7 @@ from goalindex.snippets import Sought
 from goalindex.tokens import run_starts
 from goaltext.arrays import Array
 
-_PAGES_SAMPLED = 6
+_PAGES_SAMPLED = 4
 
 
 class Matcher:
@@ -46,19 +47,24 @@ class Matcher:
                 found = found.only(~locate(found.pages, barred)[0])
         return found
 
-    def has_match(self, plan: Plan, page: int | None = None) -> bool:
-        """Whether any page matches, or that page does. A glance at a few pages mostly tells."""
-        allowed = self.live.allowed(plan.scope)
-        if page is not None:
-            return (allowed is None or bool(allowed[page])) and self._fits(plan, page)
-        if not all(any(map(self._may_occur, group)) for group in plan.required):
-            return False
-        if self.postings:
-            rarest = min((postings.pages for postings in self.postings.values()), key=len)
-            for page in rarest.data[:_PAGES_SAMPLED]:
-                if (allowed is None or allowed[page]) and self._fits(plan, page):
-                    return True
+    def has_match(self, plan: Plan) -> bool:
+        """Whether any page matches. A glance at the rarest term's first pages mostly tells."""
+        for group in plan.required:
+            if not any(map(self._may_occur, group)):
+                return False
+        rarest = min(self.postings.values(), key=by_length, default=NOTHING)
+        for page in rarest.pages.data[:_PAGES_SAMPLED]:
+            if self.fits(plan, page):
+                return True
         return len(self.matches(plan).pages) > 0
+
+    def fits(self, plan: Plan, page: int) -> bool:
+        """Whether that one page matches."""
+        for group in plan.required:
+            if not self._any_occurs(group, page):
+                return False
+        allowed = self.live.allowed(plan.scope)
+        return (allowed is None or allowed.item(page)) and not self._any_occurs(plan.excluded, page)
 
     def sought(self, runs: list[Run]) -> list[Sought]:
         number = self._numbers.__getitem__
@@ -85,22 +91,20 @@ class Matcher:
         before = positions.searchsorted(bounds.take(found.pages + 1))
         return found.only(before > after)
 
-    def _fits(self, plan: Plan, page: int) -> bool:
-        for group in plan.required:
-            if not any(self._occurs_on(run, page) for run in group):
-                return False
-        return not any(self._occurs_on(run, page) for run in plan.excluded)
-
-    def _occurs_on(self, run: Run, page: int) -> bool:
-        if not self._may_occur(run):
-            return False
-        if len(run.terms) == 1:
-            places, start, end = self.postings[run.terms[0]].pages.data, page, page + 1
-        else:
-            places = self._positions(run).data
-            start, end = self.live.segment.page_bounds.data[page : page + 2]
-        at = bisect_left(places, start)
-        return at < len(places) and places[at] < end
+    def _any_occurs(self, runs: tuple[Run, ...], page: int) -> bool:
+        for run in runs:
+            if len(run.terms) == 1:
+                places = self.postings.get(run.terms[0], NOTHING).pages.data
+                start, end = page, page + 1
+            elif self._may_occur(run):
+                places = self._positions(run).data
+                start, end = self.live.segment.page_bounds.data[page : page + 2]
+            else:
+                continue
+            at = bisect_left(places, start)
+            if at < len(places) and places[at] < end:
+                return True
+        return False
 
     def _may_occur(self, run: Run) -> bool:
         return all(map(self._numbers.__contains__, run.terms))

@@ -1,6 +1,7 @@
 """Sorted lists of scored pages, and the set algebra over them."""
 
 from collections.abc import Sequence
+from operator import attrgetter
 
 import numpy as np
 
@@ -44,10 +45,12 @@ class TermPostings(Postings):
 
 NOTHING = Postings(np.empty(0, np.uint32), np.empty(0, np.float32))
 
+by_length = attrgetter("pages.size")
+
 
 def intersection(lists: Sequence[Postings]) -> Postings:
     # Start from the rarest: each later step only probes the survivors.
-    result, *others = sorted(lists, key=lambda postings: len(postings.pages))
+    result, *others = sorted(lists, key=by_length)
     for other in others:
         if not len(result.pages):
             break

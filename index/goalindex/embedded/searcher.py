@@ -15,6 +15,7 @@ from goalindex.embedded.live import LiveSegment
 from goalindex.embedded.matching import Matcher
 from goalindex.embedded.segment import Segment
 from goalindex.model import Found
+from goalindex.pages import stored_url
 from goalindex.paging import nearest_page
 from goalindex.phrases import Phrase
 from goalindex.plan import Plan, exact_plan, partial_plan
@@ -56,20 +57,18 @@ class Searcher:
         plan = exact_plan(query, self.analyzer)
         return self._tally(_matches(self._matchers(plan), plan))
 
-    def has_hits(self, query: Query) -> bool:
+    def has_hits(self, query: Query, url: str | None) -> bool:
         plan = exact_plan(query, self.analyzer)
-        segments = () if plan.is_empty else self.segments
-        return any(Matcher(live, plan.terms).has_match(plan) for live in segments)
-
-    def matches_page(self, query: Query, live: LiveSegment, page: int) -> bool:
-        plan = exact_plan(query, self.analyzer)
-        return not plan.is_empty and Matcher(live, plan.terms).has_match(plan, page)
+        if plan.is_empty:
+            return False
+        if url is None:
+            return any(Matcher(live, plan.terms).has_match(plan) for live in self.segments)
+        found = self.find(url)
+        return found is not None and Matcher(found[0], plan.terms).fits(plan, found[1])
 
     def find(self, url: str) -> tuple[LiveSegment, int] | None:
-        for live in self.segments:
-            if (page := live.find(url)) is not None:
-                return live, page
-        return None
+        """The page at any spelling of `url`: its segment, and its number there."""
+        return self._find(url) or self._find(stored_url(url))
 
     def pages_with(self, token: str) -> int:
         term = self.analyzer.term(token)
@@ -104,15 +103,23 @@ class Searcher:
         ]
         return (one.text for one in _merged(lists, rank) if one.text not in self._boilerplate)
 
+    def _find(self, url: str) -> tuple[LiveSegment, int] | None:
+        for live in self.segments:
+            if (page := live.find(url)) is not None:
+                return live, page
+        return None
+
     def _matchers(self, plan: Plan) -> list[Matcher]:
         if plan.is_empty:
             return []
         matchers = [Matcher(live, plan.terms) for live in self.segments]
-        for term in plan.terms:
-            lists = [matcher.postings[term] for matcher in matchers if term in matcher.postings]
-            term_rarity = rarity(sum([len(postings.pages) for postings in lists]), self._size)
-            for postings in lists:
-                postings.rarity = term_rarity
+        holders: dict[str, int] = {}
+        for matcher in matchers:
+            for term, postings in matcher.postings.items():
+                holders[term] = holders.get(term, 0) + len(postings.pages)
+        for matcher in matchers:
+            for term, postings in matcher.postings.items():
+                postings.rarity = rarity(holders[term], self._size)
         return matchers
 
     def _tally(self, matches: Matches) -> dict[str, int]:

@@ -14,7 +14,7 @@ from goalindex.scoring import PART_WEIGHTS
 from goalindex.snippets import Text
 from goaltext.arrays import Array
 
-ARRAYS_VERSION = 2
+ARRAYS_VERSION = 3
 
 _PARTS = len(PART_WEIGHTS)
 
@@ -57,8 +57,8 @@ class Segment:
         return self._positions[self._position_starts[term] : self._position_starts[term + 1]]
 
     def title(self, page: int) -> str:
-        _, (title,) = self.labels([page])
-        return title
+        start, end = self._label_starts[page], self._label_starts[page + 1] - 1
+        return str(self._labels[start:end], "utf-8").partition(BREAK)[2]
 
     def labels(self, pages: list[int]) -> tuple[list[str], list[str]]:
         """The URLs and the titles of `pages`. Decoding them all at once is the quickest way."""

@@ -2,7 +2,9 @@
 
 from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
 from itertools import groupby
+from operator import sub
 
 import numpy as np
 
@@ -23,18 +25,25 @@ class Ranges:
         return pack_strings(name, [run_name for run_name, _ in runs]) | {f"{name}.pages": starts}
 
     def __init__(self, name: str, arrays: Mapping[str, Array]) -> None:
-        names = unpack_strings(name, arrays)
-        self.names = [names[number] for number in range(len(names))]
+        self._names = unpack_strings(name, arrays)
         self.starts = arrays[f"{name}.pages"]
 
+    @cached_property
+    def names(self) -> list[str]:
+        return [self._names[number] for number in range(len(self._names))]
+
     def tally(self, pages: Array, counts: dict[str, int]) -> None:
-        """Add the sorted `pages` to the `counts` of their names."""
-        edges = pages.searchsorted(self.starts)
-        sizes = edges[1:] - edges[:-1]
-        (present,) = sizes.nonzero()
-        for number, size in zip(present.tolist(), sizes.take(present).tolist(), strict=True):
-            if name := self.names[number]:
-                counts[name] = counts.get(name, 0) + size
+        """Add the sorted `pages` to the `counts` of their names, looking up whichever are fewer."""
+        names = self.names
+        if len(pages) < len(names):
+            for number in self.starts.searchsorted(pages, "right").tolist():
+                counts[names[number - 1]] = counts.get(names[number - 1], 0) + 1
+        else:
+            edges = pages.searchsorted(self.starts).tolist()
+            for name, size in zip(names, map(sub, edges[1:], edges), strict=True):
+                if size:
+                    counts[name] = counts.get(name, 0) + size
+        counts.pop("", None)
 
 
 class Sitemap:

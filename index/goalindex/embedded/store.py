@@ -62,10 +62,10 @@ class Store:
         return Segment(*read_arrays(self.arrays_path(name), ARRAYS_VERSION))
 
     def open(self, entry: Entry, analyzer: Analyzer) -> Segment | None:
-        """The segment, with its arrays made anew if need be. None if both its files are lost."""
+        """The segment, with its arrays made anew if need be. None if its files are gone."""
         with suppress(StorageError):
             return self.read(entry.name)
-        if not self.has_sound_record(entry):
+        if not self._is_committed(entry) or not self.has_sound_record(entry):
             return None
         # Of several workers, one does the work and the rest find it done.
         with self.translating(), FileLock(self.folder / "rebuild.lock"):
@@ -75,7 +75,7 @@ class Store:
 
     def has_sound_record(self, entry: Entry) -> bool:
         path = self.record_path(entry.name)
-        with suppress(OSError):
+        with self.translating(), suppress(FileNotFoundError):
             return _checksum(path, stamp(path)) == entry.checksum
         return False
 
@@ -102,6 +102,11 @@ class Store:
         except OSError as error:
             cause = error.strerror or error
             raise StorageError(f"The index at {self.folder} cannot be used: {cause}.") from error
+
+    def _is_committed(self, entry: Entry) -> bool:
+        """A writer may have merged the segment away since we read the commit."""
+        commit = read_commit(self.folder)
+        return commit is not None and any(entry.name == other.name for other in commit.entries)
 
     def _rebuild(self, entry: Entry, analyzer: Analyzer) -> Segment:
         from goalindex.embedded import export, record

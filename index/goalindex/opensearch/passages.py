@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from goalindex.analysis import Analyzer, spaced
+from goalindex.analysis import Analyzer, in_a_row
 from goalindex.plan import Plan
 from goalindex.snippets import ELLIPSIS, Sought, Text, snippets
 from goalindex.tokens import read_stream, run_starts
@@ -38,7 +38,7 @@ def passages(bodies: Sequence[str], plan: Plan, analyzer: Analyzer) -> list[str]
 
 def _best_span(body: str, plan: Plan, analyzer: Analyzer) -> tuple[int, int]:
     """The first block at whose end most of the plan's runs are in sight, and one to each side."""
-    wanted = [spaced(run.tokens) for run in plan.runs]
+    wanted = [in_a_row(run.tokens) for run in plan.runs]
     edges = [0, *(block.end() for block in _BLOCK.finditer(body))]
     best, most = 0, 0
     before: tuple[str, ...] = ()
@@ -46,7 +46,7 @@ def _best_span(body: str, plan: Plan, analyzer: Analyzer) -> tuple[int, int]:
         if most == len(wanted):
             break
         terms = analyzer.terms(body[edges[number] : edges[number + 1]])
-        in_sight = spaced(before + terms)
+        in_sight = in_a_row(before + terms)
         if (found := sum(run in in_sight for run in wanted)) > most:
             best, most = number, found
         before = terms

@@ -13,6 +13,7 @@ from goalindex.opensearch.passages import passages
 from goalindex.opensearch.storage import RESULT_WINDOW, Facts
 from goalindex.paging import nearest_page
 from goalindex.plan import Plan, exact_plan, partial_plan
+from goalindex.spelling import MIN_LETTERS
 from goaltext import Query, Scope
 
 _PAGES_FOR_PHRASES = 40
@@ -57,11 +58,14 @@ class Searcher:
         return _total(self._ask(query=holding, size=0))
 
     def like_words(self, word: str, edits: int) -> Mapping[str, int]:
-        like = {"field": "words", "max_edits": edits, "size": 30, "suggest_mode": "always"}
-        like |= {"prefix_length": 0, "min_word_length": 3, "accuracy": 0.3}
-        answer = self._ask(size=0, suggest={"like": {"text": word, "term": like}})
+        # To the server an accent is an edit too, so we ask for the most that it allows.
+        like = {"field": "words", "max_edits": 2, "size": 50, "suggest_mode": "always"}
+        like |= {"prefix_length": 0, "min_word_length": MIN_LETTERS, "accuracy": 0.3}
+        suggest = {"like": {"text": word, "term": like}}
+        answer = self._ask(query={"term": {"words": word}}, size=0, suggest=suggest)
         entries = answer.get("suggest", {}).get("like", ())
-        return {one["text"]: one["freq"] for entry in entries for one in entry["options"]}
+        counts = {one["text"]: one["freq"] for entry in entries for one in entry["options"]}
+        return counts | {word: _total(answer)} if _total(answer) else counts
 
     def phrases_holding(self, terms: Sequence[str], scope: Scope) -> list[tuple[str, str]]:
         found = self._phrases(queries.with_phrase_holding(terms, scope))
