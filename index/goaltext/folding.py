@@ -27,4 +27,5 @@ def strip_accents(text: str) -> str:
 
 def words(text: str) -> list[str]:
     """The folded, unaccented words of `text`. A run of CJK characters is one word."""
-    return _WORD.findall(strip_accents(fold(text).casefold()))
+    plain = text.lower() if text.isascii() else strip_accents(fold(text).casefold())
+    return _WORD.findall(plain)

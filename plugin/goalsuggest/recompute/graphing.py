@@ -20,6 +20,8 @@ def build_graph(ledger: Ledger, windows: Windows, settings: Settings) -> Graph:
     eligible = (visitors >= settings.min_visitors) & (np.diff(ledger.queries.starts) > 0)
     best_edge = best_edges(edges, edges.visitors, size)
     shown, ways = np.flatnonzero(eligible[edges.query]), best_edge[eligible]
+    merit = np.zeros(size, np.float32)
+    merit[eligible] = (edges.visitors[ways] / visitors[eligible]) ** 2 * edges.visitors[ways]
     return Graph(
         edges=edges,
         first_edge=starts_of(edges.query, size),
@@ -28,10 +30,11 @@ def build_graph(ledger: Ledger, windows: Windows, settings: Settings) -> Graph:
         weight=np.bincount(edges.query, edges.weight, size).astype(np.float32),
         eligible=eligible,
         best_edge=best_edge,
+        merit=merit,
         searched_next=_second_tries(ledger, windows, eligible, settings),
         page_weight=np.bincount(edges.page, edges.weight, pages).astype(np.float32),
         incoming=Lists.ranked(edges.page[shown], shown, edges.clicks[shown], pages),
-        ways_in=Lists.ranked(edges.page[ways], edges.query[ways], edges.visitors[ways], pages),
+        ways_in=Lists.ranked(edges.page[ways], edges.query[ways], merit[eligible], pages),
     )
 
 

@@ -35,6 +35,8 @@ class Graph:
     """Whether the query may be shown to others."""
     best_edge: Array
     """The edge to the query's destination, the page with most visitors. -1 without clicks."""
+    merit: Array
+    """As a way to its destination: greater with its visitors, and with the share who go there."""
     searched_next: Lists
     """Eligible queries that enough visitors went on to. The commonest first."""
 
@@ -43,7 +45,7 @@ class Graph:
     incoming: Lists
     """The edges from eligible queries."""
     ways_in: Lists
-    """The eligible queries whose destination it is, the most used first."""
+    """The eligible queries whose destination it is, by falling merit."""
 
     def outgoing(self, query: int) -> slice:
         return slice(self.first_edge[query], self.first_edge[query + 1])

@@ -62,7 +62,8 @@ class ServingSnapshot:
             self._name, self.problem = None, f"{error} The next recompute replaces it."
             with suppress(StorageError):
                 self._rebuild()
-        self._seen = found
+        finally:
+            self._seen = found
 
     def _stat(self) -> os.stat_result | None:
         try:

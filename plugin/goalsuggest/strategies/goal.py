@@ -40,6 +40,8 @@ class _Goal:
 
     def advice(self) -> Advice:
         shortlist, navigational = self.shortlist, self.intent == "navigational"
+        if shortlist.sites is None and shortlist.catalog is not None:
+            shortlist.sites = shortlist.catalog.sites(shortlist.query)
         sites = list(islice(refinements(shortlist, navigational), _MOST_SITES))
         first_sites, last_sites = (sites, []) if navigational else ([], sites)
         if self.intent == "hot":
@@ -96,17 +98,22 @@ class _Goal:
             return self.shortlist.refuse(text, "a better suggestion leads to the same page")
         if self.shortlist.title(url) is None:
             return self.shortlist.refuse(text, "its page is gone, or lies outside this scope")
-        if taken := self.shortlist.offer(Suggestion(self._worded(text, url), kind, source, text)):
+        if any(gist(text) == gist(taken.logged_as or "") for taken in self.shortlist.suggestions):
+            return self.shortlist.refuse(text, "it reads the same as a better suggestion")
+        longer = self._appended(text, url)
+        if taken := self.shortlist.offer(
+            Suggestion(longer or text, kind, source, text), vouched=bool(longer)
+        ):
             self.served.add(url)
         return taken
 
-    def _worded(self, text: str, url: str) -> str:
+    def _appended(self, text: str, url: str) -> str | None:
         """The append rule, where the longer query repeats no word and still finds the page."""
-        appends = self.intent == "navigational" and self.shortlist.catalog is not None
+        if self.intent != "navigational" or self.shortlist.catalog is None:
+            return None
         longer = more_specific(self.key, text)
-        if appends and not gist(text) & gist(self.key) and self.shortlist.finds(longer, url):
-            return longer
-        return text
+        fits = longer != text and not gist(text) & gist(self.key)
+        return longer if fits and self.shortlist.finds(longer, url) else None
 
     def _offer_phrases(self, keep_room: int) -> None:
         shortlist, known = self.shortlist, self.graph.eligible[self.asked]
@@ -129,7 +136,7 @@ class _Goal:
                 wanted -= 1
 
     def _offer_sites(self, sites: Iterable[tuple[Site, str]]) -> None:
+        shortlist = self.shortlist
         for site, source in sites:
-            self.shortlist.offer(
-                Suggestion(self.shortlist.query.text, "site", source, self.key), site
-            )
+            suggestion = Suggestion(shortlist.query.text, "site", source, self.key)
+            shortlist.offer(suggestion, site, vouched=bool(shortlist.sites))

@@ -1,5 +1,6 @@
 """The logged queries that stand for the same goal as a searcher's, and so may lend it clicks."""
 
+from goalsuggest.snapshot.graph import Graph
 from goalsuggest.snapshot.snapshot import Snapshot
 from goalsuggest.strategies.wording import is_slip, narrows, spelling
 
@@ -9,9 +10,10 @@ FOCUSED = 0.35
 TWIN = 0.8
 
 # Trigram similarity. Above the first, two queries are alike. Above the second, their words decide.
-_ALIKE = 0.45
+_ALIKE = 0.55
 _WORTH_READING = 0.2
 
+_NAMES_PAGE = 0.05
 _MOST_LENDERS = 12
 _MOST_SECOND_TRIES = 3
 
@@ -37,12 +39,15 @@ def _likeness(snapshot: Snapshot, key: str, query: int, cosine: float) -> float:
         return max(cosine, TWIN)
     if narrows(key, text):
         # What is left when words are dropped may be a mere category, or a stray word.
-        stands_alone = snapshot.graph.focus(query) >= FOCUSED and not _is_fragment(snapshot, query)
-        return cosine if stands_alone else 0
+        return (
+            cosine
+            if snapshot.graph.focus(query) >= FOCUSED and names_page(snapshot.graph, query)
+            else 0
+        )
     return cosine if cosine >= _ALIKE or narrows(text, key) else 0
 
 
-def _is_fragment(snapshot: Snapshot, query: int) -> bool:
-    """Whether the commonest query for this one's page says all that it does, and more."""
-    commonest = snapshot.graph.ways_in[snapshot.graph.destination(query)][:1].tolist()
-    return any(narrows(snapshot.queries[other], snapshot.queries[query]) for other in commonest)
+def names_page(graph: Graph, query: int) -> bool:
+    """Whether a fair share of the visitors of the query's destination come by this query."""
+    brought = graph.edges.weight.item(graph.best_edge.item(query))
+    return bool(brought >= _NAMES_PAGE * graph.page_weight.item(graph.destination(query)))

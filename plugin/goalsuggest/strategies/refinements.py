@@ -19,9 +19,7 @@ _site = lru_cache(maxsize=4096)(Site.parse)
 
 def refinements(shortlist: Shortlist, navigational: bool) -> Iterator[tuple[Site, str]]:
     """The sites to offer, best first, each with why. None leaves the results as they are."""
-    query, catalog, hits = shortlist.query, shortlist.catalog, shortlist.sites
-    if hits is None:
-        hits = catalog.sites(query) if catalog is not None else {}
+    query, hits = shortlist.query, shortlist.sites or {}
     if len(hits) == 1 or not (hits or navigational):
         return
     if shortlist.snapshot.graph.eligible[shortlist.asked]:

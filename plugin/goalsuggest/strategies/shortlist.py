@@ -21,7 +21,7 @@ class Shortlist:
     rules: Rules
     catalog: Catalog | None = None
     sites: Mapping[str, int] | None = None
-    """The query's hits per site, if the caller has them at hand."""
+    """The query's hits per site, partial matches aside, if the caller has them at hand."""
     explaining: bool = False
     suggestions: list[Suggestion] = field(default_factory=list)
     near_misses: list[NearMiss] = field(default_factory=list)

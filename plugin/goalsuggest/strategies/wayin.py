@@ -1,8 +1,8 @@
 """Choosing the query to offer for a page: one that leads there, and that reads well here."""
 
-from collections.abc import Container, Iterator
+from collections.abc import Iterator, Mapping
 
-from goalsuggest.strategies.lenders import FOCUSED
+from goalsuggest.strategies.lenders import FOCUSED, TWIN, names_page
 from goalsuggest.strategies.shortlist import Shortlist
 from goalsuggest.strategies.wording import (
     gist,
@@ -14,33 +14,40 @@ from goalsuggest.strategies.wording import (
 )
 from goaltext import words
 
-_WAYS_TRIED = 12
+# A page's best few ways are read. Lesser ones count only if they are like the query.
+_WAYS_READ = 4
+_WAYS_IF_ALIKE = 32
 _RIVAL_SPELLINGS = 8
 # A query that is worded like the searcher's beats one that is this many times as common.
 _RELATED_BONUS = 3
-# A query that brings this share of a page's visitors is one of the page's names.
-_NAMES_PAGE = 0.1
 # Slips are rare. A spelling this many times commoner than another is the right one.
 _FAR_COMMONER = 10
 
 
-def ways_in(shortlist: Shortlist, page: int, alike: Container[int], sought: bool) -> Iterator[int]:
+def ways_in(
+    shortlist: Shortlist, page: int, alike: Mapping[int, float], sought: bool
+) -> Iterator[int]:
     """The queries fit to offer for `page`, best first.
 
     A query that is worded unlike the searcher's must name the page, and the page must be on topic:
-    `sought` by the query's own visitors, or the destination of a query that is alike.
+    `sought` by the query's own visitors, or the destination of its twin or a narrower form.
     """
     graph, texts, key = shortlist.snapshot.graph, shortlist.snapshot.queries, shortlist.query.key
-    ways = [way for way in graph.ways_in[page][:_WAYS_TRIED].tolist() if way != shortlist.asked]
+    ways = [
+        way
+        for rank, way in enumerate(graph.ways_in[page][:_WAYS_IF_ALIKE].tolist())
+        if way in alike or (rank < _WAYS_READ and way != shortlist.asked)
+    ]
     related = {way for way in ways if way in alike or narrows(texts[way], key)}
-
-    on_topic = sought or any(graph.focus(way) >= FOCUSED for way in related)
-
-    def merit(way: int) -> float:
-        bonus = _RELATED_BONUS if way in related else 1
-        return float(graph.visitors.item(way) * graph.focus(way) ** 2 * bonus)
-
-    for rank, way in enumerate(sorted(ways, key=merit, reverse=True)):
+    on_topic = sought or any(
+        graph.focus(way) >= FOCUSED and (alike.get(way, 0) >= TWIN or narrows(texts[way], key))
+        for way in related
+    )
+    if related:
+        ways.sort(
+            key=lambda way: -graph.merit.item(way) * (_RELATED_BONUS if way in related else 1)
+        )
+    for rank, way in enumerate(ways):
         if way not in related and not (on_topic and _names(shortlist, way, page)):
             if not rank:  # the lesser ways to such a page are no near misses
                 shortlist.refuse(texts[way], "it is off topic")
@@ -67,7 +74,7 @@ def _names(shortlist: Shortlist, query: int, page: int) -> bool:
     edge = graph.best_edge[query]
     if graph.edges.visitors[edge] < shortlist.settings.min_visitors or graph.focus(query) < FOCUSED:
         return False
-    if graph.edges.weight[edge] >= _NAMES_PAGE * graph.page_weight[page]:
+    if names_page(graph, query):
         return True
     commonest = graph.edges.query[graph.incoming[page][:3]].tolist()
     return any(narrows(texts[query], texts[other]) for other in commonest)

@@ -44,8 +44,13 @@ def gist(text: str) -> frozenset[str]:
 
 
 def narrows(text: str, query: str) -> bool:
-    """Whether `text` says all that `query` does, and more."""
-    if gist(text) > gist(query):
+    """Whether `text` says all that `query` does, and more. Both are folded."""
+    said = gist(query)
+    if text.isascii():
+        for word in said:  # most texts fail here, before they need be split into words
+            if word not in text:
+                return False
+    if gist(text) > said:
         return True
     # Chinese and Japanese add to a query without a space.
     return query in text and query != text and _UNSPACED.search(query) is not None
