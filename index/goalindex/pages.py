@@ -16,16 +16,12 @@ _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 def tidy(page: Page) -> Page:
     """`page` under its canonical URL, with its text composed and free of control characters."""
     url = canonical_url(page.url)
-    if characters(page) > MAX_PAGE_CHARACTERS:
+    if sum(map(len, parts(page))) > MAX_PAGE_CHARACTERS:
         raise InputError(
             f"{url} has more text than the limit of {MAX_PAGE_CHARACTERS:,} characters."
         )
     headings, anchors = _clean_all(page.headings), _clean_all(page.anchors)
     return Page(url, _clean(page.title), _clean(page.body), headings, anchors)
-
-
-def characters(page: Page) -> int:
-    return sum(map(len, (page.title, page.body, *page.headings, *page.anchors)))
 
 
 def stored_url(url: str) -> str:

@@ -30,20 +30,10 @@ class Stream(NamedTuple):
 
 def read_stream(texts: Iterable[str], analyzer: Analyzer) -> Stream:
     spellings: dict[str, int] = defaultdict(count(1).__next__, {BREAK: 0})
-    utf8, columns = bytearray(), []
-    for chunk in _chunks(texts):
-        # Gaps and tokens by turns. All that follows is done without a Python step per token.
-        pieces = TOKEN.split(BREAK.join(chunk) + BREAK)
-        spelt = np.fromiter(map(spellings.__getitem__, pieces[1::2]), np.uint32)
-        edges = np.fromiter(map(len, pieces), np.int64).cumsum()
-        text_ends = np.cumsum([len(text) + 1 for text in chunk])
-        token_counts = np.diff(edges[1::2].searchsorted(text_ends) + 1, prepend=0)
-        encoded = (BREAK.join(chunk) + BREAK).encode()
-        edges = _in_bytes(edges, encoded)
-        starts = (edges[:-1:2] + len(utf8)).astype(np.uint32)
-        columns.append((spelt, starts, compact(np.diff(edges)[::2]), token_counts))
-        utf8 += encoded
+    utf8 = bytearray()
+    columns = [_read_chunk(chunk, spellings, utf8) for chunk in _chunks(texts)]
     spelt, starts, sizes, token_counts = map(np.concatenate, zip(*columns, strict=True))
+    del columns
     terms: dict[str, int] = {}
     term_of = [terms.setdefault(analyzer.fresh_term(token), len(terms)) for token in spellings]
     return Stream(
@@ -81,6 +71,21 @@ def _chunks(texts: Iterable[str]) -> Iterator[list[str]]:
             chunk, size = [], 0
     if chunk:
         yield chunk
+
+
+def _read_chunk(texts: list[str], spellings: dict[str, int], utf8: bytearray) -> tuple[Array, ...]:
+    """Add `texts` to `utf8`. Give each token's spelling, start and size, and each text's tokens."""
+    joined = BREAK.join(texts) + BREAK
+    # Gaps and tokens by turns. All that follows is done without a Python step per token.
+    pieces = TOKEN.split(joined)
+    spelt = np.fromiter(map(spellings.__getitem__, pieces[1::2]), np.uint32)
+    edges = np.fromiter(map(len, pieces), np.int64).cumsum()
+    text_ends = np.cumsum([len(text) + 1 for text in texts])
+    token_counts = np.diff(edges[1::2].searchsorted(text_ends) + 1, prepend=0)
+    encoded = joined.encode()
+    edges = _in_bytes(edges, encoded) + len(utf8)
+    utf8 += encoded
+    return spelt, edges[:-1:2].astype(np.uint32), compact(np.diff(edges)[::2]), token_counts
 
 
 def _in_bytes(offsets: Array, utf8: bytes) -> Array:

@@ -19,7 +19,8 @@ class Entry(msgspec.Struct, frozen=True):
     name: str
     size: int
     """How many pages it was written with."""
-    characters: int
+    bulk: int
+    """See `merging.bulk_of`."""
     lengths: tuple[int, int]
     """How many tokens its titles and its texts have."""
     checksum: int

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from goalindex import sites
 from goalindex.embedded.commit import Entry
 from goalindex.model import Page
-from goalindex.pages import characters
+from goalindex.pages import parts
 
 MAX_BULK = 100_000_000
 """Bounds the memory that writing a segment takes."""
@@ -15,13 +15,19 @@ _PAGE_BULK = 100
 _GROWTH = 4
 
 
+def bulk_of(page: Page) -> int:
+    """What the page costs to index, in characters of English. One of Chinese costs about ten."""
+    text = "".join(parts(page))
+    return _PAGE_BULK + len(text) + 4 * (len(text.encode()) - len(text))
+
+
 def batches(pages: Iterable[Page]) -> Iterator[list[Page]]:
     """`pages` in batches that each make a segment: sorted, and with the last page of each URL."""
     batch: dict[str, Page] = {}
     bulk = 0
     for page in pages:
         batch[page.url] = page
-        bulk += characters(page) + _PAGE_BULK
+        bulk += bulk_of(page)
         if bulk >= MAX_BULK:
             yield _in_order(batch)
             batch, bulk = {}, 0
@@ -46,7 +52,7 @@ def to_merge(entries: Sequence[Entry]) -> list[Entry]:
 
 
 def _live_bulk(entry: Entry) -> float:
-    return (entry.characters / entry.size + _PAGE_BULK) * entry.count
+    return entry.bulk * entry.count / entry.size
 
 
 def _in_order(batch: dict[str, Page]) -> list[Page]:

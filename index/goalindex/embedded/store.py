@@ -16,9 +16,9 @@ from filelock import FileLock
 
 from goalindex.analysis import Analyzer
 from goalindex.embedded.commit import Commit, Entry, flush, read_commit, write_commit
+from goalindex.embedded.merging import bulk_of
 from goalindex.embedded.segment import ARRAYS_VERSION, Segment
 from goalindex.model import Page
-from goalindex.pages import characters
 from goalindex.problems import REPAIR
 from goaltext import StorageError
 from goaltext.arrays import read_arrays, write_arrays
@@ -56,7 +56,7 @@ class Store:
         write_arrays(self.arrays_path(name), ARRAYS_VERSION, facts, arrays)
         flush(self.record_path(name))
         checksum = _checksum(self.record_path(name), stamp(self.record_path(name)))
-        return Entry(name, len(pages), sum(map(characters, pages)), facts["lengths"], checksum)
+        return Entry(name, len(pages), sum(map(bulk_of, pages)), facts["lengths"], checksum)
 
     def read(self, name: str) -> Segment:
         return Segment(*read_arrays(self.arrays_path(name), ARRAYS_VERSION))
