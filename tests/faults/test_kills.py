@@ -28,7 +28,7 @@ def test_fifty_kills_under_load_lose_nothing_that_was_acknowledged(server, insta
             eventually(lambda enough=enough: len(crowd.clicked) >= enough)
             server.kill()
         server.start()
-    print(f"{len(crowd.searched)} searches and {len(crowd.clicked)} clicks were acknowledged.")
+    print(f"Acknowledged: {len(crowd.searched)} searches, {len(crowd.clicked)} clicks.")
     assert crowd.lost(installation.database_url) == set()
     assert integrity(installation) == [("ok",)]
     assert "Traceback" not in server.output()

@@ -11,7 +11,17 @@ import pytest
 from goalsuggest.snapshot.store import SnapshotStore
 from tests.support.needs import need
 from tests.support.server import Server
-from tests.support.traffic import goalsearch, logged, problems, search, suggestions, teach, visit
+from tests.support.traffic import (
+    FEES,
+    Crowd,
+    goalsearch,
+    logged,
+    problems,
+    search,
+    suggestions,
+    teach,
+    visit,
+)
 from tests.support.waiting import eventually
 
 DURING = {f"fees -n{number}": 1 for number in range(40)}
@@ -35,6 +45,16 @@ def test_with_the_database_locked_searching_goes_on_and_nothing_is_lost(taught, 
         assert "database is locked" in goalsearch(installation.folder, "status")
     eventually(lambda: logged(installation.database_url).items() >= DURING.items())
     eventually(lambda: not problems(taught))
+
+
+def test_searches_and_clicks_during_a_long_import_are_all_logged(server, installation, tmp_path):
+    history, crowd = tmp_path / "history.csv", Crowd()
+    rows = (f"2026-01-01T10:00:00Z,{n},topic {n % 999},{FEES}\n" for n in range(100_000))
+    history.write_text("time,visitor,query,url\n" + "".join(rows))
+    with crowd.visiting(server, at_once=2):
+        assert "100,000" in goalsearch(installation.folder, "log", "import", history)
+    assert crowd.clicked
+    assert crowd.lost(installation.database_url) == set()
 
 
 class TestFullDisk:

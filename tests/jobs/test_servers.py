@@ -2,7 +2,6 @@
 
 import os
 import signal
-import socket
 import subprocess
 import sys
 from contextlib import contextmanager, suppress
@@ -16,6 +15,7 @@ from goalsuggest.jobs import Runs
 from goalsuggest.log import Database
 from tests.jobs.host import SECONDS
 from tests.jobs.test_scheduler import hanging_child
+from tests.support.server import free_port
 from tests.support.waiting import eventually
 
 GUNICORN = "gunicorn --bind 127.0.0.1:{port} --no-control-socket tests.jobs.host:create_app()"
@@ -26,8 +26,7 @@ FLASK = "flask --app tests.jobs.host run --port {port}"
 def serve(pytestconfig, tmp_path):
     @contextmanager
     def serve(command, **environment):
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            port = probe.getsockname()[1]
+        port = free_port()
         server = subprocess.Popen(
             [sys.executable, "-m", *command.format(port=port).split()],
             cwd=pytestconfig.rootpath,

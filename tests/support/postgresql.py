@@ -3,7 +3,6 @@
 import os
 import shutil
 import signal
-import socket
 import subprocess
 import tempfile
 from contextlib import contextmanager, suppress
@@ -14,6 +13,7 @@ import psutil
 import pytest
 
 from tests.support.needs import need
+from tests.support.server import free_port
 
 
 @pytest.fixture(scope="session")
@@ -44,8 +44,7 @@ class PostgreSQL:
         self._programs = find_programs()
         self._numbers = count(1)
         self._user = "nobody" if os.geteuid() == 0 else None  # it refuses to run as root
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            self.port = probe.getsockname()[1]
+        self.port = free_port()
 
     def __enter__(self):
         self._folder = Path(tempfile.mkdtemp(prefix="postgresql-"))
