@@ -1,24 +1,24 @@
 """The embedded index, as its users see it."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from os import PathLike
 from pathlib import Path
 
-from goalindex import offers, spelling
 from goalindex.analysis import analyzer_for
+from goalindex.answering import Answering
 from goalindex.embedded.lock import write_lock
 from goalindex.embedded.reader import Reader, View
 from goalindex.embedded.searcher import Searcher
 from goalindex.embedded.store import LostCommitError, Store
 from goalindex.embedded.writer import Writer, salvage
-from goalindex.model import Found, Page
+from goalindex.model import Page
 from goalindex.pages import stored_url, tidy
 from goalindex.problems import REPAIR, other_language
-from goaltext import Query, StorageError, parse
+from goaltext import StorageError
 
 
-class Index:
+class Index(Answering):
     """A `SearchIndex` in a folder, which is made at the first write.
 
     Any number of threads and processes may use it. Writers take turns, and give up after
@@ -57,43 +57,11 @@ class Index:
             writer.commit()
             return lost
 
-    def get(self, url: str) -> Page | None:
-        found = self._searcher().find(url)
-        return found[0].segment.page(found[1]) if found else None
-
     def pages(self) -> Iterator[Page]:
         view = self._reader.fresh_view()
         if lost := self._lost_pages(view):
             raise StorageError(lost)
         return (page for live in view.searcher.segments for page in live.pages())
-
-    def count(self) -> int:
-        return sum(live.count for live in self._searcher().segments)
-
-    def search(
-        self, query: str | Query, page: int = 1, per_page: int = 10, snippets: bool = True
-    ) -> Found:
-        return self._searcher().search(parse(query), page, per_page, snippets)
-
-    def correct(self, query: str | Query) -> str | None:
-        return spelling.correct(parse(query), self._searcher(), self.has_hits)
-
-    def has_hits(self, query: Query, url: str | None = None) -> bool:
-        return self._searcher().has_hits(query, url)
-
-    def sites(self, query: Query) -> Mapping[str, int]:
-        return self._searcher().sites(query)
-
-    def title(self, url: str) -> str | None:
-        found = self._searcher().find(url)
-        return found[0].segment.title(found[1]) if found else None
-
-    def phrases(self, query: Query, limit: int) -> Sequence[tuple[str, str]]:
-        searcher = self._searcher()
-        return offers.narrowing(query, searcher.analyzer, searcher.phrases_holding, limit)
-
-    def completions(self, prefix: Query, limit: int) -> Sequence[str]:
-        return offers.completing(prefix, self._searcher().phrases_starting, limit)
 
     def problem(self) -> str | None:
         try:

@@ -14,7 +14,7 @@ from goalindex.embedded.hits import Matches, ranked_hits
 from goalindex.embedded.live import LiveSegment
 from goalindex.embedded.matching import Matcher
 from goalindex.embedded.segment import Segment
-from goalindex.model import Found
+from goalindex.model import Found, Page
 from goalindex.pages import stored_url
 from goalindex.paging import nearest_page
 from goalindex.phrases import Phrase
@@ -66,6 +66,17 @@ class Searcher:
         found = self.find(url)
         return found is not None and Matcher(found[0], plan.terms).fits(plan, found[1])
 
+    def count(self) -> int:
+        return sum(live.count for live in self.segments)
+
+    def get(self, url: str) -> Page | None:
+        found = self.find(url)
+        return found[0].segment.page(found[1]) if found else None
+
+    def title(self, url: str) -> str | None:
+        found = self.find(url)
+        return found[0].segment.title(found[1]) if found else None
+
     def find(self, url: str) -> tuple[LiveSegment, int] | None:
         """The page at any spelling of `url`: its segment, and its number there."""
         return self._find(url) or self._find(stored_url(url))
@@ -81,7 +92,6 @@ class Searcher:
         return counts
 
     def phrases_holding(self, terms: Sequence[str], scope: Scope) -> Iterator[tuple[str, str]]:
-        """The phrases in `scope` that hold all these terms, best first, each with its URL."""
         lists: list[Iterator[tuple[Phrase, Strings]]] = []
         for live in self.segments:
             numbers = [n for n in map(live.segment.terms.find, terms) if n is not None]
@@ -93,8 +103,6 @@ class Searcher:
                 yield phrase.text, urls[phrase.page]
 
     def phrases_starting(self, key: str, scope: Scope) -> Iterator[str]:
-        """The phrases in `scope` in which some word may start `key`, best first."""
-
         def rank(phrase: Phrase) -> tuple[bool, float]:
             return not offers.key(phrase.text).startswith(key), -phrase.worth
 

@@ -5,12 +5,13 @@ from typing import Any
 
 from goalindex import offers
 from goalindex.analysis import Analyzer
-from goalindex.model import Found, Hit
+from goalindex.model import Found, Hit, Page
 from goalindex.opensearch import queries
 from goalindex.opensearch.cluster import Cluster
-from goalindex.opensearch.documents import Json, document_id
+from goalindex.opensearch.documents import PAGE_FIELDS, Json, document_id, to_page
 from goalindex.opensearch.passages import passages
 from goalindex.opensearch.storage import RESULT_WINDOW, Facts
+from goalindex.pages import stored_url
 from goalindex.paging import nearest_page
 from goalindex.plan import Plan, exact_plan, partial_plan
 from goalindex.spelling import MIN_LETTERS
@@ -50,8 +51,12 @@ class Searcher:
     def count(self) -> int:
         return _total(self._ask(size=0, track_total_hits=True))
 
-    def fields(self, url: str, names: list[str]) -> Json | None:
-        return next(_sources(self._ask(query=_at(url), _source=names)), None)
+    def get(self, url: str) -> Page | None:
+        return next(map(to_page, _sources(self._ask(query=_at(url), _source=PAGE_FIELDS))), None)
+
+    def title(self, url: str) -> str | None:
+        found = _sources(self._ask(query=_at(url), _source=["title"]))
+        return next((page["title"] for page in found), None)
 
     def pages_with(self, token: str) -> int:
         holding = {"match_phrase": {"text_terms": self.analyzer.term(token)}}
@@ -135,7 +140,7 @@ class Searcher:
 
 
 def _at(url: str) -> Json:
-    return {"ids": {"values": [document_id(url)]}}
+    return {"ids": {"values": [document_id(stored_url(url))]}}
 
 
 def _total(answer: Json) -> int:
