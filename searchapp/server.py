@@ -6,13 +6,17 @@ import os
 import signal
 import socket
 import threading
+import time
+from contextlib import closing, suppress
 from functools import partial
 from pathlib import Path
+from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
 from flask import Flask
 from granian import Granian
 from granian.constants import Interfaces
 from granian.log import LogLevels
+from werkzeug.wsgi import ClosingIterator
 
 from goaltext import InputError
 from searchapp import create_app
@@ -39,8 +43,7 @@ def check_port(host: str, port: int) -> None:
 def serve(installation: Installation, host: str, port: int, workers: int) -> None:
     """Serve until interrupted. There is no access log: it would hold addresses and queries."""
     build_app(installation)  # a bad setting gets one clear message here, not one from each worker
-    address = f"http://{f'[{host}]' if ':' in host else host}:{port}"
-    print(f"Search: {address}/\nConsole: {address}/admin/\nPress Ctrl+C to stop.", flush=True)
+    threading.Thread(target=_announce, args=(host, port), daemon=True).start()
     server = Granian(
         "goalsearch",
         address=host if ":" in host else socket.gethostbyname(host),
@@ -56,12 +59,28 @@ def serve(installation: Installation, host: str, port: int, workers: int) -> Non
     server.serve(target_loader=partial(_start_worker, installation.folder), wrap_loader=False)
 
 
-def _start_worker(folder: Path) -> Flask:
+def _announce(host: str, port: int) -> None:
+    """Print the address once it answers, so that it can be opened at once."""
+    while True:
+        with suppress(OSError), socket.create_connection((host, port)):
+            break
+        time.sleep(0.1)
+    address = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+    print(f"Search: {address}/\nConsole: {address}/admin/\nPress Ctrl+C to stop.", flush=True)
+
+
+def _start_worker(folder: Path) -> WSGIApplication:
     threading.Thread(target=_stop_with_parent, daemon=True).start()
     app = create_app(folder)
     app.test_client().get("/healthz")  # the first request starts the scheduler
     gc.freeze()  # what is loaded by now stays, so collections need not walk it
-    return app
+    return partial(_in_one_piece, app)
+
+
+def _in_one_piece(app: Flask, environ: WSGIEnvironment, start: StartResponse) -> list[bytes]:
+    """Granian sends a list at once, and streams anything else at a higher cost."""
+    with closing(ClosingIterator(app(environ, start))) as body:
+        return list(body)
 
 
 def _stop_with_parent() -> None:

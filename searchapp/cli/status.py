@@ -66,6 +66,8 @@ def _shown(value: Any) -> str:
             return f"{value:%Y-%m-%d %H:%M:%S} UTC"
         case dict():
             return ", ".join(f"{name} {_shown(part)}" for name, part in value.items())
+        case list():
+            return " ".join(map(_shown, value)) or "none"
         case int():
             return f"{value:,}"
     return str(value)

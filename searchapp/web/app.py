@@ -30,6 +30,7 @@ def build_app(installation: Installation, *, scheduler: bool = True) -> Flask:
         MAX_CONTENT_LENGTH=MAX_REQUEST_BYTES,
         SEND_FILE_MAX_AGE_DEFAULT=3600,
     )
+    add_branding(app, installation)
     login = Login(admin_password(installation), installation.suggester)
     plugin = GoalSuggest(is_admin=login.is_admin)
     plugin.init_app(
@@ -43,7 +44,6 @@ def build_app(installation: Installation, *, scheduler: bool = True) -> Flask:
     )
     app.register_blueprint(login.blueprint(plugin))
     Views(installation, plugin).add_to(app)
-    add_branding(app, installation)
     add_error_pages(app, plugin)
     app.jinja_env.globals["is_admin"] = login.is_admin
     if settings.requests_per_minute:

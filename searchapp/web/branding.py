@@ -10,9 +10,11 @@ from searchapp.installation import Installation
 
 # Only the lightness is adjusted, and only as far as readable text needs.
 _ACCENT = """\
-:root {{ --accent: oklch(from {colour} min(l, 0.48) c h); }}
-@media (prefers-color-scheme: dark) {{
-  :root {{ --accent: oklch(from {colour} max(l, 0.8) min(c, 0.12) h); }}
+@supports (color: oklch(from red l c h)) {{
+  :root {{ --accent: oklch(from {colour} min(l, 0.48) c h); }}
+  @media (prefers-color-scheme: dark) {{
+    :root {{ --accent: oklch(from {colour} max(l, 0.8) min(c, 0.12) h); }}
+  }}
 }}
 """
 
