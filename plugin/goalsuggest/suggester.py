@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import fields
 from datetime import datetime
 from functools import partial
+from itertools import filterfalse, islice
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +23,7 @@ from goalsuggest.snapshot.serving import ServingSnapshot
 from goalsuggest.snapshot.store import SnapshotStore
 from goalsuggest.strategies import trends
 from goalsuggest.strategies.advising import advise
-from goalsuggest.strategies.completion import complete
+from goalsuggest.strategies.completion import complete, trending
 from goalsuggest.strategies.explaining import explain
 from goalsuggest.strategies.shortlist import Shortlist
 from goaltext import InputError, Query, parse
@@ -80,10 +81,17 @@ class Suggester:
         return trends.trend(self._serving.current(), parse(query).key, self.settings)
 
     def hot(self, limit: int = 20) -> list[Trend]:
-        """What is hot now and not blocked, the busiest first."""
+        """For the operator: what is hot now and not blocked, the busiest first."""
         snapshot, rules = self._serving.current(), self.rules.current()
-        keys = [key for key in trends.hot_queries(snapshot) if not rules.blocks(key)]
-        return [trends.trend(snapshot, key, self.settings) for key in keys[:limit]]
+        keys = (snapshot.queries[query] for query in trends.hot_queries(snapshot))
+        allowed = islice(filterfalse(rules.blocks, keys), limit)
+        return [trends.trend(snapshot, key, self.settings) for key in allowed]
+
+    def trending(self, limit: int = 5) -> list[str]:
+        """For searchers: those hot queries that read well and have hits."""
+        return list(
+            islice(trending(self._serving.current(), self.rules.current(), self.catalog), limit)
+        )
 
     def snapshot_problem(self) -> str | None:
         self._serving.current()

@@ -50,3 +50,13 @@ def test_counts_from_elsewhere_seed_completions_that_have_hits_and_nothing_else(
         batch.add_seeds({"parking permit": 3, "parking fines": 2, "parking garage": 90})
     assert completed(site, "park") == ["parking permit"]
     assert site.suggested("parking") == []
+
+
+def test_only_hot_queries_that_read_well_and_have_hits_are_shown_as_trending(site, index):
+    index.add([Page(url("a"), "Page", "snow day sale_20270101")])
+    site.daily("library", "a", times=50, days=range(41))
+    for query in ("snow day", "sale_20270101", "nothing here"):
+        site.add(query, "a", times=20, ago=60)
+    site.recompute()
+    assert len(site.suggester.hot()) == 3
+    assert site.suggester.trending() == ["snow day"]

@@ -17,8 +17,8 @@ def trend(snapshot: Snapshot, key: str, settings: Settings) -> Trend:
     return Trend(key, int(visitors[0]), history, threshold(visitors, last_hour, traffic, settings))
 
 
-def hot_queries(snapshot: Snapshot) -> list[str]:
+def hot_queries(snapshot: Snapshot) -> list[int]:
     """Those with most visitors today first."""
     queries = np.flatnonzero((snapshot.intents.goal == HOT) & snapshot.graph.eligible)
     today = snapshot.intents.visitors.table(queries)[:, 0]
-    return [snapshot.queries[query] for query in queries[np.argsort(-today, kind="stable")]]
+    return list(queries[np.argsort(-today, kind="stable")].tolist())
