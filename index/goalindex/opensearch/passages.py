@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from goalindex.tokens import read_stream, run_starts
 
 # About 400 characters, and on to the end of the word.
 _BLOCK = re.compile(r".{1,400}[a-zA-Z0-9]{0,100}", re.DOTALL)
+_BLOCKS_TRIED = 50  # after a match, for a better one
 
 
 def passages(bodies: Sequence[str], plan: Plan, analyzer: Analyzer) -> list[str]:
@@ -39,13 +41,17 @@ def passages(bodies: Sequence[str], plan: Plan, analyzer: Analyzer) -> list[str]
 def _best_span(body: str, plan: Plan, analyzer: Analyzer) -> tuple[int, int]:
     """The first block at whose end most of the plan's runs are in sight, and one to each side."""
     wanted = [in_a_row(run.tokens) for run in plan.runs]
+    openings = {token[:3] for run in plan.runs for token in run.tokens}
     edges = [0, *(block.end() for block in _BLOCK.finditer(body))]
     best, most = 0, 0
     before: tuple[str, ...] = ()
-    for number in range(len(edges) - 1):
-        if most == len(wanted):
+    for number, (start, end) in enumerate(pairwise(edges)):
+        if most == len(wanted) or (most and number > best + _BLOCKS_TRIED):
             break
-        terms = analyzer.terms(body[edges[number] : edges[number + 1]])
+        block = body[start:end].lower()
+        # A word starts as its stem does, which rules out most blocks at a glance.
+        is_promising = not block.isascii() or any(opening in block for opening in openings)
+        terms = analyzer.terms(block) if is_promising else ()
         in_sight = in_a_row(before + terms)
         if (found := sum(run in in_sight for run in wanted)) > most:
             best, most = number, found
