@@ -1,9 +1,10 @@
+import subprocess
 import zipfile
 
 import httpx
 
 from tests.support.server import BROWSER
-from tests.support.traffic import FEES, goalsearch, logged, search, visit
+from tests.support.traffic import FEES, goalsearch, logged, search, teach, visit
 from tests.support.waiting import eventually
 
 PERSONAL = ["ann.lee@mail.example", "212-555-0187", "4111111111111111", "078-05-1120"]
@@ -76,3 +77,15 @@ def test_no_address_and_nothing_masked_reaches_a_file_or_our_output(server, inst
         (name, t) for name, content in contents.items() for t in TRACES if t.encode() in content
     ]
     assert found == []
+
+
+def test_a_pruned_query_leaves_no_trace_in_the_data_folder(server, installation):
+    def files_with_it():
+        # By another process: closing the log here would drop this one's locks on it.
+        search = ["grep", "-rl", "embarrassing", installation.folder]
+        return subprocess.run(search, capture_output=True, text=True).stdout
+
+    teach(server, "fees OR embarrassing")
+    eventually(lambda: "snapshot.arrays" in files_with_it())
+    assert "3 searches" in goalsearch(installation.folder, "log", "prune", "--before", "2088-01-01")
+    eventually(lambda: not files_with_it())

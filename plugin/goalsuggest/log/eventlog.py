@@ -15,7 +15,7 @@ from goalsuggest.log.database import Database
 from goalsuggest.log.deletion import delete_events, delete_unused_texts
 from goalsuggest.log.events import WINDOW_SECONDS, Click, Origin, Search, search_id
 from goalsuggest.log.health import LogHealth
-from goalsuggest.log.hotline import checkpoint
+from goalsuggest.log.hotline import empty_write_ahead_log
 from goalsuggest.log.masking import mask
 from goalsuggest.log.reading import read_events
 from goalsuggest.log.recorder import MAX_WAITING, Recorder
@@ -103,7 +103,7 @@ class EventLog:
             searched = delete_events(self.database, searches, searches.c.time < moment)
             delete_unused_texts(self.database)
         if self.database.file:
-            checkpoint(self.database, "TRUNCATE")
+            empty_write_ahead_log(self.database)
         return Pruned(searched, clicked)
 
     def health(self) -> LogHealth:
