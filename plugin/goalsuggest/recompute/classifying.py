@@ -62,4 +62,4 @@ def _clicking_visitors(ledger: Ledger, windows: Windows, days: int) -> tuple[Act
 
 def _at(by_edge: Array, edges: Array) -> Array:
     """The values at `edges`, and 0 where an edge is -1."""
-    return np.asarray(np.append(by_edge, 0)[edges])
+    return np.asarray(np.pad(by_edge, (0, 1))[edges])
