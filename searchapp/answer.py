@@ -1,10 +1,11 @@
 """One answer to a query, which the page, the API and the command line each present."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from goalindex import Found, Hit
+from goalsuggest import Advice, Destination
 from goalsuggest.web import ShownSearch, attempt
 from goaltext import Query, parse
 from searchapp.installation import Installation
@@ -30,6 +31,9 @@ class Answer:
         def absolute(link: str) -> str:
             return origin + link if link.startswith("/") else link
 
+        def page(target: Hit | Destination, link: str) -> dict[str, str]:
+            return {"url": target.url, "title": target.title, "click_url": absolute(link)}
+
         search, found, destination = self.search, self.found, self.search.advice.destination
         return {
             "query": str(search.query),
@@ -39,20 +43,10 @@ class Answer:
             "partial": found.partial,
             "correction": self.correction,
             "correction_url": self.correction and absolute(search.correction_url(self.correction)),
-            "results": [
-                {
-                    "url": hit.url,
-                    "title": hit.title,
-                    "snippet": hit.snippet,
-                    "click_url": absolute(link),
-                }
-                for hit, link in self.hits()
-            ],
+            "results": [page(hit, link) | {"snippet": hit.snippet} for hit, link in self.hits()],
             "sites": dict(found.sites),
             "intent": search.advice.intent,
-            "destination": destination
-            and destination._asdict()
-            | {"click_url": absolute(search.click_url(destination.url, 0))},
+            "destination": destination and page(destination, search.click_url(destination.url, 0)),
             "suggestions": [
                 {"query": link.query, "kind": link.kind, "url": absolute(link.url)}
                 for link in search.suggestions()
@@ -64,13 +58,14 @@ def unlogged_answer(installation: Installation, typed: str, page: int) -> Answer
     query = parse(typed)
     found = installation.index.search(query, page, PER_PAGE)
     advice = attempt(installation.suggester.suggest, query, sites=full_matches(found)[1])
-    search = ShownSearch(query, advice) if advice else ShownSearch(query)
-    return Answer(search, found, correction(installation, query, found))
+    return Answer(
+        ShownSearch(query, advice or Advice()), found, correction(installation, query, found)
+    )
 
 
-def full_matches(found: Found) -> tuple[int, dict[str, int]]:
+def full_matches(found: Found) -> tuple[int, Mapping[str, int]]:
     """How many pages match every word, in all and by site."""
-    return (0, {}) if found.partial else (found.total, dict(found.sites))
+    return (0, {}) if found.partial else (found.total, found.sites)
 
 
 def correction(installation: Installation, query: Query, found: Found) -> str | None:

@@ -1,7 +1,6 @@
 """The ways on from a results page: other pages, other sites, a wider scope."""
 
 from dataclasses import dataclass
-from heapq import nlargest
 from operator import itemgetter
 
 from goalindex import SearchIndex
@@ -35,13 +34,15 @@ class ResultsPage:
         ]
 
     def sites(self) -> list[tuple[str, int, str]]:
-        """The sites with most hits, each with its count and link. One site is no choice."""
-        counts, text = self.answer.found.sites, self.box_text()
-        if len(counts) < 2:
-            return []
-        link = self.answer.search.variant_url
-        most = nlargest(MAX_SITES, counts.items(), key=itemgetter(1))
-        return [(site, count, link(f"{text} site:{site}")) for site, count in most]
+        """The sites with most hits that would narrow the search, each with its count and link."""
+        found, text, link = self.answer.found, self.box_text(), self.answer.search.variant_url
+        counts = dict(found.sites)
+        for host, count in found.sites.items():  # a scope covers its subdomains
+            while host := host.partition(".")[2]:
+                if host in counts:
+                    counts[host] += count
+        most = sorted(counts.items(), key=itemgetter(1), reverse=True)[:MAX_SITES]
+        return [(site, n, link(f"{text} site:{site}")) for site, n in most if n < found.total]
 
     def page_numbers(self) -> range:
         found = self.answer.found

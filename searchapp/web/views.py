@@ -78,5 +78,4 @@ class Views:
         return Answer(search, found, correction(self._installation, query, found))
 
     def _trending(self) -> list[str]:
-        trends = attempt(self._installation.suggester.hot, MAX_TRENDING) or []
-        return [trend.query for trend in trends]
+        return attempt(self._installation.suggester.trending, MAX_TRENDING) or []

@@ -101,7 +101,7 @@ def test_an_index_that_is_down_gives_a_clear_503_and_search_returns_with_it(camp
 
 
 def test_a_failing_plugin_leaves_the_results(campus, monkeypatch):
-    for name in ("suggest", "hot", "intent", "complete"):
+    for name in ("suggest", "trending", "intent", "complete"):
         monkeypatch.setattr(campus.suggester, name, lambda *_, **__: 1 / 0)
     assert campus.click("library", HOURS, who=1).location == HOURS
     assert {campus.get(url).status_code for url in ("/", "/search?q=zzqa")} == {200}

@@ -51,6 +51,14 @@ def test_a_site_link_narrows_the_search_and_its_chip_widens_it_again(untaught):
     assert len(links(untaught.get(links(narrowed, ".chip")[0]), ".hits a")) == 3
 
 
+def test_a_sites_count_is_what_its_link_finds_subdomains_included(tmp_path):
+    hosts = ["uni.example", "law.uni.example", "a.law.uni.example", "other.example"]
+    campus = Campus(tmp_path, pages=[Page(f"https://{host}/", "Fees") for host in hosts])
+    page = campus.search("fees")
+    found = [str(len(links(campus.get(link), ".hits a"))) for link in links(page, ".sites a")]
+    assert texts(page, ".sites span + span") == found == ["3", "2", "1", "1"]
+
+
 def test_each_chip_removes_only_its_own_part_of_the_scope(untaught):
     page = untaught.search("fees site:uni.example -site:law.uni.example")
     left = [texts(untaught.get(link), ".chip") for link in links(page, ".chip")]
