@@ -16,19 +16,22 @@ from goalindex.crawl.fetching import (
     answered,
 )
 from goalindex.crawl.links import resolve
-from goalindex.crawl.records import Outcome, Record
+from goalindex.crawl.records import Record
 from goalindex.crawl.settings import CrawlSettings
 from goalindex.crawl.sitemaps import MAX_SITEMAP_MEGABYTES, Sitemap, read_sitemap
-from goalindex.crawl.visits import Visit, is_indexable, read_answer
+from goalindex.crawl.visits import is_indexable
 from goalindex.sources.html import ROBOT_NAME
 from goaltext.urls import host_and_path
 
 MAX_REDIRECTS = 10
 MAX_SITEMAPS = 1000
-BARRED = "robots.txt bars it"
 
 _FAILURES_BEFORE_DOUBT = 5
 _ROBOTS_MEGABYTES = 2
+
+
+class Barred(Unusable):
+    """The site does not want the URL crawled."""
 
 
 class Host:
@@ -40,22 +43,19 @@ class Host:
         self._robots: dict[str, Protego] = {}
         self._failures = 0
 
-    def visit(self, url: str, earlier: Record | None) -> Visit | None:
-        """Fetch `url`. Given the `earlier` record, None means that it has not changed."""
-        if not self._allows(url):
-            return Visit(Outcome.WITHDRAWN, BARRED)
+    def fetch(self, url: str, earlier: Record | None) -> Answer:
+        """Request `url`, on condition that it has changed since the `earlier` record."""
+        self._check_allowed(url)
         conditions = _conditions(earlier)
         try:
             answer = self._get_page(url, conditions)
-        except Unusable as error:
-            return Visit(Outcome.MISSING, str(error))
         except Failure:
             self._doubt()
             raise
         self._failures = 0
         if answer.response.status_code == 304 and not conditions:
             raise Failure(f"{answered(304)} to a first request")
-        return read_answer(url, answer)
+        return answer
 
     def sitemaps(self, start: str) -> tuple[list[str], dict[str, str]]:
         """The URLs that the host's sitemaps list, and why any sitemap could not be used."""
@@ -100,8 +100,9 @@ class Host:
             except Failure as error:
                 raise Outage(str(error)) from error
 
-    def _allows(self, url: str) -> bool:
-        return bool(self._rules(url).can_fetch(url, ROBOT_NAME))
+    def _check_allowed(self, url: str) -> None:
+        if not self._rules(url).can_fetch(url, ROBOT_NAME):
+            raise Barred("robots.txt bars it")
 
     def _rules(self, url: str) -> Protego:
         scheme = url.partition(":")[0]
@@ -124,8 +125,8 @@ class Host:
         return content.decode("utf-8-sig", "replace")
 
     def _read_sitemap(self, url: str) -> Sitemap:
-        if host_and_path(url)[0] == self._name and not self._allows(url):
-            raise Unusable(BARRED)
+        if host_and_path(url)[0] == self._name:
+            self._check_allowed(url)
         return read_sitemap(self._get_file(url, MAX_SITEMAP_MEGABYTES))
 
     def _get_file(self, start: str, megabytes: float) -> bytes:

@@ -11,14 +11,14 @@ from functools import partial
 from threading import Event
 from typing import Any
 
-from goalindex.crawl.fetching import Failure, Fetcher, Outage, open_client
+from goalindex.crawl.fetching import Answer, Failure, Fetcher, Outage, Unusable, open_client
 from goalindex.crawl.frontier import Frontier, Lead
-from goalindex.crawl.hosts import Host
+from goalindex.crawl.hosts import Barred, Host
 from goalindex.crawl.ledger import Ledger
 from goalindex.crawl.records import Outcome, Record
 from goalindex.crawl.settings import CrawlSettings
 from goalindex.crawl.sites import CrawlSite, Sites
-from goalindex.crawl.visits import Visit
+from goalindex.crawl.visits import Visit, read_answer
 from goaltext.urls import host_and_path
 
 MAX_HOSTS_AT_ONCE = 32
@@ -97,7 +97,7 @@ class Walk:
         if trusted and _visited_in(trusted, lead.site):
             self._go_on(lead, trusted)
         else:
-            visiting = self._pool.submit(self._hosts[host].visit, lead.url, trusted)
+            visiting = self._pool.submit(self._hosts[host].fetch, lead.url, trusted)
             self._busy[visiting] = host, partial(self._take_visit, lead)
 
     def _take_sitemaps(self, site: CrawlSite, result: Future[Any]) -> None:
@@ -110,10 +110,10 @@ class Walk:
                     Record(url, site.url, site.round, reason=f"as a sitemap, {problem}")
                 )
 
-    def _take_visit(self, lead: Lead, result: Future[Visit | None]) -> None:
+    def _take_visit(self, lead: Lead, result: Future[Answer]) -> None:
         record = lead.record(self._ledger.records.get(lead.url))
         try:
-            visit = result.result()
+            visit = _read(lead.url, result)
         except Failure as error:
             self._ledger.put(record := replace(record, failure=str(error)))
             if isinstance(error, Outage):
@@ -161,6 +161,16 @@ class Walk:
                 if not (original and original.stands_for(record)):
                     lead = Lead(url, site, record.depth, record.source, afresh=True)
                     self._frontier.waiting[site.host].append(lead)
+
+
+def _read(url: str, result: Future[Answer]) -> Visit | None:
+    # Not in the host's thread: each thread that parses keeps memory for its largest page.
+    try:
+        return read_answer(url, result.result())
+    except Unusable as error:
+        return Visit(
+            Outcome.WITHDRAWN if isinstance(error, Barred) else Outcome.MISSING, str(error)
+        )
 
 
 def _visited_in(record: Record, site: CrawlSite) -> bool:
