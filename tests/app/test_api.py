@@ -1,8 +1,10 @@
 import pytest
 
 from goalsuggest.log import Origin
-from goaltext import StorageError
+from searchapp.installation import Installation
+from searchapp.web.app import build_app
 from tests.support.campus import HOURS, LAW_FEES
+from tests.support.waiting import eventually
 
 
 def test_the_answer_has_the_promised_shape(untaught):
@@ -86,18 +88,22 @@ def test_health_is_ok_after_a_recompute(campus):
     assert response.json["jobs"]["recompute"] == "idle"
 
 
-def test_an_index_that_is_down_gives_a_clear_503_and_search_returns_with_it(campus, monkeypatch):
-    def down(*_, **__):
-        raise StorageError("/secret/place is damaged.")
-
-    with monkeypatch.context() as patch:
-        patch.setattr(type(campus.installation.index), "search", down)
-        for path in ("/search", "/api/search"):
-            response = campus.get(path, q="library")
-            assert (response.status_code, response.headers["Retry-After"]) == (503, "30")
-            assert "cannot be read just now" in response.text
-            assert "/secret" not in response.text
-    assert campus.search("library").status_code == 200
+def test_a_damaged_index_gives_a_clear_503_and_search_returns_with_it(campus, tmp_path):
+    commits = {file: file.read_bytes() for file in tmp_path.glob("index/commit*.json")}
+    for file in commits:
+        file.write_text("{")
+    restarted = build_app(Installation(tmp_path), scheduler=False).test_client()
+    for url in ("/", "/search?q=library", "/api/search?q=library"):
+        response = restarted.get(url)
+        assert (response.status_code, response.headers["Retry-After"]) == (503, "30")
+        assert "cannot be read just now" in response.text
+        assert str(tmp_path) not in response.text
+    health = restarted.get("/healthz")
+    assert (health.status_code, health.json["status"]) == (503, "down")
+    assert "goalsearch reindex" in health.json["problems"][0]
+    for file, content in commits.items():
+        file.write_bytes(content)
+    eventually(lambda: restarted.get("/search?q=library").status_code == 200)
 
 
 def test_a_failing_plugin_leaves_the_results(campus, monkeypatch):

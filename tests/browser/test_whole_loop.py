@@ -1,3 +1,5 @@
+import re
+
 from playwright.sync_api import expect
 
 from goalindex import Page
@@ -54,6 +56,5 @@ def test_three_visitors_teach_a_suggestion_that_a_fourth_follows(tmp_path, open_
 
         admin = open_page(f"{server.url}/admin/")
         sign_in(admin)
-        expect(admin.get_by_text("Last success").first).to_be_visible()
-        expect(admin.get_by_text("Events read").first).to_be_visible()
-        expect(admin.get_by_role("button", name="Recompute now")).to_be_visible()
+        runs = admin.get_by_role("list", name="Recompute runs").get_by_role("listitem")
+        expect(runs.filter(has_text=re.compile("events read:? [1-9]", re.I)).first).to_be_visible()
