@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
+from goalsuggest.snapshot.snapshot import HOT
 from goalsuggest.strategies.lenders import FOCUSED, TWIN, names_page
 from goalsuggest.strategies.shortlist import Shortlist
 from goalsuggest.strategies.wording import (
@@ -43,10 +44,14 @@ def ways_in(
         graph.focus(way) >= FOCUSED and (alike.get(way, 0) >= TWIN or narrows(texts[way], key))
         for way in related
     )
+    intents = shortlist.snapshot.intents.goal
+
+    def standing(way: int) -> tuple[bool, float]:
+        trending_too = intents.item(way) == intents.item(shortlist.asked) == HOT
+        return trending_too, graph.merit.item(way) * (_RELATED_BONUS if way in related else 1)
+
     if related:
-        ways.sort(
-            key=lambda way: -graph.merit.item(way) * (_RELATED_BONUS if way in related else 1)
-        )
+        ways.sort(key=standing, reverse=True)
     for rank, way in enumerate(ways):
         if way not in related and not (on_topic and _names(shortlist, way, page)):
             if not rank:  # the lesser ways to such a page are no near misses
