@@ -81,6 +81,14 @@ def test_a_page_that_moves_without_a_redirect_is_found_at_its_new_url(site, craw
     assert indexed() == ALL - {"/c"} | {"/new"}
 
 
+def test_a_site_that_redirects_every_page_to_a_new_url_follows_them(site, crawler, indexed):
+    moved = {f"/new{path}": reply for path, reply in site.paths.items() if path != "/"}
+    site.paths = {path: redirect(f"/new{path}") for path in ALL} | moved
+    site.paths["/new/"] = page("Home", "/new/a", "/new/b", "/new/c")
+    assert crawler.crawl().warnings == []
+    assert indexed() == {f"/new{path}" for path in ALL}
+
+
 @pytest.mark.parametrize(
     "reply",
     [

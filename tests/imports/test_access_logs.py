@@ -52,6 +52,12 @@ def test_other_engines_bots_errors_and_noise_teach_nothing(book):
     assert "192.0.2" not in str(summary)
 
 
+def test_a_call_to_an_api_is_no_click_but_a_page_about_one_is(book):
+    targets = ["/api/track?id=1", "/api/index.html", "/docs/api/"]
+    book.take("".join(line(5, target, RESULTS) for target in targets), site=SITE)
+    assert book.story() == [(5, "term fees", *(SITE + target for target in targets[1:]))]
+
+
 def test_the_same_query_much_later_is_a_new_search(book):
     book.take(line(0, "/search?q=aid") + line(7200, "/search?q=aid"), site=SITE)
     assert book.story() == [(0, "aid"), (7200, "aid")]

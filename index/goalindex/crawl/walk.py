@@ -168,9 +168,8 @@ def _read(url: str, result: Future[Answer]) -> Visit | None:
     try:
         return read_answer(url, result.result())
     except Unusable as error:
-        return Visit(
-            Outcome.WITHDRAWN if isinstance(error, Barred) else Outcome.MISSING, str(error)
-        )
+        outcome = Outcome.WITHDRAWN if isinstance(error, Barred) else Outcome.MISSING
+        return Visit(outcome, str(error))
 
 
 def _visited_in(record: Record, site: CrawlSite) -> bool:

@@ -32,7 +32,7 @@ _BYTE = re.compile(r"\\x([0-9A-Fa-f]{2})")
 _SHOWN = ("200", "206", "304")
 _PART_OF_A_PAGE = re.compile(
     r"\.(css|m?js|map|json|xml|png|jpe?g|gif|svg|ico|webp|avif|woff2?|[ot]tf|eot|webmanifest|axd)$"
-    r"|/(api|ajax|wp-json|cdn-cgi|autocomplete|suggest)(/|$)|admin-ajax\.php|(matomo|piwik)\.php",
+    r"|^/(api|ajax|wp-json|cdn-cgi)/(?!.*\.html?$)|/(autocomplete|admin-ajax\.php|matomo\.php)$",
     re.IGNORECASE,
 )
 _IRRELEVANT = "it is neither a search nor a click on a result"
@@ -50,9 +50,8 @@ class AccessReader:
             )
         self._traffic, self._earlier, self._options = traffic, earlier, options
         page = options.search_path.partition("?")[0]
-        self._host, self._path = _host_and_path(
-            page if "://" in page else f"{traffic.origin}/{page}"
-        )
+        address = page if "://" in page else f"{traffic.origin}/{page}"
+        self._host, self._path = _host_and_path(address)
         self._hour = lru_cache(100)(Times(options).seconds)
         self._typed = lru_cache(10_000)(self._read_typed)
         self._open: OrderedDict[tuple[int, str, str], Search] = OrderedDict()
@@ -82,10 +81,8 @@ class AccessReader:
             if typed is not None:
                 return self._search(line, typed, self._seconds(line["time"]), WINDOW_SECONDS), None
         elif (typed := self._typed_at(line["referrer"])) and not _PART_OF_A_PAGE.search(path):
-            url, time = (
-                self._traffic.url(self._address(line["host"], target)),
-                self._seconds(line["time"]),
-            )
+            url = self._traffic.url(self._address(line["host"], target))
+            time = self._seconds(line["time"])
             search = self._search(line, typed, time, _RESULTS_OPEN_SECONDS)
             return search, Click(search.id, time, url)
         raise Skip(_IRRELEVANT)
