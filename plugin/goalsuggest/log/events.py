@@ -31,7 +31,8 @@ class Origin(IntEnum):
     CORRECTION = 3
 
 
-@dataclass(frozen=True, slots=True)
+# Events are not frozen, since frozen ones are slow to make and an import makes millions.
+@dataclass(slots=True)
 class Search:
     """One visitor asking one query once. Paging, reloading and going back belong to it."""
 
@@ -55,7 +56,7 @@ class Search:
     """The search whose suggestion was clicked to make this one."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Click:
     """A visit to a result. Each page counts once in a search."""
 
