@@ -8,7 +8,7 @@ import tempfile
 import zlib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, BinaryIO, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,6 +20,7 @@ Array = NDArray[Any]
 # The file ends with a JSON table of contents, that table's length, and a checksum of it all.
 _FOOTER = struct.Struct("<QI")
 _ALIGNMENT = 64
+_BLOCK = 2**20
 
 
 def write_arrays(path: Path, version: int, facts: Any, arrays: Mapping[str, Array]) -> None:
@@ -46,10 +47,10 @@ def read_arrays(path: Path, version: int) -> tuple[Any, dict[str, Array]]:
     try:
         with path.open("rb") as file:
             mapped = memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
-        body = mapped[: -_FOOTER.size]
-        length, checksum = _FOOTER.unpack(mapped[-_FOOTER.size :])
-        if zlib.crc32(body) != checksum:
-            raise ValueError("its checksum is wrong")
+            body = mapped[: -_FOOTER.size]
+            length, expected = _FOOTER.unpack(mapped[-_FOOTER.size :])
+            if checksum_of(file, len(body)) != expected:
+                raise ValueError("its checksum is wrong")
         contents = json.loads(bytes(body[-length:]))
     except (OSError, ValueError, struct.error) as error:
         raise StorageError(f"{path} is missing or damaged: {error}.") from error
@@ -61,6 +62,14 @@ def read_arrays(path: Path, version: int) -> tuple[Any, dict[str, Array]]:
         name: np.ndarray(shape, dtype, buffer=body, offset=offset)
         for name, (dtype, shape, offset) in contents["layout"].items()
     }
+
+
+def checksum_of(file: BinaryIO, length: int) -> int:
+    """Of the next `length` bytes. They are read, not mapped, so that none stays resident."""
+    checksum = 0
+    for start in range(0, length, _BLOCK):
+        checksum = zlib.crc32(file.read(min(_BLOCK, length - start)), checksum)
+    return checksum
 
 
 class Strings:

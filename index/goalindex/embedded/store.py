@@ -6,7 +6,6 @@ Whoosh and the export are imported only where they are used, since a search need
 import os
 import secrets
 import shutil
-import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import lru_cache
@@ -21,7 +20,7 @@ from goalindex.embedded.segment import ARRAYS_VERSION, Segment
 from goalindex.model import Page
 from goalindex.problems import REPAIR
 from goaltext import StorageError
-from goaltext.arrays import read_arrays, write_arrays
+from goaltext.arrays import checksum_of, read_arrays, write_arrays
 
 Stamp = tuple[int, int, int] | None
 
@@ -134,8 +133,5 @@ def stamp(path: str | Path) -> Stamp:
 
 @lru_cache(maxsize=256)
 def _checksum(path: Path, _: Stamp) -> int:
-    checksum = 0
     with path.open("rb") as file:
-        while block := file.read(1 << 20):
-            checksum = zlib.crc32(block, checksum)
-    return checksum
+        return checksum_of(file, path.stat().st_size)
