@@ -1,4 +1,4 @@
-"""HTTP load from wrk, in which no query is asked twice."""
+"""HTTP load from wrk, over a list of requests."""
 
 import json
 import subprocess

@@ -2,6 +2,7 @@
 
 import json
 import os
+import random
 import shutil
 import subprocess
 import sys
@@ -39,13 +40,21 @@ Requests = Sequence[tuple[str, str]]
 
 def measure(work: Path, quick: bool) -> Iterator[Row]:
     pages = corpora.docs(work, quick)
-    queries = corpora.queries(pages, 3_000 if quick else 30_000, seed=7)
-    requests = [(f"/search?q={quote_plus(query)}", "") for query in queries]
+    queries = corpora.queries(pages, 3_000 if quick else 48_000, seed=7)
     seconds = 1 if quick else 5
     with TemporaryDirectory(dir=work) as folder:
         installation = _installation(Path(folder), work, queries, quick)
-        yield from _against_opensearch(installation, pages, queries, requests, seconds)
-        yield from _beside_jobs(installation, work, requests, seconds)
+        random.Random(0).shuffle(queries)
+        yield from _against_opensearch(installation, pages, queries, seconds)
+        yield from _beside_jobs(installation, work, _ours(queries), seconds)
+
+
+def _ours(queries: Sequence[str]) -> Requests:
+    return [(f"/search?q={quote_plus(query)}", "") for query in queries]
+
+
+def _theirs(queries: Sequence[str]) -> Requests:
+    return [("/pages/_search", json.dumps(_peer_search(query))) for query in queries]
 
 
 def _installation(folder: Path, work: Path, queries: Sequence[str], quick: bool) -> Installation:
@@ -58,7 +67,7 @@ def _installation(folder: Path, work: Path, queries: Sequence[str], quick: bool)
         chances = dict(zip(urls, (0.4, 0.2, 0.1, 0.05), strict=False))
         interests.append(Interest(query, chances, popularity=1 / (rank + 20)))
     installation, now = Installation(folder), time.time()
-    record(installation.suggester.log, simulate(interests, now - 60 * DAY, now, len(queries) / 6))
+    record(installation.suggester.log, simulate(interests, now - 60 * DAY, now, len(queries) / 10))
     installation.suggester.recompute()
     return installation
 
@@ -67,20 +76,19 @@ def _against_opensearch(
     installation: Installation,
     pages: Sequence[Page],
     queries: Sequence[str],
-    requests: Requests,
     seconds: int,
 ) -> Iterator[Row]:
-    peer_requests = [("/pages/_search", json.dumps(_peer_search(query))) for query in queries]
+    warm_up, *rounds = (queries[part :: ROUNDS + 1] for part in range(ROUNDS + 1))
     with OpenSearch(heap="2g") as peer, httpx.Client(base_url=peer.url, timeout=300) as client:
         _fill_peer(client, pages)
-        _check_agreement(client, installation, queries[:200])
-        load(peer.url, peer_requests, CONNECTIONS, 12 * seconds)  # the JVM warms up slowly
+        _check_agreement(client, installation, warm_up[:200])
+        load(peer.url, _theirs(warm_up), CONNECTIONS, 16 * seconds)  # the JVM warms up slowly
         with Server(installation.folder, WORKERS) as server:
-            load(server.url, requests, CONNECTIONS, seconds)
+            load(server.url, _ours(warm_up), CONNECTIONS, seconds)
             ours, theirs = [], []
-            for _ in range(ROUNDS):  # by turns, so that both meet the same noise
-                ours.append(_logged_load(server, installation, requests, seconds))
-                theirs.append(load(peer.url, peer_requests, CONNECTIONS, seconds))
+            for fresh in rounds:  # by turns, so that both meet the same noise
+                ours.append(_logged_load(server, installation, _ours(fresh), seconds))
+                theirs.append(load(peer.url, _theirs(fresh), CONNECTIONS, seconds))
     name = f"Results page with suggestions, logged, {CONNECTIONS} connections"
     rates = [median(run.per_second for run in runs) for runs in (ours, theirs)]
     yield Row(name, "requests/s", rates[0], "OpenSearch", rates[1], 2, more_is_better=True)
@@ -102,7 +110,7 @@ def _logged_load(
 
 
 def _fill_peer(client: httpx.Client, pages: Sequence[Page]) -> None:
-    """One merged shard with term vectors, which the fast vector highlighter needs."""
+    """One merged shard with term vectors, for the fast vector highlighter: its quickest."""
     text = {"type": "text", "analyzer": "english"}
     properties = {
         "url": {"type": "keyword", "index": False, "store": True},
