@@ -204,3 +204,64 @@ def test_without_a_catalog_a_site_is_offered_only_if_the_log_knows_others(log):
     assert log.suggested("library") == []
     log.add("map", "https://www.uni.example/map")
     assert log.suggested("library") == ["library site:lib.uni.example"]
+
+
+def test_a_new_fresh_form_beats_a_common_one_that_has_a_good_day(log):
+    log.daily("china", "travel", times=2)
+    log.daily("china travel", "travel", times=3)
+    log.add("china travel", "travel", times=8, ago=HOUR)
+    log.add("china", "quake", times=40, ago=HOUR)
+    log.add("china earthquake", "quake", times=4, ago=HOUR)
+    assert log.suggested("china")[0] == "china earthquake"
+
+
+@pytest.mark.parametrize("visitors", [2, 30])
+def test_a_divided_query_gets_each_of_its_senses(log, visitors):
+    for sense in ("tuition", "permits"):
+        log.add("fees", sense, times=visitors)
+        log.add(sense, sense, times=4)
+    assert sorted(log.suggested("fees")) == ["permits", "tuition"]
+
+
+def test_a_broader_query_for_the_same_page_is_not_offered(log):
+    log.add("late fees", "late", times=5)
+    log.add("late fees", "other", times=4)
+    log.add("late fees", "third", times=4)
+    log.add("late", "late", times=9)
+    assert log.suggested("late fees") == []
+
+
+def test_one_new_visitor_does_not_outweigh_last_terms_many(log):
+    for sense in ("tuition", "permits", "fines"):
+        log.add("fees", sense, times=40, ago=100 * DAY)
+        log.add(sense, sense, times=20, ago=100 * DAY)
+    log.add("fees", "fines", ago=DAY)
+    assert sorted(log.suggested("fees")) == ["fines", "permits", "tuition"]
+
+
+def test_an_excluded_word_is_not_suggested(shop):
+    assert "reach" not in str(shop.suggested("halo -reach"))
+    assert shop.near_misses("halo -reach")["halo reach"].endswith("the searcher excluded")
+
+
+@pytest.mark.parametrize(("query", "plural"), [("library", "libraries"), ("class", "classes")])
+def test_a_plural_is_the_query_over_again(log, query, plural):
+    log.add(query, "a", times=20)
+    log.add(query, "b", times=9)
+    log.add(plural, "b", times=9)
+    assert log.near_misses(query)[plural] == "it is the query over again"
+
+
+def test_a_rare_query_is_offered_its_siblings(shop):
+    assert shop.suggested("halo 3") == ["halo", "halo reach"]
+
+
+@pytest.mark.parametrize(
+    ("logged", "typed"),
+    [("batman xbox", "hitman xbox"), ("museum opening hours", "gym opening hours")],
+)
+def test_a_common_tail_makes_no_common_topic(log, logged, typed):
+    log.add(logged, "a", times=9)
+    for word in ("gym", "hitman"):
+        log.add(word, word, times=3)
+    assert logged not in log.suggested(typed)

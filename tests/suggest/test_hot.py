@@ -96,3 +96,12 @@ def test_clicks_on_our_own_trending_link_do_not_keep_it_hot(log):
     assert hot(log, NOW - DAY) == ["snow day"]
     assert hot(log) == []
     assert log.advice("snow day", "paper").intent != "hot"
+
+
+@pytest.mark.parametrize("logged_days", [3, 45])
+def test_queries_that_rise_with_one_piece_of_news_do_not_excuse_each_other(log, logged_days):
+    log.daily("china", "travel", times=2, days=range(1, logged_days))
+    for query, visitors in {"china": 40, "china earthquake": 80, "earthquake": 40}.items():
+        log.add(query, "quake", times=visitors, ago=3 * HOUR)
+    assert sorted(hot(log)) == ["china", "china earthquake", "earthquake"]
+    assert log.suggester.trend("china").threshold < 40

@@ -34,10 +34,9 @@ def classify(
     goal = np.zeros_like(paper)
     top = _at(edges.visitors, graph.best_edge)
     goal[(top > share * graph.visitors) & (top >= settings.min_visitors)] = NAVIGATIONAL
-    active = visitors.active_today()
-    traffic = Traffic.of(visitors.totals, days_logged, len(active))
-    rising = is_rising(visitors.table(active), last_hour.table(active)[:, 0], traffic, settings)
-    goal[active[rising]] = HOT
+    active, traffic = visitors.active_today(), Traffic.of(visitors, days_logged)
+    counts, rush = visitors.table(active), last_hour.table(active)[:, 0]
+    goal[active[is_rising(counts, rush, traffic.besides(counts), traffic, settings)]] = HOT
 
     return Intents(paper, goal, searches, visitors, last_hour, np.array([days_logged]))
 

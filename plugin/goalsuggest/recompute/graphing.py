@@ -12,6 +12,8 @@ from goaltext.arrays import Array
 
 # A search this soon after another is taken for a second try at the same goal.
 _SECOND_TRY_SECONDS = 300
+# Then a click stops fading, or one new visitor would outweigh any number of last term's.
+_MOST_HALF_LIVES = 4
 
 
 def build_graph(ledger: Ledger, windows: Windows, settings: Settings) -> Graph:
@@ -62,8 +64,8 @@ def _tally(ledger: Ledger, windows: Windows, settings: Settings) -> tuple[Edges,
 
     votes = marked(VOTE)
     half_lives = (windows.as_of - clicks.searched[votes]) / (settings.half_life_days * DAY)
-    # The floor keeps a very old click from weighing nothing at all.
-    weight = np.bincount(clicks.edge[votes], np.exp2(-half_lives.clip(max=64)), len(query))
+    worth = np.exp2(-half_lives.clip(max=_MOST_HALF_LIVES))
+    weight = np.bincount(clicks.edge[votes], worth, len(query))
     counts, recent = by_edge(inside), by_edge(inside & (clicks.searched > windows.recent_since))
     columns = (
         query,

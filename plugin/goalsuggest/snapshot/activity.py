@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from goalsuggest.snapshot.lists import pair, unpair
+from goalsuggest.snapshot.lists import pair, spans, unpair
 from goaltext.arrays import Array
 
 
@@ -27,12 +27,16 @@ class Activity:
     def active_today(self) -> Array:
         return self.query.compress(self.day == 0)
 
+    def busiest_today(self, limit: int) -> Array:
+        (rows,) = (self.day == 0).nonzero()
+        return np.asarray(self.query[rows[self.count[rows].argsort(kind="stable")[-limit:]]])
+
     def table(self, queries: Array) -> Array:
         """The counts of `queries`, a row for each and a column for each day."""
         queries = queries.astype(self.query.dtype)
         first, end = self.query.searchsorted(queries), self.query.searchsorted(queries, "right")
         owner = np.repeat(np.arange(len(queries)), end - first)
-        rows = np.arange(len(owner)) + (end - (end - first).cumsum())[owner]
+        rows = spans(first, end - first)
         counts = np.zeros((len(queries), len(self.totals)), np.int64)
         counts[owner, self.day[rows]] = self.count[rows]
         return counts

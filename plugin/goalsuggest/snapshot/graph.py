@@ -48,13 +48,17 @@ class Graph:
     """The eligible queries whose destination it is, by falling merit."""
 
     def outgoing(self, query: int) -> slice:
-        return slice(self.first_edge[query], self.first_edge[query + 1])
+        return slice(self.first_edge.item(query), self.first_edge.item(query + 1))
 
     def top_pages(self, query: int, limit: int) -> Iterator[tuple[int, float]]:
         """The query's weightiest pages, each with its weight."""
-        first, end = self.first_edge[query : query + 2].tolist()
+        first, end = self.first_edge.item(query), self.first_edge.item(query + 1)
         top = slice(first, min(end, first + limit))
         return zip(self.edges.page[top].tolist(), self.edges.weight[top].tolist(), strict=True)
+
+    def top_queries(self, page: int, limit: int) -> list[int]:
+        """The eligible queries with most clicks on the page."""
+        return list(self.edges.query[self.incoming[page][:limit]].tolist())
 
     def destination(self, query: int) -> int:
         """The page with most of the query's visitors. Without clicks 0, which is no page."""
@@ -62,10 +66,13 @@ class Graph:
         return 0 if edge < 0 else int(self.edges.page.item(edge))
 
     def focus(self, query: int) -> float:
-        """The share of the visitors of a query, which must have some, who go to its destination."""
-        return float(
-            self.edges.visitors.item(self.best_edge.item(query)) / self.visitors.item(query)
-        )
+        """For a query with clicks, the share of its visitors who go to its destination."""
+        visitors = self.visitors.item(query) or 1  # none, if nobody typed it
+        return float(self.edges.visitors.item(self.best_edge.item(query)) / visitors)
+
+    def led_lately(self, query: int, page: int) -> bool:
+        edge = self.edge(query, page)
+        return edge is not None and bool(self.edges.recent_clicks[edge])
 
     def edge(self, query: int, page: int) -> int | None:
         edges = self.outgoing(query)

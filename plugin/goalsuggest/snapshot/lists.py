@@ -21,7 +21,13 @@ class Lists:
         return cls(starts_of(owners, size), items[ranking(owners, merits)].astype(np.int32))
 
     def __getitem__(self, owner: int) -> Array:
-        return self.items[self.starts[owner] : self.starts[owner + 1]]
+        return self.items[self.starts.item(owner) : self.starts.item(owner + 1)]
+
+
+def spans(firsts: Array, lengths: Array) -> Array:
+    """The numbers in each of these ranges, end to end."""
+    shifts = (firsts + lengths - lengths.cumsum()).repeat(lengths)
+    return np.asarray(shifts + np.arange(len(shifts)))
 
 
 def starts_of(owners: Array, size: int) -> Array:

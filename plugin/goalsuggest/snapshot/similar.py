@@ -1,6 +1,5 @@
 """Finding the logged queries that are spelt like any given text."""
 
-from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
 from math import log1p, sqrt
@@ -8,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from goalsuggest.snapshot.lists import Lists, pair, unpair
+from goalsuggest.snapshot.lists import Lists, pair, spans, unpair
 from goaltext.arrays import Array
 
 # A common trigram says little, so it lists only its most used queries. That bounds a look-up.
@@ -50,21 +49,20 @@ class Similar:
         """The queries that share a trigram with `spelling`, and the cosine similarity of each."""
         text = f" {spelling} ".encode()
         wanted = {int.from_bytes(text[start : start + 3]) for start in range(len(text) - 2)}
-        lists, rarities = [], []
-        for trigram in wanted:
-            place = bisect_left(self.trigrams.data, trigram)
-            if place < len(self.trigrams) and self.trigrams[place] == trigram:
-                lists.append(self.holders[place])
-                rarities.append(self.rarity[place])
-        if not lists:
+        sought = np.fromiter(wanted, np.int32)
+        places = self.trigrams.searchsorted(sought)
+        places = places[places < self.trigrams.searchsorted(sought, "right")]
+        if not len(places):
             return self.members[:0], self.lengths[:0]
-        holders = np.concatenate(lists)
+        rarities, starts = self.rarity[places], self.holders.starts[places]
+        counts = self.holders.starts[places + 1] - starts
+        holders = self.holders.items[spans(starts, counts)]
         order = holders.argsort()
-        holders, shares = holders[order], np.repeat(rarities, [len(part) for part in lists])[order]
+        holders, shares = holders[order], rarities.repeat(counts)[order]
         firsts = np.concatenate(([True], holders[1:] != holders[:-1])).nonzero()[0]
         members, shared = holders[firsts], np.add.reduceat(shares, firsts)
         # A trigram that no query has is as rare as can be.
-        length = sqrt(sum(rarities) + (len(wanted) - len(lists)) * log1p(len(self.members)) ** 2)
+        length = sqrt(rarities.sum() + (len(wanted) - len(places)) * log1p(len(self.members)) ** 2)
         return self.members[members], shared / self.lengths[members] / length
 
 

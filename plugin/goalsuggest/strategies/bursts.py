@@ -1,12 +1,13 @@
 """When a query is hot. Each rule takes a row of counts for each query, and answers for each."""
 
 from bisect import bisect_left
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
 from goalsuggest.settings import Settings
+from goalsuggest.snapshot.activity import Activity
 from goaltext.arrays import Array
 
 # With many queries, some rise by luck. So many a day may pass for hot.
@@ -16,6 +17,9 @@ _STEADY_VISITORS = 5
 # A site with this many queries today was not idle on an empty day: its log was.
 _BUSY_SITE = 30
 _WEEKDAY_CHANCE = 0.01
+# One piece of news lifts a few queries to many times their usual. That is no rise of the site.
+_NEWS_QUERIES = 5
+_NEWS_RISE = 10
 
 
 def is_burst(today: Array, history: Array, deviations: float) -> Array:
@@ -47,19 +51,29 @@ class Traffic:
     known_days: Array
     """The days before today that the log covers."""
     queries_today: int
+    news: int
+    """Today's visitors who came for a piece of news."""
 
     @classmethod
-    def of(cls, by_day: Array, days_logged: int, queries_today: int) -> Self:
+    def of(cls, visitors: Activity, days_logged: int) -> Self:
+        by_day, queries_today = visitors.totals, len(visitors.active_today())
         days = np.arange(1, min(days_logged + 1, len(by_day)))
-        return cls(
-            by_day, days[by_day[days] > 0] if queries_today >= _BUSY_SITE else days, queries_today
-        )
+        known_days = days[by_day[days] > 0] if queries_today >= _BUSY_SITE else days
+        news = _news(visitors.table(visitors.busiest_today(_NEWS_QUERIES)), known_days)
+        return cls(by_day, known_days, queries_today, news.sum())
+
+    def besides(self, visitors: Array) -> Array:
+        """For each query, the visitors of the rest of the site, less those who came for news."""
+        others = self.by_day - visitors + _STEADY_VISITORS
+        others[:, 0] -= (self.news - _news(visitors, self.known_days)).clip(0)
+        return np.asarray(others)
 
 
-def is_rising(visitors: Array, last_hour: Array, traffic: Traffic, settings: Settings) -> Array:
+def is_rising(
+    visitors: Array, last_hour: Array, others: Array, traffic: Traffic, settings: Settings
+) -> Array:
     """Whether more visitors click today than luck, the site's own rise or the weekday explain."""
     days = traffic.known_days
-    others = traffic.by_day - visitors + _STEADY_VISITORS
     today, history, exposure = visitors[:, 0], visitors[:, days], others[:, days]
     usual = _usual_days(history, exposure, same_weekday=days % 7 == 0)
     before, exposure_before = (history * usual).sum(axis=1), (exposure * usual).sum(axis=1)
@@ -79,13 +93,20 @@ def is_rising(visitors: Array, last_hour: Array, traffic: Traffic, settings: Set
 def threshold(visitors: Array, last_hour: int, traffic: Traffic, settings: Settings) -> int:
     """The most visitors that one query, with these counts, could have today without being hot."""
 
+    others = traffic.besides(visitors[None])
+
     def rises_with(today: int) -> bool:
-        counts = np.concatenate([[today], visitors[1:]])
-        site = replace(traffic, by_day=traffic.by_day + counts - visitors)
-        return bool(is_rising(counts[None], np.array([min(last_hour, today)]), site, settings)[0])
+        counts, rush = np.array([[today, *visitors[1:]]]), np.array([min(last_hour, today)])
+        return bool(is_rising(counts, rush, others, traffic, settings)[0])
 
     ceiling = 10 * int(traffic.by_day.max()) + 100
     return bisect_left(range(ceiling), True, key=rises_with) - 1
+
+
+def _news(visitors: Array, known_days: Array) -> Array:
+    """For each query, today's visitors beyond what a busy day might bring."""
+    usual = visitors[:, known_days].sum(axis=1) / max(len(known_days), 1)
+    return np.asarray((visitors[:, 0] - _NEWS_RISE * usual).clip(0).astype(np.int64))
 
 
 def _usual_days(history: Array, exposure: Array, same_weekday: Array) -> Array:

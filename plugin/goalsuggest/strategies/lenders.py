@@ -2,7 +2,7 @@
 
 from goalsuggest.snapshot.graph import Graph
 from goalsuggest.snapshot.snapshot import Snapshot
-from goalsuggest.strategies.wording import is_slip, narrows, spelling
+from goalsuggest.strategies.wording import is_slip, narrows, shares_subject, spelling
 
 # A query is about one page if this share of its visitors go there.
 FOCUSED = 0.35
@@ -13,6 +13,8 @@ TWIN = 0.8
 _ALIKE = 0.55
 _WORTH_READING = 0.2
 
+# The less of the query a broader one keeps, the more it must be about one page.
+_TELLING = 0.15
 _NAMES_PAGE = 0.05
 _MOST_LENDERS = 12
 _MOST_SECOND_TRIES = 3
@@ -39,12 +41,11 @@ def _likeness(snapshot: Snapshot, key: str, query: int, cosine: float) -> float:
         return max(cosine, TWIN)
     if narrows(key, text):
         # What is left when words are dropped may be a mere category, or a stray word.
-        return (
-            cosine
-            if snapshot.graph.focus(query) >= FOCUSED and names_page(snapshot.graph, query)
-            else 0
-        )
-    return cosine if cosine >= _ALIKE or narrows(text, key) else 0
+        focus = snapshot.graph.focus(query)
+        is_telling = focus >= FOCUSED and focus * cosine >= _TELLING
+        return cosine if is_telling and names_page(snapshot.graph, query) else 0
+    is_alike = cosine >= _ALIKE and shares_subject(text, key)
+    return cosine if is_alike or narrows(text, key) else 0
 
 
 def names_page(graph: Graph, query: int) -> bool:

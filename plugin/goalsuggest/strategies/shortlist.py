@@ -23,6 +23,8 @@ class Shortlist:
     sites: Mapping[str, int] | None = None
     """The query's hits per site, partial matches aside, if the caller has them at hand."""
     explaining: bool = False
+    reserved: int = 0
+    """Places held for suggestions that come later."""
     suggestions: list[Suggestion] = field(default_factory=list)
     near_misses: list[NearMiss] = field(default_factory=list)
     asked: int = field(init=False)
@@ -33,7 +35,7 @@ class Shortlist:
 
     @property
     def room(self) -> int:
-        return self.settings.max_suggestions - len(self.suggestions)
+        return self.settings.max_suggestions - len(self.suggestions) - self.reserved
 
     def offer(
         self, suggestion: Suggestion, site: Site | None = None, vouched: bool = False
@@ -63,6 +65,10 @@ class Shortlist:
             return False
         return self.catalog is None or self.catalog.has_hits(parsed, url)
 
+    def url_for(self, query: int) -> str:
+        """Of a logged query's destination."""
+        return self.snapshot.pages[self.snapshot.graph.destination(query)]
+
     def is_gone(self, url: str) -> bool:
         return self.catalog is not None and self.catalog.title(url) is None
 
@@ -77,7 +83,7 @@ class Shortlist:
         return None if title is None or self.rules.blocks(title) else Destination(url, title or url)
 
     def _objection(self, words: str, text: str, narrowed: bool, vouched: bool) -> str | None:
-        if not self.room:
+        if self.room <= 0:
             return f"there are {self.settings.max_suggestions} better suggestions"
         if not narrowed and words.lower() == self.query.key:
             return "it is the query over again"

@@ -12,7 +12,7 @@ def trend(snapshot: Snapshot, key: str, settings: Settings) -> Trend:
     intents, query = snapshot.intents, np.array([snapshot.find(key)])
     visitors, last_hour = intents.visitors.table(query)[0], intents.last_hour.table(query)[0, 0]
     days_logged = int(intents.days_logged[0])
-    traffic = Traffic.of(intents.visitors.totals, days_logged, len(intents.visitors.active_today()))
+    traffic = Traffic.of(intents.visitors, days_logged)
     history = visitors[1 : days_logged + 1][::-1].tolist()
     return Trend(key, int(visitors[0]), history, threshold(visitors, last_hour, traffic, settings))
 

@@ -11,8 +11,10 @@ _PAGES_PER_LENDER = 6
 # All that is borrowed counts as much as this many of the query's own visitors.
 _BORROWED_VISITORS = 3
 
-# So many visitors may reach any page after any query, on a whim.
+# So many visitors may reach a busy page after any query, on a whim.
 _STRAY_VISITORS = 2
+# A page is not busy if this share of all its visitors come by the one query.
+_MAIN_SOURCE = 0.2
 _LEAST_SHARE = 0.1
 # A query is broad if it has this many visitors, and no page has this share of them.
 _BROAD_VISITORS = 20
@@ -45,5 +47,7 @@ def is_sought(graph: Graph, query: int, page: int) -> bool:
     if edge is None:
         return False
     broad = visitors >= _BROAD_VISITORS and graph.focus(query) < _BROAD_FOCUS
-    on_purpose = graph.edges.visitors.item(edge) - _STRAY_VISITORS
-    return bool(on_purpose > (0 if broad else _LEAST_SHARE * visitors))
+    needed = 0 if broad else _LEAST_SHARE * visitors
+    busy = graph.edges.weight.item(edge) < _MAIN_SOURCE * graph.page_weight.item(page)
+    went = graph.edges.visitors.item(edge)
+    return bool(went > (needed + _STRAY_VISITORS if busy else max(needed, 1)))

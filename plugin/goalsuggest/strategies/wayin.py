@@ -1,114 +1,91 @@
-"""Choosing the query to offer for a page: one that leads there, and that reads well here."""
+"""Choosing the query to offer for a page: one that leads there, and that is on topic here."""
 
 from collections.abc import Iterator, Mapping
 
 from goalsuggest.snapshot.snapshot import HOT
 from goalsuggest.strategies.lenders import FOCUSED, TWIN, names_page
+from goalsuggest.strategies.screening import reads_well
 from goalsuggest.strategies.shortlist import Shortlist
-from goalsuggest.strategies.wording import (
-    gist,
-    is_bare_number,
-    is_campaign_tag,
-    misspells,
-    narrows,
-    spelling,
-)
-from goaltext import words
+from goalsuggest.strategies.wants import is_sought
+from goalsuggest.strategies.wording import is_campaign_tag, narrows
 
 # A page's best few ways are read. Lesser ones count only if they are like the query.
 _WAYS_READ = 4
 _WAYS_IF_ALIKE = 32
-_RIVAL_SPELLINGS = 8
+_COMMONEST_QUERIES = 3
 # A query that is worded like the searcher's beats one that is this many times as common.
 _RELATED_BONUS = 3
-# Slips are rare. A spelling this many times commoner than another is the right one.
-_FAR_COMMONER = 10
+# A broader query gives the topic if it is well used, and keeps the telling words.
+_PARENT_VISITORS = 20
+_PARENT_LIKENESS = 0.4
 
 
-def ways_in(
-    shortlist: Shortlist, page: int, alike: Mapping[int, float], sought: bool
-) -> Iterator[int]:
-    """The queries fit to offer for `page`, best first.
+class WaysIn:
+    """A way to a page is a query that has it as its destination.
 
-    A query that is worded unlike the searcher's must name the page, and the page must be on topic:
-    `sought` by the query's own visitors, or the destination of its twin or a narrower form.
+    A way is on topic if it is *related*: a narrower form of the searcher's query, or a lender. So
+    is a sibling, as `halo reach` is for `halo odst`. Any other must name its page, and the log
+    must show that the page belongs to the searcher's topic.
     """
-    graph, texts, key = shortlist.snapshot.graph, shortlist.snapshot.queries, shortlist.query.key
-    ways = [
-        way
-        for rank, way in enumerate(graph.ways_in[page][:_WAYS_IF_ALIKE].tolist())
-        if way in alike or (rank < _WAYS_READ and way != shortlist.asked)
-    ]
-    related = {way for way in ways if way in alike or narrows(texts[way], key)}
-    on_topic = sought or any(
-        graph.focus(way) >= FOCUSED and (alike.get(way, 0) >= TWIN or narrows(texts[way], key))
-        for way in related
-    )
-    intents = shortlist.snapshot.intents.goal
 
-    def standing(way: int) -> tuple[bool, float]:
-        trending_too = intents.item(way) == intents.item(shortlist.asked) == HOT
-        return trending_too, graph.merit.item(way) * (_RELATED_BONUS if way in related else 1)
+    def __init__(self, shortlist: Shortlist, alike: Mapping[int, float]) -> None:
+        self._shortlist, self._alike, self._key = shortlist, alike, shortlist.query.key
+        self._graph, self._texts = shortlist.snapshot.graph, shortlist.snapshot.queries
+        self._twins = {query for query, likeness in alike.items() if likeness >= TWIN}
+        self._commonest_twin = max([shortlist.asked, *self._twins], key=self._graph.visitors.item)
+        self._parents = [self._texts[query] for query in alike if self._is_parent(query)]
 
-    if related:
-        ways.sort(key=standing, reverse=True)
-    for rank, way in enumerate(ways):
-        if way not in related and not (on_topic and _names(shortlist, way, page)):
-            if not rank:  # the lesser ways to such a page are no near misses
-                shortlist.refuse(texts[way], "it is off topic")
-        elif reads_well(shortlist, way):
-            yield way
+    def to(self, page: int) -> Iterator[int]:
+        """The queries fit to offer for `page`, best first."""
+        ways = self._worth_reading(page)
+        narrower = {way for way in ways if narrows(self._texts[way], self._key)}
+        if related := narrower | (self._alike.keys() & ways):
+            ways.sort(key=lambda way: self._standing(way, way in related), reverse=True)
+        belongs = ways and self._belongs(page, kin=narrower | self._twins.intersection(ways))
+        for way in ways:
+            if way in related or self._is_sibling(way) or (belongs and self._names(way, page)):
+                if reads_well(self._shortlist, way):
+                    yield way
+            elif way == ways[0]:  # the lesser ways to such a page are no near misses
+                self._shortlist.refuse(self._texts[way], "it is off topic")
 
+    def _worth_reading(self, page: int) -> list[int]:
+        ways = self._graph.ways_in[page][:_WAYS_IF_ALIKE].tolist()
+        best = [way for way in ways[:_WAYS_READ] if way != self._shortlist.asked]
+        return best + [way for way in ways[_WAYS_READ:] if way in self._alike]
 
-def reads_well(shortlist: Shortlist, query: int) -> bool:
-    text = shortlist.snapshot.queries[query]
-    if is_bare_number(text):
-        return shortlist.refuse(text, "it is a bare number")
-    if is_campaign_tag(text, underscores_suspect=shortlist.catalog is None):
-        return shortlist.refuse(text, "it is a campaign tag")
-    if _repeats(shortlist, query, text):
-        return shortlist.refuse(text, "it is the query over again")
-    if meant := _meant(shortlist, query, text):
-        return shortlist.refuse(text, f"it is a misspelling of “{meant}”")
-    return True
+    def _standing(self, way: int, is_related: bool) -> tuple[bool, float]:
+        intents = self._shortlist.snapshot.intents.goal
+        trending_too = intents.item(way) == intents.item(self._shortlist.asked) == HOT
+        return trending_too, self._graph.merit.item(way) * (_RELATED_BONUS if is_related else 1)
 
+    def _is_parent(self, lender: int) -> bool:
+        return (
+            self._alike[lender] >= _PARENT_LIKENESS
+            and self._graph.visitors.item(lender) >= _PARENT_VISITORS
+            and narrows(self._key, self._texts[lender])
+        )
 
-def _names(shortlist: Shortlist, query: int, page: int) -> bool:
-    """Whether the query is about the page, and says what the page's other visitors say."""
-    graph, texts = shortlist.snapshot.graph, shortlist.snapshot.queries
-    edge = graph.best_edge[query]
-    if graph.edges.visitors[edge] < shortlist.settings.min_visitors or graph.focus(query) < FOCUSED:
+    def _is_sibling(self, way: int) -> bool:
+        for parent in self._parents:
+            if narrows(self._texts[way], parent):
+                return self._graph.focus(way) >= FOCUSED
         return False
-    if names_page(graph, query):
-        return True
-    commonest = graph.edges.query[graph.incoming[page][:3]].tolist()
-    return any(narrows(texts[query], texts[other]) for other in commonest)
 
+    def _belongs(self, page: int, kin: set[int]) -> bool:
+        """Whether the query's visitors seek the page, or its twin or narrower form is about it."""
+        for way in kin:
+            if self._graph.focus(way) >= FOCUSED and not is_campaign_tag(self._texts[way]):
+                return True
+        return is_sought(self._graph, self._commonest_twin, page)
 
-def _repeats(shortlist: Shortlist, query: int, text: str) -> bool:
-    key, visitors = shortlist.query.key, shortlist.snapshot.graph.visitors
-    if gist(text) == gist(key):
-        return True
-    # `border lands` is another search than `borderlands`, and worth mending if it is a slip.
-    mends = visitors[query] >= _FAR_COMMONER * visitors[shortlist.asked]
-    return spelling(text) == spelling(key) and not mends
-
-
-def _meant(shortlist: Shortlist, query: int, text: str) -> str | None:
-    """The commoner query for the same page that this one is a slip of, if there is one."""
-    graph, texts = shortlist.snapshot.graph, shortlist.snapshot.queries
-    page, visitors = graph.destination(query), graph.visitors.item(query)
-    rivals = graph.edges.query[graph.incoming[page][:_RIVAL_SPELLINGS]]
-    commoner = {
-        texts[r]: count for r in rivals.tolist() if (count := graph.visitors.item(r)) > visitors
-    }
-    known_words = {word for rival in commoner for word in gist(rival)}
-    for rival, count in commoner.items():
-        # Other punctuation is no slip. Nor is a plural, unless it is far rarer.
-        if gist(rival) == gist(text) and (
-            count < _FAR_COMMONER * visitors or words(rival) == words(text)
-        ):
-            continue
-        if misspells(text, rival, known_words):
-            return rival
-    return None
+    def _names(self, way: int, page: int) -> bool:
+        """Whether the query is about the page, and says what the page's other visitors say."""
+        graph, texts = self._graph, self._texts
+        visitors = graph.edges.visitors.item(graph.best_edge.item(way))
+        if visitors < self._shortlist.settings.min_visitors or graph.focus(way) < FOCUSED:
+            return False
+        return names_page(graph, way) or any(
+            narrows(texts[way], texts[other])
+            for other in graph.top_queries(page, _COMMONEST_QUERIES)
+        )

@@ -10,10 +10,13 @@ from goaltext import words
 from goaltext.folding import CJK
 
 _REMEMBERED = 20_000
+_OPENING = 3
 
 _LETTER = re.compile(r"[^\W\d_]")
 _UNSPACED = re.compile(f"[{CJK}]")
 _NUMBERS = re.compile(r"\d+")
+# What differs between `fee` and `fees`, `library` and `libraries`, or `class` and `classes`.
+_ENDING = re.compile(r"(?:(?<=\w\w)(?:ies?|ys?)|(?<=ss|ch|sh)es?|(?<=x)es?|(?<!s)s)$")
 _DATED_TAG = re.compile(r"\d{4}\w*_|_\w*\d{4}|\butm_|[^\W\d]-?(19|20)\d\d[01]\d[0-3]\d\b")
 _URL = re.compile(r"https?://\S+|[\w-]+(\.[\w-]+)*\.[a-z]{2,}(/\S*)?")
 
@@ -32,7 +35,7 @@ def is_bare_number(text: str) -> bool:
     return _LETTER.search(text) is None
 
 
-def is_campaign_tag(text: str, underscores_suspect: bool) -> bool:
+def is_campaign_tag(text: str, underscores_suspect: bool = False) -> bool:
     """Whether a link, not a person, wrote this query."""
     return _DATED_TAG.search(text) is not None or (underscores_suspect and "_" in text)
 
@@ -40,7 +43,7 @@ def is_campaign_tag(text: str, underscores_suspect: bool) -> bool:
 @lru_cache(maxsize=_REMEMBERED)
 def gist(text: str) -> frozenset[str]:
     """What is left of a query when word order, punctuation and plurals are set aside."""
-    return frozenset(word.removesuffix("s") for word in words(text)) - {""}
+    return frozenset(_ENDING.sub("", word) for word in words(text)) - {""}
 
 
 def narrows(text: str, query: str) -> bool:
@@ -56,9 +59,16 @@ def narrows(text: str, query: str) -> bool:
     return query in text and query != text and _UNSPACED.search(query) is not None
 
 
+def shares_subject(text: str, other: str) -> bool:
+    """Whether one holds the other's opening. A common tail, such as `opening hours`, won't do."""
+    first, second = spelling(text), spelling(other)
+    return first[:_OPENING] in second or second[:_OPENING] in first
+
+
 def is_slip(typed: str, meant: str) -> bool:
     """Whether two spellings are close enough to be one word or query, typed wrongly once."""
-    allowed = 1 if len(meant) < 9 else 2
+    # Two errors are allowed in a long text, but `hitman xbox` is no slip of `batman xbox`.
+    allowed = 2 if len(meant) >= 9 and typed[:1] == meant[:1] else 1
     return (
         OSA.distance(typed, meant, score_cutoff=allowed) <= allowed
         and min(len(typed), len(meant)) >= 4
