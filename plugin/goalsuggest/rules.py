@@ -3,8 +3,10 @@
 import math
 import re
 import time
+from calendar import timegm
 from collections.abc import Callable, Iterable, Sequence
-from datetime import UTC, date, datetime
+from datetime import date
+from operator import contains
 from typing import Literal, NamedTuple
 
 from sqlalchemy import delete, insert, select
@@ -36,26 +38,24 @@ class Rules:
     """The rules in force at one moment."""
 
     def __init__(self, in_force: Iterable[Rule] = ()) -> None:
-        self._blocked: dict[str, list[list[str]]] = {}  # by first word
+        self._blocked: dict[str, list[list[set[str]]]] = {}  # by each form of the first word
         self._suggestions: dict[str, list[str]] = {}
         self._destinations: dict[str, str] = {}
         for rule in in_force:
             if rule.kind == "block":
-                phrase = _units(rule.phrase)
-                for spelling in (phrase, ["".join(phrase)]):
-                    self._blocked.setdefault(spelling[0], []).append(spelling)
+                self._block(_units(rule.phrase))
             elif rule.kind == "suggestion":
                 self._suggestions.setdefault(rule.phrase, []).append(rule.target)
             else:
                 self._destinations[rule.phrase] = rule.target
 
     def blocks(self, text: str) -> bool:
-        """Whether `text` holds a blocked phrase as whole words, in any case, spacing or accents."""
+        """Whether `text` holds a blocked phrase as whole words or their plurals, however spelt."""
         if not self._blocked:
             return False
         units = _units(text)
         return any(
-            units[start : start + len(phrase)] == phrase
+            start + len(phrase) <= len(units) and all(map(contains, phrase, units[start:]))
             for start, unit in enumerate(units)
             for phrase in self._blocked.get(unit, ())
         )
@@ -65,6 +65,12 @@ class Rules:
 
     def pinned_destination(self, query_key: str) -> str | None:
         return self._destinations.get(query_key)
+
+    def _block(self, units: list[str]) -> None:
+        for spelling in {tuple(units), ("".join(units),)}:
+            phrase = [_forms(unit) for unit in spelling]
+            for first in phrase[0]:
+                self._blocked.setdefault(first, []).append(phrase)
 
 
 class _Unknown(Rules):
@@ -117,7 +123,7 @@ class RuleBook:
             connection.execute(delete(rules).where(rules.c.id == rule))
 
     def _add(self, kind: str, phrase: str, target: str = "", until: date | None = None) -> None:
-        ends = int(datetime.combine(until, datetime.max.time(), UTC).timestamp()) if until else None
+        ends = timegm((until.year, until.month, until.day, 23, 59, 59)) if until else None
         if ends is not None and ends + 1 <= self._clock():
             raise InputError(f"{until} is over. Choose a later end date, or none.")
         same = {"kind": kind, "phrase": phrase, "target": target}
@@ -131,6 +137,18 @@ def _units(text: str) -> list[str]:
     if not text.isascii():
         text = _CJK_CHARACTER.sub(r" \1 ", fold(_INVISIBLE.sub("", text)))
     return words(text)
+
+
+def _forms(word: str) -> set[str]:
+    """`word` and its regular plurals. By its stem, `universe` would block `university` too."""
+    if len(word) < 3 or not word.isalpha():  # `it` is not the singular of `its`
+        return {word}
+    forms = {word, f"{word}s"}
+    if word.endswith(("s", "x", "z", "ch", "sh", "o")):
+        forms.add(f"{word}es")
+    if word.endswith("y"):
+        forms.add(f"{word[:-1]}ies")
+    return forms
 
 
 def _checked(typed: str, what: str) -> str:

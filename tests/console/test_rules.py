@@ -39,6 +39,12 @@ def book(tmp_path, clock):
         ("カンニング", "試験ｶﾝﾆﾝｸﾞ事件"),
         ("leak", "考试leak事件"),
         ("c++", "learn C++ now"),
+        ("exam leak", "exam leaks"),
+        ("exam leak", "exams leak"),
+        ("exam leak", "examleaks"),
+        ("etudiant", "Étudiants"),
+        ("virus", "campus viruses"),
+        ("frat party", "frat parties"),
     ],
 )
 def test_block_matches_however_the_phrase_is_written(phrase, text):
@@ -56,6 +62,10 @@ def test_block_matches_however_the_phrase_is_written(phrase, text):
         ("therapist", "the rapist"),
         ("泄题", "泄露问题"),
         ("c++", "c"),
+        ("it", "its"),
+        ("ass", "as"),
+        ("car", "cares"),
+        ("universe", "university"),
     ],
 )
 def test_block_leaves_other_words_alone(phrase, text):
@@ -79,6 +89,11 @@ def test_pin_holds_through_its_last_day_and_then_gives_way(book, clock):
     clock.now += 0.5
     assert book.current().pinned_destination("fees") == "https://uni.example/fees"
     assert len(book.all()) == 2
+
+
+def test_pin_may_end_on_the_last_day_of_the_calendar(admin):
+    page = admin.send("/rules", action="suggestion", query="a", suggestion="b", until="9999-12-31")
+    assert "31 Dec 9999" in page.text
 
 
 def test_pinning_again_changes_the_end_date(book):
