@@ -1,15 +1,15 @@
 """Copying what an installation cannot derive, from one database or index to another."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from secrets import token_hex
 from typing import Any
 
-from sqlalchemy import Connection, Select, Table, delete, func, insert, select, update
+from sqlalchemy import Connection, Select, Table, delete, func, insert, select
 
 from goalindex import Page, SearchIndex
 from goalindex.crawl import tables as crawl
 from goalsuggest import controls
 from goalsuggest.log import Database, schema
+from goalsuggest.log.marks import renew_epoch
 from goaltext import StorageError
 
 Counts = Mapping[str, int]
@@ -47,7 +47,7 @@ def copy_tables(
             table.name: _copy_rows(reader, rows, writer, table, progress)
             for table, rows in wanted.items()
         }
-        writer.execute(update(schema.meta).filter_by(name="epoch").values(value=token_hex(8)))
+        renew_epoch(writer)
     return counts
 
 

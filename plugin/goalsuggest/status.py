@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from statistics import mode
 from typing import TYPE_CHECKING
 
-from sqlalchemy import func, select
+from sqlalchemy import select
 
 from goalsuggest.jobs import JobStatus
 from goalsuggest.log import Database, LogHealth
-from goalsuggest.log.live import LIVE
-from goalsuggest.log.schema import searches
+from goalsuggest.log.marks import last_seq
+from goalsuggest.log.schema import LIVE, searches
 from goaltext import StorageError
 
 if TYPE_CHECKING:
@@ -25,7 +25,7 @@ LOPSIDED_SHARE = 0.9
 @dataclass(frozen=True)
 class Status:
     jobs: Mapping[str, JobStatus]
-    """Empty while the database cannot be read."""
+    """Empty while the database cannot be read, or a database server is failing."""
     log: LogHealth
     faults: Sequence[str]
     """What is not working now."""
@@ -51,6 +51,9 @@ def status(
     log = suggester.log.health()
     faults = [*_outage(log), *problems, *filter(None, [suggester.snapshot_problem()])]
     cautions = [*_losses(log), *cautions]
+    if log.problem and not suggester.database.file:
+        # A server that hangs would hold up each further question, and a balancer would drop us.
+        return Status({}, log, faults, cautions)
     try:
         statuses = {name: suggester.runs.status(name) for name in (*OWN_JOBS, *jobs)}
         cautions += _lone_visitor(suggester.database)
@@ -93,9 +96,9 @@ def _job_faults(jobs: Iterable[JobStatus]) -> Iterator[str]:
 
 
 def _lone_visitor(database: Database) -> Iterator[str]:
-    last = select(func.max(searches.c.seq)).correlate(None).scalar_subquery()
-    recent = (searches.c.seq > last - RECENT_SEARCHES) & (searches.c.batch == LIVE)
     with database.reading() as connection:
+        before = last_seq(connection, searches) - RECENT_SEARCHES
+        recent = (searches.c.seq > before) & (searches.c.batch == LIVE)
         visitors = connection.scalars(select(searches.c.visitor).where(recent)).all()
     if len(visitors) < FEW_SEARCHES:
         return

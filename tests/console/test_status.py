@@ -1,4 +1,7 @@
+from threading import get_ident
+
 import pytest
+from sqlalchemy import event
 
 from goalsuggest import Suggester
 from goalsuggest.jobs import Scheduler
@@ -94,6 +97,19 @@ def test_overview_explains_an_outage_while_it_lasts(postgresql, tmp_path, clock)
         assert admin.page("/inspector?q=fees").css(".strategy")
     eventually(lambda: status(suggester).healthy)
     suggester.log.close()
+
+
+def test_status_does_not_wait_out_a_server_that_hangs(postgresql, tmp_path, clock):
+    suggester = Suggester(postgresql.new_database(), folder=tmp_path, clock=clock)
+    admin = Admin(host_app(suggester))
+    admin.page("/")
+    asked = []
+    event.listen(suggester.database.engine, "do_connect", lambda *_: asked.append(get_ident()))
+    with postgresql.frozen():
+        assert "does not answer" in status(suggester).faults[0]
+        assert "does not answer" in admin.texts("/", ".notice.bad")[0]
+    assert get_ident() not in asked  # all the waiting was left to other threads
+    eventually(lambda: status(suggester).healthy)
 
 
 def test_recompute_now_has_the_scheduler_run_ahead_of_time(tmp_path):

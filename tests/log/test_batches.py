@@ -8,8 +8,8 @@ import pytest
 from sqlalchemy import func, insert, select
 
 from goalsuggest.log import Click, Search, schema, search_id
-from goalsuggest.log.batch import ROWS_PER_STEP
-from goalsuggest.log.reading import read_mark
+from goalsuggest.log.database import ROWS_PER_STEP
+from goalsuggest.log.marks import read_mark
 from goaltext import StorageError, parse
 
 MANY = ROWS_PER_STEP + 10

@@ -9,10 +9,10 @@ from flask.typing import ResponseReturnValue
 
 import goaltheme
 from goalsuggest.console import csrf
+from goalsuggest.console.context import Console
 from goalsuggest.console.experiment import change_experiment, experiment
 from goalsuggest.console.inspector import inspector
 from goalsuggest.console.overview import overview, run_now
-from goalsuggest.console.page import Console
 from goalsuggest.console.reports import report, report_csv
 from goalsuggest.console.rules import change_rules, rules
 from goaltext import GoalsearchError, InputError

@@ -4,7 +4,7 @@ from flask import request
 from flask.typing import ResponseReturnValue
 
 from goalsuggest.advice import STRATEGIES
-from goalsuggest.console.page import Console, back_to
+from goalsuggest.console.context import Console, back_to
 from goalsuggest.reports.arms import MEASURES, outcomes
 from goalsuggest.reports.rollups import open_rollups
 from goaltext import InputError

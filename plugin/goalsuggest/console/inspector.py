@@ -3,8 +3,8 @@
 from flask import request
 
 from goalsuggest.advice import STRATEGIES
+from goalsuggest.console.context import Console
 from goalsuggest.console.overview import trend_chart
-from goalsuggest.console.page import Console
 from goaltext import parse
 
 

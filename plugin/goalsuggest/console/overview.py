@@ -11,7 +11,7 @@ from sqlalchemy import func, select
 from goalsuggest.advice import Trend
 from goalsuggest.console import formats
 from goalsuggest.console.charts import Chart
-from goalsuggest.console.page import Console, back_to
+from goalsuggest.console.context import Console, back_to
 from goalsuggest.log.schema import batches
 from goalsuggest.reports.rollups import open_rollups
 from goalsuggest.reports.traffic import Daily, Period, daily

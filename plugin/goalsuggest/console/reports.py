@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from flask import Response, abort, request
 
-from goalsuggest.console.page import Console, typed_date
+from goalsuggest.console.context import Console, typed_date
 from goalsuggest.reports.rollups import open_rollups
 from goalsuggest.reports.traffic import EPOCH, REPORTS, Listing, Period
 from goaltext import InputError, Site
@@ -24,7 +24,7 @@ class Answer(NamedTuple):
     is_behind: bool
 
 
-def report(console: Console, name: str = "top-queries") -> str:
+def report(console: Console, name: str) -> str:
     answer = _answer(console, name, ROWS_ON_PAGE)
     today = console.now.date()
     presets = {f"{days} days": Period.ending(today, days) for days in (7, 30, 90)}

@@ -3,7 +3,7 @@
 from flask import request
 from flask.typing import ResponseReturnValue
 
-from goalsuggest.console.page import Console, back_to, typed_date
+from goalsuggest.console.context import Console, back_to, typed_date
 from goalsuggest.rules import Rule
 from goaltext import InputError
 

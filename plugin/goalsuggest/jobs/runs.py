@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, ClassVar
 
-from sqlalchemy import Connection, Row, delete, func, insert, select, update
+from sqlalchemy import Connection, Row, Select, delete, func, insert, select, update
 
 from goalsuggest.jobs.job import LIMIT_SECONDS, Job
 from goalsuggest.jobs.lease import LEASE_SECONDS, Run
@@ -16,13 +16,13 @@ from goalsuggest.jobs.timetable import (
     RETRY_SECONDS,
     JobStatus,
     PastRun,
-    Plan,
+    Timetable,
     is_due,
     moment,
     status_of,
 )
 from goalsuggest.log.database import Database
-from goalsuggest.log.reading import read_mark
+from goalsuggest.log.marks import read_mark
 from goalsuggest.log.schema import jobs, runs
 from goaltext import StorageError
 
@@ -64,18 +64,21 @@ class Runs:
         A new scheduler waits neither for new events nor as long as earlier failures would have it.
         """
         with self._database.reading() as connection:
-            stored = _plan(connection, job.name)
+            stored = _timetable(connection, job.name)
             rows = _newest(connection, job.name, len(RETRY_SECONDS))
         now, last = self._clock(), next(iter(rows), None)
-        plan = self._announce(job, stored, now)
+        timetable = self._announce(job, stored, now)
         first = last is None or last.started < scheduled_since
         history = [self._past(row) for row in (rows[:1] if first else rows)]
-        if self._is_live(last) or not is_due(plan, history, True, now):
+        # The mark is the dearest part to read, so first ask whether new events would make it due.
+        if self._is_live(last) or not is_due(timetable, history, True, now):
             return None
         with self._database.reading() as connection:
             mark = read_mark(connection)
         new_events = first or rows[0].mark != mark
-        return self._start(job.name, last, mark) if is_due(plan, history, new_events, now) else None
+        if not is_due(timetable, history, new_events, now):
+            return None
+        return self._start(job.name, last, mark)
 
     def request(self, name: str) -> None:
         """Have a scheduler run the job as soon as it can."""
@@ -83,26 +86,28 @@ class Runs:
 
     def status(self, name: str) -> JobStatus:
         with self._database.reading() as connection:
-            plan, rows = _plan(connection, name), _newest(connection, name, KEPT_RUNS + 1)
+            timetable = _timetable(connection, name)
+            rows = _newest(connection, name, KEPT_RUNS + 1)
             new_events = not rows or rows[0].mark not in (None, read_mark(connection))
-        return status_of(name, plan, [self._past(row) for row in rows], new_events, self._clock())
+        history = [self._past(row) for row in rows]
+        return status_of(name, timetable, history, new_events, self._clock())
 
     def history(self, name: str) -> list[PastRun]:
         """The latest runs, newest first."""
         with self._database.reading() as connection:
             return [self._past(row) for row in _newest(connection, name, KEPT_RUNS)]
 
-    def _announce(self, job: Job, stored: Plan, now: float) -> Plan:
+    def _announce(self, job: Job, stored: Timetable, now: float) -> Timetable:
         """Let other processes know the job's timetable, and that its scheduler is alive."""
-        plan = stored._replace(seconds=job.seconds, only_on_new_events=job.only_on_new_events)
-        if plan != stored or abs(now - (stored.scheduled or 0)) >= HEARTBEAT_SECONDS:
+        timetable = stored._replace(seconds=job.seconds, only_on_new_events=job.only_on_new_events)
+        if timetable != stored or abs(now - (stored.scheduled or 0)) >= HEARTBEAT_SECONDS:
             self._record(
                 job.name,
                 seconds=job.seconds,
                 only_on_new_events=job.only_on_new_events,
                 scheduled=now,
             )
-        return plan
+        return timetable
 
     def _await_turn(self, name: str, wait_seconds: float) -> Run:
         deadline = time.monotonic() + wait_seconds
@@ -152,18 +157,21 @@ class Runs:
         return PastRun(moment(row.started), moment(finished), finished - row.started, report, error)
 
 
-def _plan(connection: Connection, name: str) -> Plan:
-    row = connection.execute(select(*jobs.c[Plan._fields]).where(jobs.c.name == name)).first()
-    return Plan(*row or ())
+def _timetable(connection: Connection, name: str) -> Timetable:
+    row = connection.execute(select(*jobs.c[Timetable._fields]).where(jobs.c.name == name)).first()
+    return Timetable(*row or ())
+
+
+def _newest_first(name: str) -> Select[Any]:
+    return select(runs).where(runs.c.job == name).order_by(runs.c.id.desc())
 
 
 def _newest(connection: Connection, name: str, count: int) -> list[Row[Any]]:
-    newest = select(runs).where(runs.c.job == name).order_by(runs.c.id.desc())
-    return list(connection.execute(newest.limit(count)))
+    return list(connection.execute(_newest_first(name).limit(count)))
 
 
 def _latest(connection: Connection, name: str, lock: bool = False) -> Row[Any] | None:
-    latest = select(runs).where(runs.c.job == name).order_by(runs.c.id.desc()).limit(1)
+    latest = _newest_first(name).limit(1)
     return connection.execute(latest.with_for_update() if lock else latest).first()
 
 

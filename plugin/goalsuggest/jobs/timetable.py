@@ -41,7 +41,7 @@ class JobStatus:
     """Whether a scheduler is alive to run it."""
 
 
-class Plan(NamedTuple):
+class Timetable(NamedTuple):
     """What the schedulers have recorded of a job."""
 
     seconds: float | None = None
@@ -50,38 +50,42 @@ class Plan(NamedTuple):
     requested: bool | None = None
 
 
-def next_run(plan: Plan, history: Sequence[PastRun], new_events: bool, now: float) -> float | None:
+def next_run(
+    timetable: Timetable, history: Sequence[PastRun], new_events: bool, now: float
+) -> float | None:
     """The time from which the job is due, unless nobody has ever scheduled it."""
-    if plan.requested:
+    if timetable.requested:
         return now
-    if plan.seconds is None:
+    if timetable.seconds is None:
         return None
     # A start in the future means that the clock was put back.
     if not history or (started := history[0].started.timestamp()) > now + QUIET_SECONDS:
         return now
     if failures := list(takewhile(attrgetter("error"), history[: len(RETRY_SECONDS)])):
-        return started + min(plan.seconds, RETRY_SECONDS[len(failures) - 1])
-    if plan.only_on_new_events and not new_events:
-        return started + max(plan.seconds, QUIET_SECONDS)
-    return started + plan.seconds
+        return started + min(timetable.seconds, RETRY_SECONDS[len(failures) - 1])
+    if timetable.only_on_new_events and not new_events:
+        return started + max(timetable.seconds, QUIET_SECONDS)
+    return started + timetable.seconds
 
 
-def is_due(plan: Plan, history: Sequence[PastRun], new_events: bool, now: float) -> bool:
-    due = next_run(plan, history, new_events, now)
+def is_due(timetable: Timetable, history: Sequence[PastRun], new_events: bool, now: float) -> bool:
+    due = next_run(timetable, history, new_events, now)
     return due is not None and due <= now
 
 
 def status_of(
-    name: str, plan: Plan, history: Sequence[PastRun], new_events: bool, now: float
+    name: str, timetable: Timetable, history: Sequence[PastRun], new_events: bool, now: float
 ) -> JobStatus:
     last = next(iter(history), None)
     ended = [run for run in history if run.finished]
     success = next((run for run in ended if not run.error), None)
-    due = next_run(plan, history, new_events, now)
-    scheduled = plan.scheduled is not None and now - plan.scheduled < 3 * HEARTBEAT_SECONDS
+    due = next_run(timetable, history, new_events, now)
+    scheduled = (
+        timetable.scheduled is not None and now - timetable.scheduled < 3 * HEARTBEAT_SECONDS
+    )
     return JobStatus(
         name,
-        _state(last, neglected=is_due(plan, history, new_events, now) and not scheduled),
+        _state(last, neglected=is_due(timetable, history, new_events, now) and not scheduled),
         last_success=success.finished if success else None,
         next_run=None if due is None else moment(max(due, now) if scheduled else due),
         duration=success.duration if success else None,

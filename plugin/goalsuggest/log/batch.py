@@ -7,7 +7,7 @@ from dataclasses import replace
 from sqlalchemy import delete, insert, select, update
 
 from goalsuggest.log import schema
-from goalsuggest.log.database import Database
+from goalsuggest.log.database import ROWS_PER_STEP, Database
 from goalsuggest.log.deletion import delete_events
 from goalsuggest.log.events import Click, Search
 from goalsuggest.log.masking import mask
@@ -22,8 +22,6 @@ from goalsuggest.log.statements import (
 )
 from goaltext import StorageError
 
-# A transaction of this many rows holds up live events for some 10 ms.
-ROWS_PER_STEP = 2000
 REMEMBERED_TEXTS = 200_000
 BUSY = "Another import or prune is running. Try again when it has finished."
 

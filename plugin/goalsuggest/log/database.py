@@ -1,6 +1,5 @@
 """Connections and transactions on SQLite or PostgreSQL."""
 
-import sqlite3
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,11 +11,16 @@ from filelock import FileLock, Timeout
 from sqlalchemy import Connection, MetaData, QueuePool, Table, event, func, inspect, select
 from sqlalchemy.dialects import postgresql, sqlite
 
-from goalsuggest.log.engines import LOCK_SECONDS, open_engine
+from goalsuggest.log.background import BackgroundThread
+from goalsuggest.log.engines import LOCK_SECONDS, is_outage, open_engine
 from goalsuggest.log.fingerprints import fingerprint
 from goalsuggest.log.forks import before_forks, no_forks
 from goalsuggest.log.schema import FORMAT, meta, metadata
 from goaltext import StorageError
+
+# A transaction of this many rows holds up live events for some 10 ms.
+ROWS_PER_STEP = 2000
+PROBE_SECONDS = 1
 
 
 class Database:
@@ -94,13 +98,29 @@ class Database:
             yield
         except Exception as error:
             cause = getattr(error, "orig", error)
-            if not self._is_outage(cause):
+            if not is_outage(self.engine, cause):
                 raise
-            raise StorageError(self._describe(cause)) from error
+            reason = str(cause).partition("\n")[0].rstrip(".")
+            raise StorageError(f"{self} cannot be used: {reason}.") from error
+
+    def problem(self) -> str | None:
+        """Why the database cannot be read now, if it cannot. A server gets little time to say."""
+        try:
+            self.create()
+            BackgroundThread().submit(self._probe).result(None if self.file else PROBE_SECONDS)
+        except StorageError as error:
+            return str(error)
+        except TimeoutError:
+            return f"{self} does not answer within the timeout of {PROBE_SECONDS} s."
+        return None
 
     def close(self) -> None:
         """Close idle connections. The database opens new ones if it is used again."""
         self.engine.dispose()
+
+    def _probe(self) -> None:
+        with self.reading() as connection:
+            connection.execute(select(meta)).all()
 
     def _close_for_fork(self) -> None:
         # A child that inherits an open SQLite file believes that it holds the parent's locks.
@@ -154,22 +174,6 @@ class Database:
             for schema in schemas:
                 schema.create_all(connection)
             connection.execute(self.insert(meta).on_conflict_do_nothing(), facts)
-
-    def _is_outage(self, error: BaseException) -> bool:
-        if isinstance(error, sqlite3.Error):
-            # Plain SQLITE_ERROR is a mistake in a statement.
-            kind = type(error) in (sqlite3.OperationalError, sqlite3.DatabaseError)
-            return kind and getattr(error, "sqlite_errorname", "") != "SQLITE_ERROR"
-        if isinstance(error, OSError):
-            return self.file is not None and self.file.is_relative_to(error.filename or "?")
-        # A read-only standby, a transaction left idle and missing privileges have other classes.
-        refused = getattr(error, "sqlstate", None) in ("25006", "25P03", "42501")
-        driver = self.engine.dialect.loaded_dbapi
-        return refused or isinstance(error, driver.OperationalError | driver.InterfaceError)
-
-    def _describe(self, error: BaseException) -> str:
-        cause = str(error).partition("\n")[0].rstrip(".")
-        return f"{self} cannot be used: {cause}."
 
     def __str__(self) -> str:
         """The database's name for messages, without its password."""

@@ -3,14 +3,12 @@
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from secrets import token_hex
 
-from sqlalchemy import ColumnElement, Connection, Table, delete, func, select, update
+from sqlalchemy import ColumnElement, Connection, Table, delete, select
 
-from goalsuggest.log.database import Database
-from goalsuggest.log.schema import clicks, meta, pages, queries, searches, seeds
-
-ROWS_PER_STEP = 2000
+from goalsuggest.log.database import ROWS_PER_STEP, Database
+from goalsuggest.log.marks import last_seq, renew_epoch
+from goalsuggest.log.schema import clicks, pages, queries, searches, seeds
 
 
 def delete_events(database: Database, table: Table, condition: ColumnElement[bool]) -> int:
@@ -38,7 +36,7 @@ def _delete_unused(
 ) -> None:
     with database.reading() as connection:
         # On PostgreSQL the last few events may not have committed in order.
-        settled = (connection.scalar(select(func.max(events.c.seq))) or 0) - ROWS_PER_STEP
+        settled = last_seq(connection, events) - ROWS_PER_STEP
         unused = select(texts.c.id).where(*conditions).except_(select(events.c[column]))
         found = connection.scalars(unused).all()
     used_since = select(events.c[column]).where(events.c.seq > settled)
@@ -54,5 +52,5 @@ def _delete_unused(
 def _step(database: Database) -> Iterator[Connection]:
     with database.writing() as connection:
         yield connection
-        connection.execute(update(meta).where(meta.c.name == "epoch").values(value=token_hex(8)))
+        renew_epoch(connection)
     time.sleep(0.002)  # live events get their turn

@@ -1,4 +1,4 @@
-"""How each of the two databases is opened."""
+"""How each of the two databases is opened, and how each fails."""
 
 import selectors
 import sqlite3
@@ -34,6 +34,21 @@ def open_engine(url: str) -> Engine:
     if address.drivername in ("postgresql", "postgres", "postgresql+psycopg"):
         return _postgresql(address)
     raise InputError("The database URL must be sqlite:///FILE or postgresql://USER@HOST/DATABASE.")
+
+
+def is_outage(engine: Engine, error: BaseException) -> bool:
+    """Whether the driver's `error` is one that an operator can mend, and not a bug."""
+    if isinstance(error, sqlite3.Error):
+        # Plain SQLITE_ERROR is a mistake in a statement.
+        kind = type(error) in (sqlite3.OperationalError, sqlite3.DatabaseError)
+        return kind and getattr(error, "sqlite_errorname", "") != "SQLITE_ERROR"
+    if isinstance(error, OSError):
+        file = Path(str(engine.url.database))
+        return engine.name == "sqlite" and file.is_relative_to(error.filename or "?")
+    # A read-only standby, a transaction left idle and missing privileges have other classes.
+    refused = getattr(error, "sqlstate", None) in ("25006", "25P03", "42501")
+    driver = engine.dialect.loaded_dbapi
+    return refused or isinstance(error, driver.OperationalError | driver.InterfaceError)
 
 
 def _sqlite(file: Path) -> Engine:

@@ -15,12 +15,12 @@ from goalsuggest.log.database import Database
 from goalsuggest.log.deletion import delete_events, delete_unused_texts
 from goalsuggest.log.events import WINDOW_SECONDS, Click, Origin, Search, search_id
 from goalsuggest.log.health import LogHealth
-from goalsuggest.log.hotline import empty_write_ahead_log
 from goalsuggest.log.masking import mask
 from goalsuggest.log.reading import read_events
 from goalsuggest.log.recorder import MAX_WAITING, Recorder
-from goalsuggest.log.schema import clicks, meta, queries, searches, seeds
-from goaltext import Query, StorageError
+from goalsuggest.log.schema import clicks, queries, searches, seeds
+from goalsuggest.log.wal import empty_write_ahead_log
+from goaltext import Query
 
 
 class Pruned(NamedTuple):
@@ -108,14 +108,7 @@ class EventLog:
 
     def health(self) -> LogHealth:
         health = self._recorder.health()
-        if health.problem:
-            return health
-        try:
-            with self.database.reading() as connection:
-                connection.execute(select(meta)).all()
-        except StorageError as error:
-            return replace(health, problem=str(error))
-        return health
+        return replace(health, problem=health.problem or self.database.problem())
 
     def close(self) -> None:
         """Before a worker exits: write what is waiting, if the log takes it."""

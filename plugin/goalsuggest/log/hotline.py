@@ -3,7 +3,6 @@
 import sqlite3
 import threading
 import time
-from contextlib import closing
 from typing import Any
 
 from goalsuggest.log.database import Database
@@ -70,7 +69,7 @@ class Hotline:
         if self._database.file:
             connection.isolation_level = None
             connection.execute("PRAGMA busy_timeout = 0")
-            connection.execute("PRAGMA wal_autocheckpoint = 0")  # see `checkpoint`
+            connection.execute("PRAGMA wal_autocheckpoint = 0")  # see `wal.checkpoint`
         else:
             connection.autocommit = True
         self._cursor = connection.cursor()
@@ -80,29 +79,3 @@ class Hotline:
         if self._cursor:
             cursor, self._cursor = self._cursor, None
             cursor.connection.close()
-
-
-def checkpoint(database: Database) -> None:
-    """Fold SQLite's write-ahead log into its file, which is too slow for a searcher to wait for."""
-    with closing(Hotline(database)) as line:
-        # The log only starts over once a checkpoint has caught up with the writers. So copy the
-        # bulk beside them, and then hold them off for the little that they have added meanwhile.
-        for _ in range(2):
-            _checkpointed(line, "PASSIVE")
-        for _ in range(5):
-            if _checkpointed(line, "FULL"):
-                return
-
-
-def empty_write_ahead_log(database: Database) -> None:
-    """Deleted rows linger there. Readers get ten seconds to leave it, and no writer waits."""
-    with closing(Hotline(database)) as line:
-        for _ in range(100):
-            if _checkpointed(line, "PASSIVE") and _checkpointed(line, "TRUNCATE"):
-                return
-            time.sleep(0.1)
-
-
-def _checkpointed(line: Hotline, mode: str) -> bool:
-    [(busy, _, _)] = line.run(f"PRAGMA wal_checkpoint({mode})")
-    return not busy

@@ -6,10 +6,8 @@ from goalsuggest.log.database import Database
 from goalsuggest.log.events import IDS_PER_WINDOW, WINDOW_SECONDS, Click, Search
 from goalsuggest.log.fingerprints import fingerprint
 from goalsuggest.log.hotline import Hotline
+from goalsuggest.log.schema import LIVE
 from goalsuggest.log.statements import Statements, click_row, page_row, query_row, search_row
-
-LIVE = 0
-"""The batch of events that were not imported."""
 
 
 class LiveWriter:

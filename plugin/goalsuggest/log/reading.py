@@ -6,32 +6,18 @@ from operator import attrgetter
 from typing import Any
 
 from msgspec import json
-from sqlalchemy import ColumnElement, Connection, Row, Table, func, select
+from sqlalchemy import ColumnElement, Connection, Row, Table, select
 
 from goalsuggest.advice import Kind
 from goalsuggest.log.events import Click, Origin, Search
-from goalsuggest.log.schema import batches, clicks, meta, pages, queries, searches
+from goalsuggest.log.schema import batches, clicks, pages, queries, searches
 
-# On PostgreSQL an event may commit after others with higher numbers, but not this many.
-_LATEST = 10_000
 _SHOWN = json.Decoder(tuple[tuple[str, Kind], ...])
 
 
 def visible(events: Table) -> ColumnElement[bool]:
     """The condition that leaves out the searches or clicks of unfinished imports."""
     return events.c.batch.not_in(select(batches.c.id).where(batches.c.finished.is_(None)))
-
-
-def read_mark(connection: Connection) -> str:
-    """A text that changes whenever the visible events do."""
-    facts = [
-        connection.scalar(select(meta.c.value).where(meta.c.name == "epoch")),
-        connection.scalar(select(func.count(batches.c.finished))),
-    ]
-    for table in (searches, clicks):
-        last = connection.scalar(select(func.max(table.c.seq))) or 0
-        facts += [last, connection.scalar(select(func.count()).where(table.c.seq > last - _LATEST))]
-    return " ".join(map(str, facts))
 
 
 def read_events(connection: Connection) -> Iterator[tuple[Search, list[Click]]]:

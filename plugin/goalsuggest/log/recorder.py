@@ -6,13 +6,14 @@ import time
 from dataclasses import dataclass
 from functools import partial
 
+from goalsuggest.log.background import BackgroundThread
 from goalsuggest.log.database import Database
 from goalsuggest.log.events import Click, Search
 from goalsuggest.log.forks import after_forks, at_exit
 from goalsuggest.log.health import LogHealth, Notice
-from goalsuggest.log.helper import Helper
-from goalsuggest.log.hotline import PATIENCE_SECONDS, checkpoint
+from goalsuggest.log.hotline import PATIENCE_SECONDS
 from goalsuggest.log.live import LiveWriter
+from goalsuggest.log.wal import checkpoint
 from goaltext import StorageError
 
 MAX_WAITING = 50_000
@@ -47,7 +48,7 @@ class Recorder:
         self._problem: str | None = None
         self._dropped = self._written = 0
         self._notice = Notice(self._database.folder)
-        self._helper = Helper()
+        self._background = BackgroundThread()
         self._retrier: threading.Thread | None = None
 
     def record(self, event: Search | Click) -> int | None:
@@ -90,9 +91,9 @@ class Recorder:
         if self._embedded:
             self._written += 1
             if self._written % EVENTS_PER_CHECKPOINT == 0:
-                self._helper.submit(partial(checkpoint, self._database))
+                self._background.submit(partial(checkpoint, self._database))
             return self._writer.write(event)
-        write = self._helper.submit(partial(self._writer.write, event))
+        write = self._background.submit(partial(self._writer.write, event))
         try:
             return write.result(PATIENCE_SECONDS)
         except TimeoutError:

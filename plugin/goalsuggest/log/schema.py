@@ -16,6 +16,9 @@ from sqlalchemy import (
 
 FORMAT = 1
 
+LIVE = 0
+"""The batch of events that were not imported."""
+
 metadata = MetaData()
 
 # SQLite only numbers rows through a column that is spelt INTEGER.
@@ -49,7 +52,7 @@ pages = Table(
     sqlite_autoincrement=True,
 )
 
-# An import's rows are invisible until its batch is finished. Live events have batch 0.
+# An import's rows are invisible until its batch is finished.
 batches = Table(
     "batches",
     metadata,

@@ -9,7 +9,7 @@ from sqlalchemy import ColumnElement, Connection, FromClause, Select, case, exis
 from goalsuggest.advice import STRATEGIES, Intent
 from goalsuggest.log.events import WINDOW_SECONDS, Origin
 from goalsuggest.log.schema import clicks, pages, searches
-from goalsuggest.reports.tally import ARMS, DAY, PAGES, QUERIES, TAKEN, Kind, Tally, site_code
+from goalsuggest.reports.tally import ARMS, DAY, PAGES, QUERIES, TAKEN, Layout, Tally, site_code
 from goaltext import Site
 from goaltext.arrays import Array
 from goaltext.urls import host_and_path
@@ -105,10 +105,10 @@ def _columns(connection: Connection, statement: Select[Any]) -> Sequence[Sequenc
     return list(zip(*rows, strict=True)) or [()] * len(statement.selected_columns)
 
 
-def _tally(kind: Kind, *values: Any, hosts: frozenset[str] = frozenset()) -> Tally:
-    """`values` are in the kind's order: a column each, or one number for every row."""
+def _tally(layout: Layout, *values: Any, hosts: frozenset[str] = frozenset()) -> Tally:
+    """`values` are in the layout's order: a column each, or one number for every row."""
     columns = np.broadcast_arrays(*(np.asarray(value, np.int64) for value in values))
-    return Tally(kind, dict(zip(kind.keys + kind.counts, columns, strict=True)), hosts)
+    return Tally(layout, dict(zip(layout.keys + layout.counts, columns, strict=True)), hosts)
 
 
 def _sites(texts: Sequence[str], host_of: Callable[[str], str]) -> tuple[Array, frozenset[str]]:

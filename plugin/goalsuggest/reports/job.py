@@ -6,16 +6,16 @@ from collections.abc import Iterable
 from sqlalchemy import delete, insert
 
 from goalsuggest.log.database import Database
-from goalsuggest.log.live import LIVE
+from goalsuggest.log.schema import LIVE
 from goalsuggest.reports import tables
 from goalsuggest.reports.counting import Events, count_arms, count_traffic
 from goalsuggest.reports.manifest import Manifest, read_manifest, stored_parts, write_manifest
-from goalsuggest.reports.settling import settled_marks
-from goalsuggest.reports.tally import Kind, Tally
+from goalsuggest.reports.settling import settled_seqs
+from goalsuggest.reports.tally import Layout, Tally
 
 EVENTS_PER_STEP = 50_000
 
-Additions = dict[tuple[Kind, int], list[Tally]]
+Additions = dict[tuple[Layout, int], list[Tally]]
 
 
 def refresh(database_url: str) -> dict[str, int]:
@@ -32,14 +32,14 @@ def roll_up(database: Database) -> int:
     with database.reading() as connection:
         manifest = read_manifest(connection)
         imports = manifest.uncounted_imports(connection)
-    last_search, last_click = settled_marks(database)
+    last_search, last_click = settled_seqs(database)
     every = Events(imports, range(1, last_search + 1), range(1, last_click + 1))
     live = Events(
         {LIVE}, every.searches[manifest.last_search :], every.clicks[manifest.last_click :]
     )
     additions = _count(database, [live, every] if imports else [live])
-    for (kind, day), tallies in additions.items():
-        _add_to_day(database, manifest, kind, day, tallies)
+    for (layout, day), tallies in additions.items():
+        _add_to_day(database, manifest, layout, day, tallies)
     manifest.last_search = max(manifest.last_search, last_search)
     manifest.last_click = max(manifest.last_click, last_click)
     manifest.imports |= imports
@@ -54,19 +54,19 @@ def _count(database: Database, uncounted: Iterable[Events]) -> Additions:
             tallies = [*count_traffic(connection, step), *count_arms(connection, step)]
         for tally in tallies:
             for day, addition in tally.by_day():
-                additions[tally.kind, day].append(addition)
+                additions[tally.layout, day].append(addition)
     return additions
 
 
 def _add_to_day(
-    database: Database, manifest: Manifest, kind: Kind, day: int, additions: list[Tally]
+    database: Database, manifest: Manifest, layout: Layout, day: int, additions: list[Tally]
 ) -> None:
     with database.reading() as connection:
-        so_far = manifest.tallies(connection, kind, [day])
-    content = Tally.joined(kind, so_far + additions).summed().packed()
+        so_far = manifest.tallies(connection, layout, [day])
+    content = Tally.joined(layout, so_far + additions).summed().packed()
     with database.writing() as connection:
         added = insert(tables.parts).values(content=content).returning(tables.parts.c.id)
-        manifest.parts.setdefault(kind.name, {})[day] = connection.execute(added).scalar_one()
+        manifest.parts.setdefault(layout.name, {})[day] = connection.execute(added).scalar_one()
 
 
 def _publish(database: Database, manifest: Manifest) -> None:

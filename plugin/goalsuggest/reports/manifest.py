@@ -5,10 +5,10 @@ from collections.abc import Collection
 import msgspec
 from sqlalchemy import Connection, delete, insert, select
 
-from goalsuggest.log.live import LIVE
-from goalsuggest.log.schema import batches, meta
+from goalsuggest.log.marks import read_epoch
+from goalsuggest.log.schema import LIVE, batches
 from goalsuggest.reports import tables
-from goalsuggest.reports.tally import Kind, Tally
+from goalsuggest.reports.tally import Layout, Tally
 
 FORMAT = 1
 
@@ -21,7 +21,7 @@ class Manifest(msgspec.Struct):
     last_click: int = 0
     imports: set[int] = set()
     parts: dict[str, dict[int, int]] = {}
-    """Part ids, by kind and day."""
+    """Part ids, by layout and day."""
 
     @property
     def part_ids(self) -> set[int]:
@@ -31,15 +31,15 @@ class Manifest(msgspec.Struct):
         finished = select(batches.c.id).where(batches.c.finished.is_not(None))
         return set(connection.scalars(finished)) - self.imports - {LIVE}
 
-    def tallies(self, connection: Connection, kind: Kind, days: Collection[int]) -> list[Tally]:
-        ids = [part for day, part in self.parts.get(kind.name, {}).items() if day in days]
+    def tallies(self, connection: Connection, layout: Layout, days: Collection[int]) -> list[Tally]:
+        ids = [part for day, part in self.parts.get(layout.name, {}).items() if day in days]
         contents = select(tables.parts.c.content).where(tables.parts.c.id.in_(ids))
-        return [Tally.unpacked(kind, content) for content in connection.scalars(contents)]
+        return [Tally.unpacked(layout, content) for content in connection.scalars(contents)]
 
 
 def read_manifest(connection: Connection) -> Manifest:
     """The stored manifest. After a prune, or with a part lost, nothing counts as counted."""
-    epoch = connection.scalar(select(meta.c.value).where(meta.c.name == "epoch"))
+    epoch = read_epoch(connection)
     if content := connection.scalar(select(tables.manifest.c.content).filter_by(format=FORMAT)):
         stored = msgspec.json.decode(content, type=Manifest)
         if stored.epoch == epoch and stored.part_ids <= stored_parts(connection):

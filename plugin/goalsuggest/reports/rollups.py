@@ -4,15 +4,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
 
-from sqlalchemy import Connection, Table, func, select
+from sqlalchemy import Connection, Table, select
 
 from goalsuggest.log.database import Database
-from goalsuggest.log.live import LIVE
-from goalsuggest.log.schema import clicks, searches
+from goalsuggest.log.marks import last_seq
+from goalsuggest.log.schema import LIVE, clicks, searches
 from goalsuggest.reports import tables
 from goalsuggest.reports.counting import Events, count_arms, count_traffic
 from goalsuggest.reports.manifest import read_manifest
-from goalsuggest.reports.tally import ARMS, TAKEN, Kind, Tally
+from goalsuggest.reports.tally import ARMS, TAKEN, Layout, Tally
 
 MAX_UNCOUNTED = 30_000
 """How many searches, and how many clicks, a page will count itself when the job is behind."""
@@ -38,14 +38,14 @@ class Rollups:
         # An import may have begun before the last run, and only the job looks that far back.
         self.is_behind = left_out or bool(imports and manifest.last_search)
 
-    def tally(self, kind: Kind, days: range) -> Tally:
-        return Tally.joined(kind, self.pieces(kind, days))
+    def tally(self, layout: Layout, days: range) -> Tally:
+        return Tally.joined(layout, self.pieces(layout, days))
 
-    def pieces(self, kind: Kind, days: range) -> list[Tally]:
+    def pieces(self, layout: Layout, days: range) -> list[Tally]:
         """Tallies that add up to the whole, for a sum that has no need to join them first."""
-        recent = self._recent_arms if kind in (ARMS, TAKEN) else self._recent_traffic
-        stored = self._manifest.tallies(self.connection, kind, days)
-        return stored + [new.within(days) for new in recent if new.kind == kind]
+        recent = self._recent_arms if layout in (ARMS, TAKEN) else self._recent_traffic
+        stored = self._manifest.tallies(self.connection, layout, days)
+        return stored + [new.within(days) for new in recent if new.layout == layout]
 
     @cached_property
     def _recent_traffic(self) -> list[Tally]:
@@ -58,7 +58,7 @@ class Rollups:
     def _newest(self, table: Table, batches: set[int], counted: int) -> range:
         uncounted = select(table.c.seq).where(table.c.seq > counted, table.c.batch.in_(batches))
         too_old = uncounted.order_by(table.c.seq.desc()).offset(MAX_UNCOUNTED).limit(1)
-        last = self.connection.scalar(select(func.max(table.c.seq))) or 0
+        last = last_seq(self.connection, table)
         return range((self.connection.scalar(too_old) or counted) + 1, last + 1)
 
 

@@ -2,9 +2,10 @@
 
 import time
 
-from sqlalchemy import func, select, text
+from sqlalchemy import text
 
 from goalsuggest.log.database import Database
+from goalsuggest.log.marks import last_seq
 from goalsuggest.log.schema import clicks, searches
 from goaltext import StorageError
 
@@ -19,14 +20,13 @@ _WRITERS = text("""
 """)
 
 
-def settled_marks(database: Database) -> tuple[int, int]:
+def settled_seqs(database: Database) -> tuple[int, int]:
     """The numbers of the last search and click, once no lower number can still appear."""
     with database.reading() as connection:
-        last_search = connection.scalar(select(func.max(searches.c.seq))) or 0
-        last_click = connection.scalar(select(func.max(clicks.c.seq))) or 0
+        seqs = last_seq(connection, searches), last_seq(connection, clicks)
     if not database.file:  # SQLite has one writer at a time
         _await_writers(database)
-    return last_search, last_click
+    return seqs
 
 
 def _await_writers(database: Database) -> None:

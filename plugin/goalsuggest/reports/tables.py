@@ -4,7 +4,7 @@ from sqlalchemy import Column, Integer, LargeBinary, MetaData, Table, Text
 
 metadata = MetaData()
 
-# One packed tally for each kind and day. A part never changes: a new one takes its place.
+# One packed tally for each layout and day. A part never changes: a new one takes its place.
 parts = Table(
     "report_parts",
     metadata,

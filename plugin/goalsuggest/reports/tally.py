@@ -17,7 +17,9 @@ DAY = 86_400
 _Packed = tuple[frozenset[str], dict[str, tuple[str, bytes]]]
 
 
-class Kind(NamedTuple):
+class Layout(NamedTuple):
+    """The columns of one sort of tally."""
+
     name: str
     keys: tuple[str, ...]
     counts: tuple[str, ...]
@@ -25,11 +27,11 @@ class Kind(NamedTuple):
 
 _ARM = ("day", "experiment", "strategy", "intent", "visitor")
 
-QUERIES = Kind("queries", ("day", "query", "site"), ("searches", "empty", "clicked"))
-PAGES = Kind("pages", ("day", "page", "site"), ("clicks",))
-ARMS = Kind("arms", _ARM, ("searches", "shown", "clicked"))
+QUERIES = Layout("queries", ("day", "query", "site"), ("searches", "empty", "clicked"))
+PAGES = Layout("pages", ("day", "page", "site"), ("clicks",))
+ARMS = Layout("arms", _ARM, ("searches", "shown", "clicked"))
 # Keyed by search, which counts once as followed however many of its suggestions are taken.
-TAKEN = Kind("taken", (*_ARM, "search"), ("taken", "direct"))
+TAKEN = Layout("taken", (*_ARM, "search"), ("taken", "direct"))
 
 
 def site_code(host: str) -> int:
@@ -38,25 +40,25 @@ def site_code(host: str) -> int:
 
 @dataclass(frozen=True)
 class Tally:
-    kind: Kind
+    layout: Layout
     columns: Mapping[str, Array]
     hosts: frozenset[str] = frozenset()
     """The names behind the codes in the `site` column."""
 
     @classmethod
-    def joined(cls, kind: Kind, tallies: Sequence[Self]) -> Self:
+    def joined(cls, layout: Layout, tallies: Sequence[Self]) -> Self:
         nothing = np.zeros(0, np.int8)
         columns = {
             name: np.concatenate([nothing, *(tally[name] for tally in tallies)])
-            for name in kind.keys + kind.counts
+            for name in layout.keys + layout.counts
         }
-        return cls(kind, columns, frozenset().union(*(tally.hosts for tally in tallies)))
+        return cls(layout, columns, frozenset().union(*(tally.hosts for tally in tallies)))
 
     @classmethod
-    def unpacked(cls, kind: Kind, content: bytes) -> Self:
+    def unpacked(cls, layout: Layout, content: bytes) -> Self:
         hosts, packed = msgspec.msgpack.decode(content, type=_Packed)
         columns = {name: np.frombuffer(data, dtype) for name, (dtype, data) in packed.items()}
-        return cls(kind, columns, hosts)
+        return cls(layout, columns, hosts)
 
     def packed(self) -> bytes:
         columns = {name: (array.dtype.str, array.tobytes()) for name, array in self.columns.items()}
@@ -92,10 +94,10 @@ class Tally:
 
     def summed(self) -> Self:
         """One row for each key, in order, with each column as narrow as its values allow."""
-        ordered = self.where(np.lexsort([self[key] for key in reversed(self.kind.keys)]))
-        starts = _run_starts([ordered[key] for key in self.kind.keys])
-        columns = {key: ordered[key][starts] for key in self.kind.keys}
-        for count in self.kind.counts:
+        ordered = self.where(np.lexsort([self[key] for key in reversed(self.layout.keys)]))
+        starts = _run_starts([ordered[key] for key in self.layout.keys])
+        columns = {key: ordered[key][starts] for key in self.layout.keys}
+        for count in self.layout.counts:
             columns[count] = np.add.reduceat(ordered[count], starts, dtype=np.int64)
         return replace(self, columns={name: _narrowed(array) for name, array in columns.items()})
 

@@ -12,7 +12,7 @@ T = TypeVar("T")
 Orders = SimpleQueue[tuple[Future[Any], Callable[[], Any]] | None]
 
 
-class Helper:
+class BackgroundThread:
     """Unlike a ThreadPoolExecutor, it works on while the process exits, and never delays that."""
 
     def __init__(self) -> None:
