@@ -4,9 +4,10 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Protocol
 
-from goalindex import offers, spelling
+from goalindex import spelling
 from goalindex.analysis import Analyzer
 from goalindex.model import Found, Page
+from goalindex.phrases import offers
 from goaltext import Query, Scope, parse
 
 

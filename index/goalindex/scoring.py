@@ -8,6 +8,8 @@ B = 0.75
 PART_WEIGHTS = (1, 2, 2, 1)
 """How many times a token counts in the `text` field: title, headings, anchors, body."""
 
+PARTS = len(PART_WEIGHTS)
+
 TITLE_BOOST = 0.5
 """The title is scored again as a field of its own, so that a long body cannot drown it."""
 

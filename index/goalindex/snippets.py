@@ -90,11 +90,9 @@ def _quote(
                 last = position + len(run) - 1
                 if last == position or tokens[position : last + 1].tolist() == run:
                     opens, closes = starts[position], starts[last] + sizes[last]
-                    # Matches may overlap, and a phrase may run past the end.
-                    opens, closes = (
-                        opens if opens > start else start,
-                        closes if closes < stop else stop,
-                    )
+                    # Matches may overlap, and a phrase may run past the end. `max` is slower.
+                    opens = opens if opens > start else start
+                    closes = closes if closes < stop else stop
                     if opens < closes:
                         pieces += (utf8[start:opens], _OPEN, utf8[opens:closes], _CLOSE)
                         start = closes

@@ -19,6 +19,11 @@ def test_a_misspelling_is_mended_with_a_word_as_the_pages_write_it(index):
     assert index.correct('"Librery huors" -gym') == '"library hours" -gym'
 
 
+def test_a_word_of_the_greatest_length_can_be_the_correction(index):
+    index.add([page("a", "pseudopseudohypoparathyroidism")])
+    assert index.correct("pseudopseudohypoparathyriodism") == "pseudopseudohypoparathyroidism"
+
+
 def test_right_words_numbers_and_far_words_are_left_alone(index):
     index.add([page("a", "library fees room101"), page("b", "feet feet feet")])
     for typed in ("library", "libraries", "library feet", "room102", "zzqa", "library -feez"):

@@ -9,12 +9,14 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from click.testing import CliRunner
+from filelock import FileLock
 
 from goalindex import Index
-from goalindex.embedded import merging
+from goalindex.embedded import merging, reader
 from goaltext import StorageError
 from searchapp.cli import main
 from tests.index.sample import names, page
+from tests.support.waiting import eventually
 
 PRELUDE = """
 import os, resource, signal, sys
@@ -104,8 +106,8 @@ def test_threads_see_whole_commits_while_another_process_writes(index):
             time.sleep(0.001)
 
     with ThreadPoolExecutor() as pool:
-        for reader in [pool.submit(read) for _ in range(3)]:
-            reader.result()
+        for reading in [pool.submit(read) for _ in range(3)]:
+            reading.result()
     assert (writer.returncode, index.search("round29").total) == (0, 20)
 
 
@@ -136,6 +138,18 @@ def test_damaged_arrays_come_back(index, damage):
     damage(path)
     assert Index(index.folder).search("old") == before
     assert (path.read_bytes(), index.problem(), index.search("old")) == (content, None, before)
+
+
+def test_searching_goes_on_while_deleted_arrays_are_rebuilt(index, monkeypatch):
+    monkeypatch.setattr(reader, "_FILE_CHECK_SECONDS", 0)
+    running, (path,) = Index(index.folder), files(index, "*.arrays")
+    before = running.search("old")
+    with ThreadPoolExecutor() as pool, FileLock(index.folder / "rebuild.lock"):
+        path.unlink()
+        for _ in range(3):
+            assert pool.submit(running.search, "old").result(timeout=30) == before
+    eventually(path.exists)
+    assert (running.problem(), running.search("old")) == (None, before)
 
 
 def test_arrays_cut_short_under_a_running_reader_do_not_end_it(index):

@@ -61,12 +61,13 @@ class Index(Answering):
         view = self._reader.fresh_view()
         if lost := self._lost_pages(view):
             raise StorageError(lost)
-        return (page for live in view.searcher.segments for page in live.pages())
+        segments, entries = view.segments, view.commit.entries
+        return (page for entry in entries for page in segments[entry.name].pages(entry.removed))
 
     def problem(self) -> str | None:
         try:
             view = self._reader.fresh_view()
-            damage = self._lost_pages(view) or self._damaged_record(view)
+            damage = self._lost_pages(view) or self._damaged_whoosh_file(view)
             if damage and view is not self._reader.fresh_view():
                 return self.problem()  # a merge deleted files while we were looking
         except StorageError as error:
@@ -101,14 +102,14 @@ class Index(Answering):
         if not lost:
             return None
         return (
-            f"{self._store.record_path(lost[0].name)} and its arrays are damaged or missing, "
+            f"{self._store.whoosh_path(lost[0].name)} and its arrays are damaged or missing, "
             f"so {sum(entry.count for entry in lost):,} pages cannot be found. "
             f"{REPAIR} Then add or crawl those pages again."
         )
 
-    def _damaged_record(self, view: View) -> str | None:
+    def _damaged_whoosh_file(self, view: View) -> str | None:
         for entry in view.commit.entries:
-            if not self._store.has_sound_record(entry):
-                path = self._store.record_path(entry.name)
+            if not self._store.has_sound_whoosh_file(entry):
+                path = self._store.whoosh_path(entry.name)
                 return f"{path} is damaged or missing. Searching goes on from its arrays. {REPAIR}"
         return None

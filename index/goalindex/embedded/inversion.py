@@ -6,12 +6,11 @@ import numpy as np
 from whoosh.util.numeric import byte_to_length, length_to_byte
 
 from goalindex.analysis import BREAK, is_unspaced, pair
-from goalindex.embedded.tables import group_starts
-from goalindex.scoring import PART_WEIGHTS
+from goalindex.embedded.lookups import group_starts
+from goalindex.scoring import PART_WEIGHTS, PARTS
 from goalindex.tokens import Stream, compact
 from goaltext.arrays import Array
 
-PARTS = len(PART_WEIGHTS)
 _MAX_COUNT = 0xFFFF
 _LENGTHS = np.array([byte_to_length(byte) for byte in range(256)])
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from goalindex.analysis import plain
-from goalindex.embedded.tables import Arrays, group_starts, pack_strings, unpack_strings
+from goalindex.embedded.lookups import Arrays, group_starts, pack_strings, unpack_strings
 from goalindex.spelling import MAX_LETTERS, is_word
 from goalindex.tokens import compact
 from goaltext.arrays import Array
@@ -32,13 +32,13 @@ class Lexicon:
         self._words = unpack_strings("words", arrays)
         self._counts = arrays["words.counts"].data
         self._letters = arrays["words.letters"]
-        self._by_length = arrays["words.by_length"].tolist()
+        self._by_length = [*arrays["words.by_length"].tolist(), len(self._words)]
 
     def like(self, word: str, edits: int) -> dict[str, int]:
         """With their counts, the words whose length and letters allow them to be so near."""
         own = np.uint32(_letters(word))
         like = {}
-        for length in range(max(len(word) - edits, 0), min(len(word) + edits + 1, MAX_LETTERS)):
+        for length in range(max(len(word) - edits, 0), min(len(word) + edits, MAX_LETTERS) + 1):
             start, end = self._by_length[length : length + 2]
             letters, longer_by = self._letters[start:end], length - len(word)
             # Each letter that only one side has costs an edit, and so does a difference in length.

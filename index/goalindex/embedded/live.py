@@ -1,13 +1,12 @@
 """A segment as one commit sees it: less its removed pages, and scored by the whole index."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
 
 from goalindex.embedded.postings import Postings
 from goalindex.embedded.segment import Segment
-from goalindex.model import Page
 from goalindex.scoring import K1, TITLE_BOOST, B
 from goaltext import Scope
 from goaltext.arrays import Array
@@ -42,16 +41,13 @@ class LiveSegment:
         pages, _ = self.segment.postings(number)
         return len(pages) if self._unscoped is None else int(self._alive.take(pages).sum())
 
-    def pages(self) -> Iterator[Page]:
-        return map(self.segment.page, np.flatnonzero(self._alive).tolist())
-
     def hosts(self) -> list[str]:
-        hosts = self.segment.sitemap.hosts
+        hosts = self.segment.site_ranges.hosts
         in_use = np.logical_or.reduceat(self._alive, hosts.starts[:-1].astype(np.intp))
         return [host for host, used in zip(hosts.names, in_use, strict=True) if used]
 
     def _covered(self, scope: Scope) -> Array:
-        covered: Array = self.segment.sitemap.covered(scope) & self._alive
+        covered: Array = self.segment.site_ranges.covered(scope) & self._alive
         return covered
 
 

@@ -6,9 +6,10 @@ from functools import cache
 import numpy as np
 
 from goalindex.analysis import Analyzer
-from goalindex.embedded.tables import Arrays, group_starts, pack_strings, unpack_strings
-from goalindex.offers import key, tails
-from goalindex.phrases import Phrase
+from goalindex.embedded.lookups import Arrays, group_starts, pack_strings, unpack_strings
+from goalindex.embedded.postings import locate
+from goalindex.phrases.offers import key, tails
+from goalindex.phrases.picking import Phrase
 from goalindex.tokens import compact
 from goaltext.arrays import Array
 
@@ -53,7 +54,7 @@ class Phrasebook:
         )
         for other in others:
             if len(numbers):
-                numbers = numbers[other.take(other.searchsorted(numbers), mode="clip") == numbers]
+                numbers = numbers[locate(numbers, other)[0]]
         if allowed is not None:
             numbers = numbers[allowed.take(self._pages.take(numbers))]
         return map(self._phrase, numbers.data)

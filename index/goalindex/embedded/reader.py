@@ -1,6 +1,8 @@
 """Keeps a searcher on the latest commit, whichever process made it."""
 
+import math
 import threading
+from contextlib import suppress
 from time import monotonic
 from typing import NamedTuple
 
@@ -9,6 +11,7 @@ from goalindex.embedded.commit import FILE_NAME, Commit
 from goalindex.embedded.searcher import Searcher
 from goalindex.embedded.segment import Segment
 from goalindex.embedded.store import Stamp, Store, stamp
+from goaltext import StorageError
 
 _FILE_CHECK_SECONDS = 1.0
 
@@ -38,7 +41,7 @@ class Reader:
         for segment in view.segments.values():
             if segment.is_cut_short():
                 return self.fresh_view()
-        return view if monotonic() < self._next_file_check else self.fresh_view()
+        return view if monotonic() < self._next_file_check else self._checked(view)
 
     def fresh_view(self) -> View:
         """The view, once every file behind it has been found unchanged or opened again."""
@@ -48,9 +51,26 @@ class Reader:
             self._next_file_check = monotonic() + _FILE_CHECK_SECONDS
             return self._view
 
+    def _checked(self, view: View) -> View:
+        if self._changed_stamps(view) != {None}:
+            return self.fresh_view()
+        # A deleted file stays mapped, so searching can go on while it is made anew.
+        self._next_file_check = math.inf
+        threading.Thread(target=self._refresh, name="goalindex-rebuild").start()
+        return view
+
+    def _refresh(self) -> None:
+        try:
+            with suppress(StorageError):  # `Index.problem` tells of it
+                self.fresh_view()
+        finally:
+            self._next_file_check = monotonic() + _FILE_CHECK_SECONDS
+
     def _is_stale(self, view: View) -> bool:
-        stamps = {name: self._stamp(name) for name in view.stamps}
-        return stamps != view.stamps or stamp(self._commit_path) != view.commit_stamp
+        return bool(self._changed_stamps(view)) or stamp(self._commit_path) != view.commit_stamp
+
+    def _changed_stamps(self, view: View) -> set[Stamp]:
+        return {new for name, old in view.stamps.items() if (new := self._stamp(name)) != old}
 
     def _open(self, old: View | None) -> View:
         commit_stamp = stamp(self._commit_path)

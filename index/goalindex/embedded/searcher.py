@@ -8,7 +8,6 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from goalindex import offers
 from goalindex.analysis import Analyzer
 from goalindex.embedded.hits import Matches, ranked_hits
 from goalindex.embedded.live import LiveSegment
@@ -17,7 +16,8 @@ from goalindex.embedded.segment import Segment
 from goalindex.model import Found, Page
 from goalindex.pages import stored_url
 from goalindex.paging import nearest_page
-from goalindex.phrases import Phrase
+from goalindex.phrases import offers
+from goalindex.phrases.picking import Phrase
 from goalindex.plan import Plan, exact_plan, partial_plan
 from goalindex.scoring import rarity
 from goaltext import Query, Scope
@@ -133,8 +133,8 @@ class Searcher:
     def _tally(self, matches: Matches) -> dict[str, int]:
         counts: dict[str, int] = {}
         for matcher, found in matches:
-            sitemap = matcher.live.segment.sitemap
-            (sitemap.sections if self._by_section else sitemap.hosts).tally(found.pages, counts)
+            ranges = matcher.live.segment.site_ranges
+            (ranges.sections if self._by_section else ranges.hosts).tally(found.pages, counts)
         return counts
 
 

@@ -1,22 +1,20 @@
 """The arrays of one immutable segment, ready to be searched."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from mmap import mmap
 from typing import Any
 
 from goalindex.analysis import BREAK
 from goalindex.embedded.lexicon import Lexicon
+from goalindex.embedded.lookups import Lookup
 from goalindex.embedded.phrasebook import Phrasebook
-from goalindex.embedded.sitemap import Sitemap
-from goalindex.embedded.tables import Lookup
+from goalindex.embedded.site_ranges import SiteRanges
 from goalindex.model import Page
-from goalindex.scoring import PART_WEIGHTS
+from goalindex.scoring import PARTS
 from goalindex.snippets import Text
 from goaltext.arrays import Array
 
 ARRAYS_VERSION = 3
-
-_PARTS = len(PART_WEIGHTS)
 
 
 class Segment:
@@ -32,16 +30,13 @@ class Segment:
 
         self.text = Text.of(arrays["utf8"], arrays["tokens"], arrays["starts"], arrays["sizes"])
         self.tokens, self._bounds = arrays["tokens"], arrays["bounds"].data
-        self.page_bounds = arrays["bounds"][::_PARTS].copy()
+        self.page_bounds = arrays["bounds"][::PARTS].copy()
         self._positions, self._position_starts = arrays["positions"], arrays["position_starts"].data
         self._pages, self._page_starts = arrays["pages"], arrays["page_starts"].data
-        self._shapes, self.counts, self.lengths = (
-            arrays["shapes"],
-            arrays["counts"],
-            arrays["lengths"],
-        )
+        self._shapes = arrays["shapes"]
+        self.counts, self.lengths = arrays["counts"], arrays["lengths"]
 
-        self.sitemap = Sitemap(arrays, self.urls.texts)
+        self.site_ranges = SiteRanges(arrays, self.urls.texts)
         self.lexicon, self.phrasebook = Lexicon(arrays), Phrasebook(arrays)
 
     def is_cut_short(self) -> bool:
@@ -63,23 +58,23 @@ class Segment:
     def labels(self, pages: list[int]) -> tuple[list[str], list[str]]:
         """The URLs and the titles of `pages`. Decoding them all at once is the quickest way."""
         utf8, starts = self._labels, self._label_starts
-        labels = (
-            b"".join([utf8[starts[page] : starts[page + 1]] for page in pages])
-            .decode()
-            .split(BREAK)
-        )
+        joined = b"".join([utf8[starts[page] : starts[page + 1]] for page in pages])
+        labels = joined.decode().split(BREAK)
         return labels[:-1:2], labels[1::2]
 
     def body(self, page: int) -> tuple[int, int]:
         """The positions of the body's first token and of the break that closes it."""
-        end = (page + 1) * _PARTS
+        end = (page + 1) * PARTS
         return self._bounds[end - 1], self._bounds[end] - 1
 
     def page(self, number: int) -> Page:
-        title, headings, anchors, body = map(
-            self._part, range(number * _PARTS, (number + 1) * _PARTS)
-        )
+        first = number * PARTS
+        title, headings, anchors, body = map(self._part, range(first, first + PARTS))
         return Page(self.urls.texts[number], title, body, _split(headings), _split(anchors))
+
+    def pages(self, removed: Iterable[int] = ()) -> Iterator[Page]:
+        gone = set(removed)
+        return (self.page(number) for number in range(self.size) if number not in gone)
 
     def _part(self, part: int) -> str:
         starts = self.text.starts

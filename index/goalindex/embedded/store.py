@@ -1,6 +1,6 @@
 """The files of an index. Each page is in two of them, so either can be made from the other.
 
-Whoosh and the export are imported only where they are used, since a search needs neither.
+Whoosh and the packing are imported only where they are used, since a search needs neither.
 """
 
 import os
@@ -40,21 +40,21 @@ class Store:
         return commit or Commit(language)
 
     def publish(self, commit: Commit) -> None:
-        from goalindex.embedded import record
+        from goalindex.embedded import whoosh_files
 
-        record.write_contents(self.folder, commit)
+        whoosh_files.write_contents(self.folder, commit)
         write_commit(self.folder, commit)
 
     def write(self, pages: Sequence[Page], analyzer: Analyzer) -> Entry:
         """Make a segment of `pages`, which are tidy and in order of place."""
-        from goalindex.embedded import export, record
+        from goalindex.embedded import packing, whoosh_files
 
         name = f"MAIN_{secrets.token_hex(8)}"
-        facts, arrays, inversion = export.export(pages, analyzer)
-        record.write_segment(self.folder, name, pages, inversion)
+        facts, arrays, inversion = packing.pack_pages(pages, analyzer)
+        whoosh_files.write_segment(self.folder, name, pages, inversion)
         write_arrays(self.arrays_path(name), ARRAYS_VERSION, facts, arrays)
-        flush(self.record_path(name))
-        checksum = _checksum(self.record_path(name), stamp(self.record_path(name)))
+        flush(path := self.whoosh_path(name))
+        checksum = _checksum(path, stamp(path))
         return Entry(name, len(pages), sum(map(bulk_of, pages)), facts["lengths"], checksum)
 
     def read(self, name: str) -> Segment:
@@ -64,7 +64,7 @@ class Store:
         """The segment, with its arrays made anew if need be. None if its files are gone."""
         with suppress(StorageError):
             return self.read(entry.name)
-        if not self._is_committed(entry) or not self.has_sound_record(entry):
+        if not self._is_committed(entry) or not self.has_sound_whoosh_file(entry):
             return None
         # Of several workers, one does the work and the rest find it done.
         with self.translating(), FileLock(self.folder / "rebuild.lock"):
@@ -72,8 +72,8 @@ class Store:
                 return self.read(entry.name)
             return self._rebuild(entry, analyzer)
 
-    def has_sound_record(self, entry: Entry) -> bool:
-        path = self.record_path(entry.name)
+    def has_sound_whoosh_file(self, entry: Entry) -> bool:
+        path = self.whoosh_path(entry.name)
         with self.translating(), suppress(FileNotFoundError):
             return _checksum(path, stamp(path)) == entry.checksum
         return False
@@ -91,7 +91,7 @@ class Store:
     def arrays_path(self, name: str) -> Path:
         return self.folder / f"{name}.arrays"
 
-    def record_path(self, name: str) -> Path:
+    def whoosh_path(self, name: str) -> Path:
         return self.folder / f"{name}.seg"
 
     @contextmanager
@@ -108,9 +108,10 @@ class Store:
         return commit is not None and any(entry.name == other.name for other in commit.entries)
 
     def _rebuild(self, entry: Entry, analyzer: Analyzer) -> Segment:
-        from goalindex.embedded import export, record
+        from goalindex.embedded import packing, whoosh_files
 
-        facts, arrays, _ = export.export(list(record.read_pages(self.folder, entry)), analyzer)
+        pages = list(whoosh_files.read_pages(self.folder, entry))
+        facts, arrays, _ = packing.pack_pages(pages, analyzer)
         try:
             write_arrays(self.arrays_path(entry.name), ARRAYS_VERSION, facts, arrays)
         except OSError:

@@ -1,6 +1,6 @@
 """Changes to the index. Segments are written beside the live ones, and then one rename commits."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 
 from msgspec.structs import replace
@@ -51,7 +51,7 @@ class Writer:
         """Put new segments in the place of these, and say how many of their pages were lost."""
         sources = [(self._entries.pop(e.name), self._segments.pop(e.name, None)) for e in entries]
         kept = self.add(
-            page for entry, segment in sources if segment for page in _live(entry, segment)
+            page for entry, segment in sources if segment for page in segment.pages(entry.removed)
         )
         return sum(entry.count for entry in entries) - kept
 
@@ -83,10 +83,5 @@ def salvage(store: Store, analyzer: Analyzer) -> None:
             f"Restore a backup, or delete {store.folder} and add the pages again."
         ) from error
     writer = Writer(store, Commit(analyzer.language), {}, analyzer)
-    writer.add(segment.page(number) for segment in segments for number in range(segment.size))
+    writer.add(page for segment in segments for page in segment.pages())
     writer.commit()
-
-
-def _live(entry: Entry, segment: Segment) -> Iterator[Page]:
-    removed = set(entry.removed)
-    return (segment.page(number) for number in range(entry.size) if number not in removed)

@@ -4,11 +4,12 @@ from collections.abc import Iterator, Sequence
 from hashlib import blake2b
 from typing import Any
 
-from goalindex import offers, sites
+from goalindex import sites
 from goalindex.analysis import BREAK, TOKEN, Analyzer
 from goalindex.model import Page
 from goalindex.pages import parts
-from goalindex.phrases import Phrase
+from goalindex.phrases import offers
+from goalindex.phrases.picking import Phrase
 from goalindex.scoring import PART_WEIGHTS
 from goalindex.spelling import is_word
 from goaltext.urls import host_and_path

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from goalindex import sites
 from goalindex.opensearch.documents import Json
+from goalindex.phrases.wording import MAX_CHARACTERS
 from goalindex.plan import Plan, Run
 from goalindex.scoring import TITLE_BOOST
-from goalindex.wording import MAX_CHARACTERS
 from goaltext import Scope, Site
 from goaltext.syntax import MAX_QUERY_WORDS
 

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from goalindex import offers
 from goalindex.analysis import Analyzer
 from goalindex.model import Found, Hit, Page
 from goalindex.opensearch import queries
@@ -13,6 +12,7 @@ from goalindex.opensearch.passages import passages
 from goalindex.opensearch.storage import RESULT_WINDOW, Facts
 from goalindex.pages import stored_url
 from goalindex.paging import nearest_page
+from goalindex.phrases import offers
 from goalindex.plan import Plan, exact_plan, partial_plan
 from goalindex.spelling import MIN_LETTERS
 from goaltext import Query, Scope
@@ -117,9 +117,8 @@ class Searcher:
 
     def _tally(self, answer: Json) -> dict[str, int]:
         hosts = _counts(answer, "host")
-        if len(hosts) == 1 and not self._exists(
-            {"bool": {"must_not": {"terms": {"host": [*hosts]}}}}
-        ):
+        elsewhere = {"bool": {"must_not": {"terms": {"host": [*hosts]}}}}
+        if len(hosts) == 1 and not self._exists(elsewhere):
             return _counts(answer, "section")
         return hosts
 

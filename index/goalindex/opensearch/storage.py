@@ -22,7 +22,7 @@ from goalindex.opensearch.documents import (
     to_document,
     to_page,
 )
-from goalindex.phrases import pick_phrases
+from goalindex.phrases.picking import pick_phrases
 from goalindex.problems import future_format
 from goalindex.settings import IndexSettings
 from goaltext import StorageError

@@ -10,8 +10,8 @@ from goalsuggest.log.schema import batches, clicks, meta, searches
 _LATEST = 10_000
 
 
-def read_epoch(connection: Connection) -> str | None:
-    return connection.scalar(select(meta.c.value).filter_by(name="epoch"))
+def read_epoch(connection: Connection) -> str:
+    return str(connection.scalar(select(meta.c.value).filter_by(name="epoch")))
 
 
 def renew_epoch(connection: Connection) -> None:

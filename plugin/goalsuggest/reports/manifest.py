@@ -16,7 +16,7 @@ FORMAT = 1
 class Manifest(msgspec.Struct):
     """Live events are counted up to a sequence number, and imports as whole batches."""
 
-    epoch: str | None
+    epoch: str
     last_search: int = 0
     last_click: int = 0
     imports: set[int] = set()

@@ -6,22 +6,22 @@ from typing import Any, NamedTuple
 from goalindex.analysis import BREAK, Analyzer
 from goalindex.embedded.inversion import Inversion, invert
 from goalindex.embedded.lexicon import Lexicon
+from goalindex.embedded.lookups import Arrays, Lookup, pack_strings
 from goalindex.embedded.phrasebook import Phrasebook
-from goalindex.embedded.sitemap import Sitemap
-from goalindex.embedded.tables import Arrays, Lookup, pack_strings
+from goalindex.embedded.site_ranges import SiteRanges
 from goalindex.model import Page
 from goalindex.pages import parts
-from goalindex.phrases import pick_phrases
+from goalindex.phrases.picking import pick_phrases
 from goalindex.tokens import read_stream
 
 
-class Export(NamedTuple):
+class Packed(NamedTuple):
     facts: dict[str, Any]
     arrays: Arrays
     inversion: Inversion
 
 
-def export(pages: Sequence[Page], analyzer: Analyzer) -> Export:
+def pack_pages(pages: Sequence[Page], analyzer: Analyzer) -> Packed:
     """`pages` must be tidy, and in order of place."""
     stream = read_stream((part for page in pages for part in parts(page)), analyzer)
     inversion = invert(stream)
@@ -47,8 +47,8 @@ def export(pages: Sequence[Page], analyzer: Analyzer) -> Export:
         **Lookup.pack("terms", inversion.terms),
         **Lookup.pack("urls", urls),
         **pack_strings("labels", [f"{page.url}{BREAK}{page.title}{BREAK}" for page in pages]),
-        **Sitemap.pack(urls),
+        **SiteRanges.pack(urls),
         **Lexicon.pack(stream.spellings),
         **Phrasebook.pack(picked.phrases, stream.terms, analyzer),
     }
-    return Export(facts, arrays, inversion)
+    return Packed(facts, arrays, inversion)

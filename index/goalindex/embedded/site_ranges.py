@@ -9,20 +9,20 @@ from operator import sub
 import numpy as np
 
 from goalindex import sites
-from goalindex.embedded.tables import Arrays, pack_strings, unpack_strings
+from goalindex.embedded.lookups import Arrays, pack_strings, unpack_strings
 from goaltext import Scope, Site
 from goaltext.arrays import Array, Strings
 from goaltext.urls import host_and_path
 
 
 class Ranges:
-    """Named runs of pages. Pages under no name are in runs named ""."""
+    """Named ranges of pages. Pages under no name are in ranges named ""."""
 
     @staticmethod
     def pack(name: str, page_names: Sequence[str]) -> Arrays:
-        runs = [(run_name, len(list(run))) for run_name, run in groupby(page_names)]
-        starts = np.cumsum([0, *(size for _, size in runs)], dtype=np.uint32)
-        return pack_strings(name, [run_name for run_name, _ in runs]) | {f"{name}.pages": starts}
+        ranges = [(label, len(list(pages))) for label, pages in groupby(page_names)]
+        starts = np.cumsum([0, *(size for _, size in ranges)], dtype=np.uint32)
+        return pack_strings(name, [label for label, _ in ranges]) | {f"{name}.pages": starts}
 
     def __init__(self, name: str, arrays: Mapping[str, Array]) -> None:
         self._names = unpack_strings(name, arrays)
@@ -46,7 +46,7 @@ class Ranges:
         counts.pop("", None)
 
 
-class Sitemap:
+class SiteRanges:
     @staticmethod
     def pack(urls: Sequence[str]) -> Arrays:
         hosts = Ranges.pack("hosts", [host_and_path(url)[0] for url in urls])

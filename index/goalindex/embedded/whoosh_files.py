@@ -97,10 +97,8 @@ def _write_postings(writer: Any, inversion: Inversion, column: int) -> None:
     (kept,) = counts.nonzero()
     starts = kept.searchsorted(inversion.page_starts).tolist()
     pages, counts = inversion.pages[kept].data, counts[kept].data
-    field, info = (
-        pack_ushort(column),
-        W3TermInfo(maxlength=inversion.page_lengths[:, column].max().item()),
-    )
+    field = pack_ushort(column)
+    info = W3TermInfo(maxlength=inversion.page_lengths[:, column].max().item())
     for term in sorted(np.flatnonzero(np.diff(starts)).tolist(), key=inversion.terms.__getitem__):
         start, end = starts[term], starts[term + 1]
         ids, weights = pages[start:end].tolist(), counts[start:end].tolist()

@@ -13,7 +13,7 @@ import msgspec
 
 from goalindex.analysis import Analyzer
 from goalindex.model import Page
-from goalindex.wording import natural_phrases
+from goalindex.phrases.wording import natural_phrases
 
 MAX_HEADINGS = 40
 BOILERPLATE_PAGES = 6

@@ -1,0 +1,1 @@
+"""Phrases from titles and headings, which suggest and complete before anyone has clicked."""
