@@ -53,8 +53,11 @@ def _tally(ledger: Ledger, windows: Windows, settings: Settings) -> tuple[Edges,
     query, page = unpair(ledger.edges)
     inside = (clicks.time <= windows.as_of) & (clicks.searched > windows.graph_since)
 
+    everything = np.bincount(clicks.edge, minlength=len(query))
+
     def by_edge(rows: Array) -> Array:
-        return np.bincount(clicks.edge[rows], minlength=len(query)).astype(np.int32)
+        # Most rows count, so it is quicker to take away those that do not.
+        return (everything - np.bincount(clicks.edge[~rows], minlength=len(query))).astype(np.int32)
 
     def by_query(rows: Array) -> Array:
         return np.bincount(query, by_edge(rows), len(ledger.queries)).astype(np.int32)
@@ -62,23 +65,25 @@ def _tally(ledger: Ledger, windows: Windows, settings: Settings) -> tuple[Edges,
     def marked(mark: int) -> Array:
         return np.asarray(inside & (clicks.marks & mark != 0))
 
-    votes = marked(VOTE)
-    half_lives = (windows.as_of - clicks.searched[votes]) / (settings.half_life_days * DAY)
-    worth = np.exp2(-half_lives.clip(max=_MOST_HALF_LIVES))
-    weight = np.bincount(clicks.edge[votes], worth, len(query))
-    counts, recent = by_edge(inside), by_edge(inside & (clicks.searched > windows.recent_since))
-    columns = (
-        query,
-        page,
-        counts,
-        recent,
-        by_edge(votes & clicks.typed),
-        weight.astype(np.float32),
-    )
+    votes, counts = marked(VOTE), by_edge(inside)
+    lately = clicks.edge[inside & (clicks.searched > windows.recent_since)]
+    recent = np.bincount(lately, minlength=len(query)).astype(np.int32)
+    worth = _worth(clicks.searched, windows, settings) * votes
+    weight = np.bincount(clicks.edge, worth, len(query)).astype(np.float32)
+    columns = query, page, counts, recent, by_edge(votes & clicks.typed), weight
     kept = np.flatnonzero(counts)
     order = kept[ranking(query[kept], weight[kept])]
     edges = Edges(*(column[order] for column in columns))
     return edges, by_query(marked(SEARCH)), by_query(marked(VISITOR) & clicks.typed)
+
+
+def _worth(times: Array, windows: Windows, settings: Settings) -> Array:
+    """What a vote cast at each time is worth now."""
+    half_lives = (windows.as_of - times).astype(np.float32)
+    half_lives /= -settings.half_life_days * DAY
+    return np.asarray(
+        np.exp2(half_lives.clip(min=-_MOST_HALF_LIVES, out=half_lives), out=half_lives)
+    )
 
 
 def _second_tries(ledger: Ledger, windows: Windows, eligible: Array, settings: Settings) -> Lists:
