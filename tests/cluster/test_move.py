@@ -1,3 +1,5 @@
+import threading
+
 import pytest
 
 from goalindex import Page
@@ -7,6 +9,7 @@ from tests.cluster.conftest import configure
 from tests.faults.test_backup import contents, furnish
 from tests.support.server import Server
 from tests.support.traffic import PAGES, goalsearch
+from tests.support.waiting import eventually
 
 
 @pytest.fixture
@@ -21,6 +24,8 @@ def before(folder):
     embedded.index.add(PAGES)
     furnish(embedded)
     found = contents(embedded) | {"visitor": embedded.suggester.keys.visitor_at("192.0.2.1")}
+    # A check of the rules that is still under way would keep the file open.
+    eventually(lambda: all(each.name != "goalsuggest-controls" for each in threading.enumerate()))
     embedded.suggester.log.close()
     embedded.suggester.database.close()
     return found
