@@ -1,4 +1,6 @@
-"""The home page, the results page, the search API and the health check."""
+"""The home page, the results page and the search API."""
+
+from functools import partial
 
 from flask import Flask, Response, jsonify, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
@@ -8,6 +10,7 @@ from goalsuggest.web import attempt, form_query
 from goaltext import Query
 from searchapp.answer import PER_PAGE, Answer, correction, full_matches
 from searchapp.installation import Installation
+from searchapp.web.health import health
 from searchapp.web.results import ResultsPage
 
 MAX_TRENDING = 5
@@ -22,7 +25,7 @@ class Views:
         app.add_url_rule("/", view_func=self.home)
         app.add_url_rule("/search", view_func=self.results)
         app.add_url_rule("/api/search", view_func=self.api_search)
-        app.add_url_rule("/healthz", view_func=self.health)
+        app.add_url_rule("/healthz", "health", partial(health, self._installation))
         app.add_url_rule("/robots.txt", view_func=self.robots)
 
     def home(self) -> str:
@@ -56,16 +59,6 @@ class Views:
     def api_search(self) -> Response:
         answer = self._answer(form_query(request.args), results_url=f"{request.script_root}/search")
         return self._plugin.share(jsonify(answer.as_json(f"{request.scheme}://{request.host}")))
-
-    def health(self) -> ResponseReturnValue:
-        """503 only where searching fails, so that a balancer keeps a node that can still serve."""
-        status, down = self._installation.status(), self._installation.page_count() is None
-        return {
-            "status": "down" if down else "ok" if status.healthy else "degraded",
-            "problems": status.faults,
-            "warnings": status.cautions,
-            "jobs": {name: job.state for name, job in status.jobs.items()},
-        }, 503 if down else 200
 
     def robots(self) -> Response:
         return Response("User-agent: *\nAllow: /$\nDisallow: /\n", mimetype="text/plain")

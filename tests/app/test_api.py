@@ -1,9 +1,13 @@
+from contextlib import suppress
+
 import pytest
 
 from goalsuggest.log import Origin
+from goaltext import StorageError
 from searchapp.installation import Installation
 from searchapp.web.app import build_app
 from tests.support.campus import HOURS, LAW_FEES
+from tests.support.traffic import goalsearch
 from tests.support.waiting import eventually
 
 
@@ -88,6 +92,20 @@ def test_health_is_ok_after_a_recompute(campus):
     assert response.json["jobs"]["recompute"] == "idle"
 
 
+def test_health_keeps_a_runs_error_and_warnings_from_the_public(campus, tmp_path):
+    with campus.suggester.runs.leased("crawl") as run:
+        run.report = {"warnings": ["https://staff.uni.example/ gave no pages."]}
+    with suppress(StorageError), campus.suggester.runs.leased("recompute"):
+        raise StorageError(f"{tmp_path} on db.uni.example: the disk is full.")
+    health = campus.get("/healthz").json
+    assert health["status"] == "degraded"
+    assert health["problems"] == ["The last recompute run failed (disk is full)."]
+    assert health["warnings"] == ["The last crawl run has warnings. The console shows them."]
+    in_full = goalsearch(tmp_path, "status")
+    assert "db.uni.example" in in_full
+    assert "staff.uni.example" in in_full
+
+
 def test_a_damaged_index_gives_a_clear_503_and_search_returns_with_it(campus, tmp_path):
     commits = {file: file.read_bytes() for file in tmp_path.glob("index/commit*.json")}
     for file in commits:
@@ -100,7 +118,7 @@ def test_a_damaged_index_gives_a_clear_503_and_search_returns_with_it(campus, tm
         assert str(tmp_path) not in response.text
     health = restarted.get("/healthz")
     assert (health.status_code, health.json["status"]) == (503, "down")
-    assert "goalsearch reindex" in health.json["problems"][0]
+    assert health.json["problems"] == ["The index cannot be searched."]
     for file, content in commits.items():
         file.write_bytes(content)
     eventually(lambda: restarted.get("/search?q=library").status_code == 200)

@@ -118,7 +118,7 @@ def test_without_postgresql_searching_goes_on_and_events_wait(taught, operator, 
         for node in taught:
             assert suggestions(node, "tuition") == ["payment"]
             assert node.get("/healthz").json()["status"] == "degraded"
-            assert "The database postgresql://" in problems(node)
+            assert "PostgreSQL cannot be" in problems(node)
     eventually(lambda: logged(operator.database_url).items() >= during.items())
     suggest_everywhere(taught, {"payment", "deadlines"})
     eventually(lambda: not any(map(problems, taught)))

@@ -138,6 +138,6 @@ def test_with_a_damaged_log_the_server_starts_searches_and_names_the_file(instal
     log.write_bytes(b"\xff" * 8192)
     with Server(installation.folder) as server:
         visit(server, "fees")
-        assert "log.db cannot be used" in problems(server)
+        assert "The log's database cannot be" in problems(server)
     assert "log.db cannot be used" in goalsearch(installation.folder, "status")
     assert log.read_bytes() == b"\xff" * 8192

@@ -1,0 +1,56 @@
+"""What /healthz answers. Anyone may ask, so it names no file or host, and quotes no error."""
+
+import re
+from collections.abc import Iterator
+
+from flask.typing import ResponseReturnValue
+
+from goalsuggest.status import Status
+from searchapp.installation import Installation
+
+_HARMLESS_CAUSE = re.compile(r"database is locked|disk is full|killed by signal \d+")
+
+
+def health(installation: Installation) -> ResponseReturnValue:
+    """503 only where searching fails, so that a balancer keeps a node that can still serve."""
+    status, down = installation.status(), installation.page_count() is None
+    problems = list(_problems(installation, status))
+    if down or (status.faults and installation.problems()):
+        index = "OpenSearch" if installation.settings.index_url else "The index"
+        problems.append(f"{index} {'cannot be searched' if down else 'needs attention'}.")
+    return {
+        "status": "down" if down else "ok" if status.healthy else "degraded",
+        "problems": problems,
+        "warnings": _warnings(status),
+        "jobs": {name: job.state for name, job in status.jobs.items()},
+    }, 503 if down else 200
+
+
+def _problems(installation: Installation, status: Status) -> Iterator[str]:
+    database = "The log's database" if installation.suggester.database.file else "PostgreSQL"
+    if status.log.problem:
+        waiting = f"Events waiting in memory: {status.log.waiting:,}."
+        yield f"{database} cannot be written{_cause(status.log.problem)}. {waiting}"
+    elif not status.jobs:
+        yield f"{database} cannot be read."
+    if installation.suggester.snapshot_problem():
+        yield "The snapshot of suggestions cannot be loaded."
+    for name, job in status.jobs.items():
+        if job.state == "failed":
+            yield f"The last {name} run failed{_cause(str(job.error))}."
+        elif job.state == "overdue":
+            yield f"The {name} run is overdue."
+
+
+def _cause(error: str) -> str:
+    return f" ({known[0]})" if (known := _HARMLESS_CAUSE.search(error)) else ""
+
+
+def _warnings(status: Status) -> list[str]:
+    """A run's own warnings name the sites that it crawled."""
+    private = {
+        text: f"The last {name} run has warnings. The console shows them."
+        for name, job in status.jobs.items()
+        for text in job.report.get("warnings", ())
+    }
+    return list(dict.fromkeys(private.get(text, text) for text in status.cautions))
