@@ -11,7 +11,7 @@ from goalsuggest import Suggester
 from goalsuggest.jobs import Job
 from goalsuggest.status import Status, status
 from goalsuggest.web import Proxies
-from goaltext import StorageError
+from goaltext import InputError, StorageError
 from searchapp.settings import Settings, load_settings
 
 if TYPE_CHECKING:
@@ -74,6 +74,14 @@ class Installation:
         proxies = Proxies(self.settings.trusted_proxies, self.suggester.database.folder)
         jobs = [job.name for job in self.jobs()]
         return status(self.suggester, jobs, self.problems(), proxies.cautions())
+
+    def check_exists(self) -> None:
+        """Run in the wrong place, a command would make an empty folder and report on that."""
+        if not (self.folder.exists() or self.settings.database_url or self.settings.index_url):
+            raise InputError(
+                f"There is no data folder at {self.folder}. Name yours with --data, or start one "
+                "with `goalsearch crawl URL` or `goalsearch add PATH`."
+            )
 
     def make_folder(self) -> None:
         """The folder holds keys and what people searched for, so only its owner may read it."""

@@ -43,6 +43,8 @@ def check_port(host: str, port: int) -> None:
 def serve(installation: Installation, host: str, port: int, workers: int) -> None:
     """Serve until interrupted. There is no access log: it would hold addresses and queries."""
     build_app(installation)  # a bad setting gets one clear message here, not one from each worker
+    if installation.page_count() == 0:
+        print(f"{installation.folder} has no pages yet. If yours are elsewhere, pass --data.")
     threading.Thread(target=_announce, args=(host, port), daemon=True).start()
     server = Granian(
         "goalsearch",

@@ -38,6 +38,8 @@ def crawl(
 
     if not urls and (include or exclude or action in ("why", "forget")):
         raise click.UsageError("That option needs a URL.")
+    if action or not urls:
+        installation.check_exists()
     if action == "forget":
         _forget(installation, urls)
     elif action:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from goaltext import InputError
-from searchapp.cli.options import data_option, pass_installation
+from searchapp.cli.options import data_option, pass_existing, pass_installation
 from searchapp.cli.progress import counted, progress_bar
 
 if TYPE_CHECKING:
@@ -79,11 +79,12 @@ def import_(installation: "Installation", files: tuple[Path, ...], **options: An
             refused = True
     if refused:
         raise SystemExit(1)
+    click.echo("Suggestions follow once the server, or `goalsearch recompute`, has run.")
 
 
 @log.command()
 @click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
-@pass_installation
+@pass_existing
 def export(installation: "Installation", file: Path) -> None:
     """Write the whole log to a CSV file, gzipped if its name ends in .gz."""
     from goalsuggest.imports import export_log
@@ -104,7 +105,7 @@ def _moment(_: click.Context, __: click.Parameter, text: str) -> datetime:
 @click.option(
     "--before", required=True, metavar="DATE", callback=_moment, help="Such as 2026-04-03, in UTC."
 )
-@pass_installation
+@pass_existing
 def prune(installation: "Installation", before: datetime) -> None:
     """Delete the searches made before a date, with their clicks, for good."""
     pruned = installation.suggester.log.prune(before)

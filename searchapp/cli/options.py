@@ -3,9 +3,12 @@
 from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
+
+if TYPE_CHECKING:
+    from searchapp.installation import Installation
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -45,5 +48,17 @@ def pass_installation(command: Callable[..., None]) -> Callable[..., None]:
         from searchapp.installation import Installation
 
         command(Installation(named_folder()), **parameters)
+
+    return run
+
+
+def pass_existing(command: Callable[..., None]) -> Callable[..., None]:
+    """`pass_installation`, for a command that has no reason to start a new data folder."""
+
+    @pass_installation
+    @wraps(command)
+    def run(installation: "Installation", **parameters: Any) -> None:
+        installation.check_exists()
+        command(installation, **parameters)
 
     return run

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from searchapp.cli.options import pass_installation
+from searchapp.cli.options import pass_existing, pass_installation
 from searchapp.cli.progress import counted, progress_bar
 
 if TYPE_CHECKING:
@@ -49,7 +49,7 @@ def add(
 
 @click.command()
 @click.argument("urls", nargs=-1, required=True)
-@pass_installation
+@pass_existing
 def remove(installation: "Installation", urls: tuple[str, ...]) -> None:
     """Remove pages from the index."""
     from goaltext import canonical_url

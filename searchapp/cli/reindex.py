@@ -4,14 +4,14 @@ from typing import TYPE_CHECKING
 
 import click
 
-from searchapp.cli.options import pass_installation
+from searchapp.cli.options import pass_existing
 
 if TYPE_CHECKING:
     from searchapp.installation import Installation
 
 
 @click.command()
-@pass_installation
+@pass_existing
 def reindex(installation: "Installation") -> None:
     """Rebuild the index beside the live one, and swap them."""
     lost = installation.index.reindex()

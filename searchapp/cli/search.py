@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from searchapp.cli.options import pass_installation
+from searchapp.cli.options import pass_existing
 
 if TYPE_CHECKING:
     from searchapp.answer import Answer
@@ -21,7 +21,7 @@ _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f]")
 @click.argument("words", metavar="QUERY", nargs=-1, required=True)
 @click.option("--page", default=1, type=click.IntRange(min=1), help="The page of results.")
 @click.option("--json", "as_json", is_flag=True, help="Print what /api/search answers.")
-@pass_installation
+@pass_existing
 def search(installation: "Installation", words: tuple[str, ...], page: int, as_json: bool) -> None:
     """Search as a visitor would, without logging it."""
     from searchapp.answer import unlogged_answer

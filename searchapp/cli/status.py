@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from searchapp.cli.options import pass_installation
+from searchapp.cli.options import pass_existing
 
 if TYPE_CHECKING:
     from goalsuggest.jobs import JobStatus, PastRun
@@ -17,7 +17,7 @@ RECENT_RUNS = 5
 
 @click.command()
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-@pass_installation
+@pass_existing
 def status(installation: "Installation", as_json: bool) -> None:
     """Show the state of the index, the log and the scheduled jobs."""
     now = installation.status()

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from goalsuggest.advice import STRATEGIES, Advice, Explanation, Strategy
-from searchapp.cli.options import pass_installation
+from searchapp.cli.options import pass_existing
 
 if TYPE_CHECKING:
     from goalsuggest.reports.intervals import Interval
@@ -28,7 +28,7 @@ def _moment(text: str) -> datetime:
 @click.argument("query", nargs=-1, required=True)
 @click.option("--strategy", type=click.Choice(STRATEGIES), help="In place of the configured one.")
 @click.option("--explain", is_flag=True, help="Give the evidence, the sources and the near misses.")
-@pass_installation
+@pass_existing
 def suggest(
     installation: Installation, query: tuple[str, ...], strategy: Strategy | None, explain: bool
 ) -> None:
@@ -47,7 +47,7 @@ def suggest(
 @click.option(
     "--as-of", type=_moment, metavar="TIME", help="Study a past moment. Later events are left out."
 )
-@pass_installation
+@pass_existing
 def recompute(installation: Installation, as_of: datetime | None) -> None:
     """Recompute intents and suggestions now."""
     result = installation.suggester.recompute(as_of)
@@ -60,7 +60,7 @@ def recompute(installation: Installation, as_of: datetime | None) -> None:
 @click.command()
 @click.option("--from", "first", type=_moment, metavar="DATE", required=True, help="First day.")
 @click.option("--to", "last", type=_moment, metavar="DATE", help="Last day.  [default: the log's]")
-@pass_installation
+@pass_existing
 def replay(installation: Installation, first: datetime, last: datetime | None) -> None:
     """Score each strategy on your own log, each day by a model of the days before."""
     from goalsuggest.replay import replay

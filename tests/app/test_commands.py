@@ -3,6 +3,7 @@ import socket
 import subprocess
 import sys
 
+import pytest
 from click.testing import CliRunner
 
 from goalindex import Page
@@ -58,6 +59,24 @@ def test_a_bad_setting_is_one_line_without_a_traceback(tmp_path):
     result = run("status", "--data", tmp_path)
     assert (result.exit_code, len(result.output.splitlines())) == (1, 1)
     assert "Did you mean strategy?" in result.output
+
+
+@pytest.mark.parametrize(
+    "command",
+    ["search fees", "status", "suggest fees", "crawl --list", "log prune --before 2026-01-01"],
+)
+def test_a_command_in_the_wrong_folder_says_so_and_makes_nothing(tmp_path, command):
+    result = run(*command.split(), "--data", tmp_path / "mistyped")
+    assert result.exit_code == 1
+    assert "There is no data folder at" in result.output
+    assert not list(tmp_path.iterdir())
+
+
+def test_an_import_starts_a_folder_and_says_when_suggestions_follow(tmp_path):
+    (table := tmp_path / "clicks.csv").write_text("time,visitor,query\n2026-04-13 12:00,v1,fees")
+    result = run("log", "import", table, "--data", tmp_path / "new")
+    assert result.exit_code == 0
+    assert "goalsearch recompute" in result.output
 
 
 def test_serving_on_a_taken_port_is_refused(tmp_path):
