@@ -23,7 +23,9 @@ class Settings(WebSettings, IndexSettings, CrawlSettings):
     requests_per_minute: Annotated[int, Meta(ge=0)] = 6000
 
     logo: str | None = None
-    accent_colour: Annotated[str, Meta(pattern="^#([0-9a-fA-F]{3}){1,2}$")] | None = None
+    accent_colour: Annotated[str, Meta(pattern="^#([0-9a-fA-F]{3}){1,2}$")] | None = field(
+        default=None, metadata={"hint": 'Write it in hexadecimal, as "#8a1538"'}
+    )
     notice: str | None = None
     example_queries: tuple[str, ...] = ()
 
@@ -44,5 +46,8 @@ def _read(file: Path) -> dict[str, Any]:
         return tomllib.loads(file.read_text(encoding="utf-8-sig"))
     except FileNotFoundError:
         return {}
+    except tomllib.TOMLDecodeError as error:
+        example = 'Text goes in straight quotes: site_name = "Search"'
+        raise InputError(f"{file} cannot be read as TOML: {error}. {example}") from error
     except (OSError, ValueError) as error:
         raise InputError(f"{file} cannot be read as TOML: {error}.") from error

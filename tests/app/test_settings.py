@@ -35,9 +35,9 @@ def test_other_variables_with_our_prefix_are_left_alone(tmp_path):
         ("trusted_proxies = true", "trusted_proxies is not valid"),
         ("recompute_seconds = 0", "recompute_seconds is not valid"),
         ('strategy = "best"', "strategy is not valid"),
-        ('accent_colour = "red; }"', "accent_colour is not valid"),
-        ('allowed_origins = ["uni.example"]', "allowed_origins is not valid"),
-        ("\nsite_name = Uni", "line 2"),
+        ('accent_colour = "red; }"', "accent_colour is not valid. Write it in hexadecimal"),
+        ('allowed_origins = ["uni.example"]', "allowed_origins is not valid. List each site"),
+        ("\nsite_name = Uni", "line 2, column 13). Text goes in straight quotes"),
     ],
 )
 def test_a_bad_file_is_named_with_the_cause(tmp_path, toml, message):

@@ -1,7 +1,7 @@
 """The settings of the Flask extension. docs/settings.md and docs/plugin.md describe each."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, fields
 from difflib import get_close_matches
 from typing import Annotated, Any, get_origin, get_type_hints
 
@@ -19,7 +19,9 @@ class WebSettings(Settings):
     site_name: str = "Goalsearch"
     trusted_proxies: Natural = 0
     visitor_header: str | None = None
-    allowed_origins: tuple[WebOrigin, ...] = ()
+    allowed_origins: tuple[WebOrigin, ...] = field(
+        default=(), metadata={"hint": 'List each site without a path, as "https://www.uni.example"'}
+    )
 
     def __post_init__(self) -> None:
         if self.visitor_header and not self.trusted_proxies:
@@ -42,15 +44,16 @@ class HostSettings(WebSettings):
 def checked(settings: type, values: Mapping[str, Any], source: str) -> dict[str, Any]:
     """`values` as the types of their fields in `settings`. `source` says where they stand."""
     types = get_type_hints(settings, include_extras=True)
+    hints = {setting.name: setting.metadata.get("hint") for setting in fields(settings)}
     typed = {}
     for name, value in values.items():
         if name not in types:
-            hint = "".join(f" Did you mean {near}?" for near in get_close_matches(name, types, 1))
-            raise InputError(f"{source}: there is no setting named {name}.{hint}")
+            guess = "".join(f" Did you mean {near}?" for near in get_close_matches(name, types, 1))
+            raise InputError(f"{source}: there is no setting named {name}.{guess}")
         if isinstance(value, str) and get_origin(types[name]) is tuple:
             value = [part.strip() for part in value.split(",") if part.strip()]
         try:
             typed[name] = msgspec.convert(value, types[name], strict=False)
         except msgspec.ValidationError as error:
-            raise InputError(f"{source}: {name} is not valid. {error}.") from error
+            raise InputError(f"{source}: {name} is not valid. {hints[name] or error}.") from error
     return typed
