@@ -15,6 +15,7 @@ import msgspec
 from goalindex import Page
 from goalsuggest.log import Database
 from goaltext import InputError, StorageError
+from goaltext.errors import other_format
 from searchapp import password, settings
 from searchapp.copying import Counts, Progress, copy_pages, copy_tables, holds_data
 from searchapp.installation import Installation
@@ -108,10 +109,7 @@ def _opened(file: Path) -> ZipFile:
     except (OSError, KeyError, ValueError, zipfile.BadZipFile, zlib.error) as error:
         raise InputError(f"{file} is not a backup, or is damaged. Nothing was changed.") from error
     if found != FORMAT:
-        raise StorageError(
-            f"{file} has format {found}, and this release reads format {FORMAT}. "
-            "Upgrade Goalsearch."
-        )
+        raise StorageError(other_format(file, found, FORMAT))
     return ZipFile(file)
 
 

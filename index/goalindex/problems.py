@@ -1,15 +1,13 @@
 """What every index says when it is in trouble."""
 
 from goaltext import StorageError
+from goaltext.errors import other_format
 
 REPAIR = "Run `goalsearch reindex`."
 
 
 def future_format(place: str, found: int, known: int) -> StorageError:
-    return StorageError(
-        f"The index at {place} has format {found}, and this release reads format {known}. "
-        "Upgrade Goalsearch."
-    )
+    return StorageError(other_format(f"The index at {place}", found, known))
 
 
 def other_language(built_for: str, wanted: str) -> str | None:

@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from goaltext.errors import StorageError
 
 Array = NDArray[Any]
+Stamp = tuple[int, int, int] | None
 
 # The file ends with a JSON table of contents, that table's length, and a checksum of it all.
 _FOOTER = struct.Struct("<QI")
@@ -70,6 +71,15 @@ def checksum_of(file: BinaryIO, length: int) -> int:
     for start in range(0, length, _BLOCK):
         checksum = zlib.crc32(file.read(min(_BLOCK, length - start)), checksum)
     return checksum
+
+
+def stamp(path: str | Path) -> Stamp:
+    """Something that changes whenever the file does. It starts with the file's inode."""
+    try:
+        status = os.stat(path)  # noqa: PTH116 - every search comes here, and Path.stat is slower
+    except OSError:
+        return None
+    return status.st_ino, status.st_mtime_ns, status.st_size
 
 
 class Strings:

@@ -11,3 +11,8 @@ class InputError(GoalsearchError):
 
 class StorageError(GoalsearchError):
     """Stored data is out of reach, locked, damaged, or from a later release."""
+
+
+def other_format(what: object, found: object, known: int) -> str:
+    """The message for stored data that another release wrote."""
+    return f"{what} has format {found}, and this release reads format {known}. Upgrade Goalsearch."

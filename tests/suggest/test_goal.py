@@ -265,3 +265,8 @@ def test_a_common_tail_makes_no_common_topic(log, logged, typed):
     for word in ("gym", "hitman"):
         log.add(word, word, times=3)
     assert logged not in log.suggested(typed)
+
+
+def test_a_phrase_that_shares_only_a_stem_is_not_offered(site, index):
+    index.add([Page(url("a"), "Local atomic operations"), Page(url("b"), "Supported locales")])
+    assert site.suggested("locale") == ["supported locales"]

@@ -15,6 +15,7 @@ from goalindex.crawl import tables
 from goalindex.crawl.records import Links, Record
 from goalindex.crawl.sites import CrawlSite
 from goaltext import StorageError
+from goaltext.errors import other_format
 
 ROWS_PER_STEP = 500
 
@@ -33,10 +34,7 @@ class Store:
             with suppress(IntegrityError), engine.begin() as connection:  # a rival was first
                 connection.execute(insert(tables.formats).values(format=tables.FORMAT))
         elif found != tables.FORMAT:
-            raise StorageError(
-                f"The crawler's tables have format {found}, and this release reads format "
-                f"{tables.FORMAT}. Upgrade Goalsearch."
-            )
+            raise StorageError(other_format("The crawler's state", found, tables.FORMAT))
 
     def sites(self) -> list[CrawlSite]:
         return [msgspec.convert(row, CrawlSite) for row in self._rows(tables.sites)]

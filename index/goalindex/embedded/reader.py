@@ -10,8 +10,9 @@ from goalindex.analysis import analyzer_for
 from goalindex.embedded.commit import FILE_NAME, Commit
 from goalindex.embedded.searcher import Searcher
 from goalindex.embedded.segment import Segment
-from goalindex.embedded.store import Stamp, Store, stamp
+from goalindex.embedded.store import Store
 from goaltext import StorageError
+from goaltext.arrays import Stamp, stamp
 
 _FILE_CHECK_SECONDS = 1.0
 

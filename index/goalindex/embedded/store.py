@@ -3,7 +3,6 @@
 Whoosh and the packing are imported only where they are used, since a search needs neither.
 """
 
-import os
 import secrets
 import shutil
 from collections.abc import Iterator, Sequence
@@ -20,9 +19,7 @@ from goalindex.embedded.segment import ARRAYS_VERSION, Segment
 from goalindex.model import Page
 from goalindex.problems import REPAIR
 from goaltext import StorageError
-from goaltext.arrays import checksum_of, read_arrays, write_arrays
-
-Stamp = tuple[int, int, int] | None
+from goaltext.arrays import Stamp, checksum_of, read_arrays, stamp, write_arrays
 
 
 class Store:
@@ -121,15 +118,6 @@ class Store:
 
 class LostCommitError(StorageError):
     """There are segments, but nothing says which of them, and which of their pages, are live."""
-
-
-def stamp(path: str | Path) -> Stamp:
-    """Something that changes whenever the file does."""
-    try:
-        status = os.stat(path)  # noqa: PTH116 - every search comes here, and Path.stat is slower
-    except OSError:
-        return None
-    return status.st_ino, status.st_mtime_ns, status.st_size
 
 
 @lru_cache(maxsize=256)

@@ -13,6 +13,7 @@ from goalsuggest.imports.summary import Fault, ImportSummary
 from goalsuggest.imports.traffic import Entry, small_number
 from goalsuggest.log import Origin, Search, mask
 from goaltext import InputError
+from goaltext.errors import other_format
 from goaltext.tables import Row, from_cell
 
 _ID = re.compile(r"[sv]([0-7][0-9a-f]{15})", re.IGNORECASE)
@@ -33,10 +34,7 @@ class ExportReader(RowReader):
         def read(row: Row) -> Entry | None:
             version = small_number(row.cells.get("goalsearch_format"))
             if version and version > FORMAT:
-                raise InputError(
-                    f"{summary.source} has format {version}, and this release reads format "
-                    f"{FORMAT}. Upgrade Goalsearch."
-                )
+                raise InputError(other_format(summary.source, version, FORMAT))
             count = small_number(row.cells.get("count"))
             if count and not row.cells.get("time"):
                 seeds[_text(row.cells.get("query", ""))] = count

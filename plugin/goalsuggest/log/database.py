@@ -17,6 +17,7 @@ from goalsuggest.log.fingerprints import fingerprint
 from goalsuggest.log.forks import before_forks, no_forks
 from goalsuggest.log.schema import FORMAT, meta, metadata
 from goaltext import StorageError
+from goaltext.errors import other_format
 
 # A transaction of this many rows holds up live events for some 10 ms.
 ROWS_PER_STEP = 2000
@@ -158,10 +159,7 @@ class Database:
     def _check_format(self, connection: Connection) -> None:
         found = connection.scalar(select(meta.c.value).where(meta.c.name == "format"))
         if found != str(FORMAT):
-            raise StorageError(
-                f"{self} has format {found}, and this release reads format {FORMAT}. "
-                "Upgrade Goalsearch."
-            )
+            raise StorageError(other_format(self, found, FORMAT))
 
     def _create_tables(self, *schemas: MetaData) -> None:
         if self.file:

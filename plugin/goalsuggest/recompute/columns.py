@@ -8,6 +8,7 @@ import numpy as np
 from sqlalchemy import ColumnElement, Connection, Table, Text, cast, func, select, true
 
 from goalsuggest.log import Origin, schema, visible
+from goalsuggest.log.marks import read_epoch
 from goaltext.arrays import Array, Strings
 
 Columns = dict[str, Array]
@@ -56,8 +57,9 @@ def _position_at(connection: Connection, last: Mapping[str, int]) -> Position:
             select(func.count()).select_from(table).where(recent)
         ).scalar_one()
 
-    epoch = connection.scalar(select(schema.meta.c.value).where(schema.meta.c.name == "epoch"))
-    return Position(str(epoch), last, {table.name: recent_rows(table) for table in _READ})
+    return Position(
+        read_epoch(connection), last, {table.name: recent_rows(table) for table in _READ}
+    )
 
 
 def unfinished_batches(connection: Connection) -> Sequence[int]:

@@ -1,6 +1,5 @@
 """The snapshot that a worker serves from, kept up to date without holding a request up."""
 
-import os
 from collections.abc import Callable
 from contextlib import suppress
 from threading import Thread
@@ -9,6 +8,7 @@ from time import monotonic
 from goalsuggest.snapshot.snapshot import Snapshot
 from goalsuggest.snapshot.store import SnapshotStore
 from goaltext import StorageError
+from goaltext.arrays import Stamp, stamp
 
 _POLL_SECONDS = 0.5
 # How long a request waits for a new snapshot: when it has none, and when it has the last.
@@ -23,13 +23,13 @@ class ServingSnapshot:
         self._store, self._empty, self._rebuild = store, empty, rebuild
         self._snapshot: Snapshot | None = None
         self._name: str | None = None
-        self._seen: os.stat_result | None = None
+        self._seen: Stamp = None
         self._loader = Thread()
         self._poll_at = 0.0
         self.problem: str | None = None
 
     def current(self) -> Snapshot:
-        changed = _version(self._stat()) != _version(self._seen)
+        changed = stamp(self._store.path) != self._seen
         due = self._store.is_shared and monotonic() >= self._poll_at
         if (changed or due) and not self._loader.is_alive():
             first = self._snapshot is None
@@ -50,10 +50,10 @@ class ServingSnapshot:
             self._load()
 
     def _load(self) -> None:
-        found, last = self._stat(), self._seen
-        if _version(found) == _version(last):
+        found, last = stamp(self._store.path), self._seen
+        if found == last:
             return
-        if found and last and found.st_ino == last.st_ino:
+        if found and last and found[0] == last[0]:
             self._snapshot = None  # changed in place, under the arrays that map it
         try:
             self._name, self._snapshot = self._store.load()
@@ -64,13 +64,3 @@ class ServingSnapshot:
                 self._rebuild()
         finally:
             self._seen = found
-
-    def _stat(self) -> os.stat_result | None:
-        try:
-            return self._store.path.stat()
-        except OSError:
-            return None
-
-
-def _version(found: os.stat_result | None) -> tuple[int, int, int] | None:
-    return found and (found.st_ino, found.st_size, found.st_mtime_ns)

@@ -7,7 +7,7 @@ from goalsuggest.advice import Advice, Suggestion
 from goalsuggest.strategies.learned import Learned
 from goalsuggest.strategies.refinements import refinements
 from goalsuggest.strategies.shortlist import Shortlist
-from goalsuggest.strategies.wording import gist, is_bare_number
+from goalsuggest.strategies.wording import gist, is_bare_number, says_too
 from goaltext import Site
 
 _MOST_SITES = 2
@@ -51,11 +51,12 @@ def _offer_queries(shortlist: Shortlist, learned: Learned) -> None:
 def _offer_phrases(shortlist: Shortlist, places: int, served: Set[str]) -> None:
     if places <= 0 or shortlist.catalog is None:
         return
-    said = {gist(shortlist.query.key), *(gist(taken.query) for taken in shortlist.suggestions)}
+    key = shortlist.query.key
+    said = {gist(key), *(gist(taken.query) for taken in shortlist.suggestions)}
     for text, url in shortlist.catalog.phrases(shortlist.query, places + _SPARE_PHRASES):
         is_new = url not in served and gist(text) not in said and not is_bare_number(text)
         phrase = Suggestion(text, "related", f"a title or heading of {url}")
-        if places and is_new and shortlist.offer(phrase, vouched=True):
+        if places and is_new and says_too(text, key) and shortlist.offer(phrase, vouched=True):
             served, said, places = served | {url}, said | {gist(text)}, places - 1
 
 

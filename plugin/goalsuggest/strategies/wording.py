@@ -65,6 +65,11 @@ def shares_subject(text: str, other: str) -> bool:
     return first[:_OPENING] in second or second[:_OPENING] in first
 
 
+def says_too(text: str, query: str) -> bool:
+    """Whether `text` has each word of `query`, and not just its stem: `local` is no `locale`."""
+    return all(word in spelling(text) for word in gist(query) - gist(text))
+
+
 def is_slip(typed: str, meant: str) -> bool:
     """Whether two spellings are close enough to be one word or query, typed wrongly once."""
     # Two errors are allowed in a long text, but `hitman xbox` is no slip of `batman xbox`.
