@@ -82,7 +82,7 @@ def _against_opensearch(
     with OpenSearch(heap="2g") as peer, httpx.Client(base_url=peer.url, timeout=300) as client:
         _fill_peer(client, pages)
         _check_agreement(client, installation, warm_up[:200])
-        load(peer.url, _theirs(warm_up), CONNECTIONS, 16 * seconds)  # the JVM warms up slowly
+        _warm_up(peer.url, _theirs(warm_up), 6 * seconds)
         with Server(installation.folder, WORKERS) as server:
             load(server.url, _ours(warm_up), CONNECTIONS, seconds)
             ours, theirs = [], []
@@ -94,6 +94,13 @@ def _against_opensearch(
     yield Row(name, "requests/s", rates[0], "OpenSearch", rates[1], 2, more_is_better=True)
     tails = [median(run.p99_ms for run in runs) for runs in (ours, theirs)]
     yield Row(f"{name}, 99th percentile", "ms", tails[0], "OpenSearch", tails[1], target=1)
+
+
+def _warm_up(url: str, requests: Requests, seconds: int) -> None:
+    """The JVM gains speed for minutes. Go on until two rounds in a row have brought nothing."""
+    rates: list[float] = []
+    while len(rates) < 3 or (max(rates[-2:]) > 1.03 * max(rates[:-2]) and len(rates) < 10):
+        rates.append(load(url, requests, CONNECTIONS, seconds).per_second)
 
 
 def _logged_load(

@@ -1,13 +1,13 @@
 """Commands that bring searches and clicks into the log, and take them out."""
 
-from datetime import UTC, datetime
+from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from goaltext import InputError
-from searchapp.cli.options import data_option, pass_existing, pass_installation
+from searchapp.cli.options import data_option, moment, pass_existing, pass_installation
 from searchapp.cli.progress import counted, progress_bar
 
 if TYPE_CHECKING:
@@ -93,17 +93,9 @@ def export(installation: "Installation", file: Path) -> None:
     click.echo(f"Wrote {counted(searches, 'search')} to {file}.", err=not file.is_file())
 
 
-def _moment(_: click.Context, __: click.Parameter, text: str) -> datetime:
-    try:
-        moment = datetime.fromisoformat(text)
-    except ValueError:
-        raise click.BadParameter(f"write {text} year first, as in 2026-04-03.") from None
-    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
-
-
 @log.command()
 @click.option(
-    "--before", required=True, metavar="DATE", callback=_moment, help="Such as 2026-04-03, in UTC."
+    "--before", required=True, metavar="DATE", type=moment, help="Such as 2026-04-03, in UTC."
 )
 @pass_existing
 def prune(installation: "Installation", before: datetime) -> None:

@@ -1,6 +1,7 @@
 """How a command gets the installation that it works on."""
 
 from collections.abc import Callable
+from datetime import UTC, datetime
 from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -31,6 +32,15 @@ def folder_option(default: str) -> Callable[[F], F]:
 
 
 data_option = folder_option("$GOALSEARCH_DATA, or ./goalsearch-data")
+
+
+def moment(text: str) -> datetime:
+    """An ISO 8601 date or time, in UTC unless it says otherwise."""
+    try:
+        given = datetime.fromisoformat(text)
+    except ValueError:
+        raise click.BadParameter(f"write {text} year first, as in 2026-04-03.") from None
+    return given if given.tzinfo else given.replace(tzinfo=UTC)
 
 
 def named_folder() -> Path | None:

@@ -2,26 +2,17 @@
 
 from __future__ import annotations
 
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import TYPE_CHECKING
 
 import click
 
 from goalsuggest.advice import STRATEGIES, Advice, Explanation, Strategy
-from searchapp.cli.options import pass_existing
+from searchapp.cli.options import moment, pass_existing
 
 if TYPE_CHECKING:
     from goalsuggest.reports.intervals import Interval
     from searchapp.installation import Installation
-
-
-def _moment(text: str) -> datetime:
-    """An ISO 8601 date or time, in UTC unless it says otherwise."""
-    try:
-        moment = datetime.fromisoformat(text)
-    except ValueError:
-        raise click.BadParameter(f"{text!r} is not like 2026-09-21 or 2026-09-21T14:30Z.") from None
-    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
 
 
 @click.command()
@@ -45,7 +36,7 @@ def suggest(
 
 @click.command()
 @click.option(
-    "--as-of", type=_moment, metavar="TIME", help="Study a past moment. Later events are left out."
+    "--as-of", type=moment, metavar="TIME", help="Study a past moment. Later events are left out."
 )
 @pass_existing
 def recompute(installation: Installation, as_of: datetime | None) -> None:
@@ -58,8 +49,8 @@ def recompute(installation: Installation, as_of: datetime | None) -> None:
 
 
 @click.command()
-@click.option("--from", "first", type=_moment, metavar="DATE", required=True, help="First day.")
-@click.option("--to", "last", type=_moment, metavar="DATE", help="Last day.  [default: the log's]")
+@click.option("--from", "first", type=moment, metavar="DATE", required=True, help="First day.")
+@click.option("--to", "last", type=moment, metavar="DATE", help="Last day.  [default: the log's]")
 @pass_existing
 def replay(installation: Installation, first: datetime, last: datetime | None) -> None:
     """Score each strategy on your own log, each day by a model of the days before."""

@@ -103,6 +103,11 @@ def test_a_long_title_gives_short_phrases(index):
     assert phrases(index, "parking") == ["parking permit"]
 
 
+def test_a_phrase_does_not_end_on_a_joining_word(index):
+    index.add([page("a", title="Rebase vs. merge", headings=("Interactive rebase",))])
+    assert phrases(index, "rebase") == ["interactive rebase"]
+
+
 def test_a_permalink_sign_is_dropped_but_a_sharp_is_kept(index):
     index.add([page("a", title="Learn C#", headings=("Learn Python#", "C#教程"))])
     assert sorted(completions(index, "learn")) == ["learn c#", "learn python"]

@@ -62,4 +62,4 @@ def test_the_commands_recompute_explain_and_replay(scores, tmp_path):
     assert "halo reach  (related: leads to https://uni.example/reach" in explanation
     assert "12 of 18 visitors went to one page" in explanation
     assert "0.500 [" in run("replay", "--from", str(TODAY))
-    assert "is not like 2026-09-21" in run("replay", "--from", "yesterday")
+    assert "write yesterday year first" in run("replay", "--from", "yesterday")

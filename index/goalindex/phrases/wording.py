@@ -11,6 +11,7 @@ MAX_WORDS = 5
 MAX_CHARACTERS = 44
 
 _IDLE_OPENERS = frozenset({"the", "a", "an", "and", "or"})
+_DANGLING = frozenset({"vs", "versus", "via", "using", "without", "and", "or", "the"})
 _CLAUSE_SEPARATOR = re.compile(r"\s[-–—]+\s|[:;,，：、]\s*(?=\D)|\s\(.*?\)|（.*?）|[.!?。]\s")
 _NUMBERING = re.compile(
     r"""^(?: (?:chapter|part|section|appendix|step|table|figure)\s+
@@ -34,7 +35,7 @@ def natural_phrases(line: str, stop_words: frozenset[str]) -> list[str]:
         text
         for clause in _CLAUSE_SEPARATOR.split(_NUMBERING.sub("", bare))
         for words in _short_runs(clause.strip(_ORNAMENTS).split(), stop_words)
-        if _is_natural(text := " ".join(words))
+        if words[-1] not in _DANGLING and _is_natural(text := " ".join(words))
     ]
     return phrases if line.isascii() else [text for text in phrases if _finds(text, line)]
 
