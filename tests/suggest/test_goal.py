@@ -270,3 +270,9 @@ def test_a_common_tail_makes_no_common_topic(log, logged, typed):
 def test_a_phrase_that_shares_only_a_stem_is_not_offered(site, index):
     index.add([Page(url("a"), "Local atomic operations"), Page(url("b"), "Supported locales")])
     assert site.suggested("locale") == ["supported locales"]
+
+
+def test_a_short_word_with_another_first_letter_is_no_slip(log):
+    log.add("tours", "visit", times=9)
+    assert log.suggested("tuors") == log.suggested("tourd") == ["tours"]
+    assert log.suggested("hours") == []

@@ -9,7 +9,7 @@ from goalsuggest.strategies.screening import reads_well
 from goalsuggest.strategies.shortlist import Shortlist
 from goalsuggest.strategies.wants import Want, wanted_pages
 from goalsuggest.strategies.wayin import WaysIn
-from goalsuggest.strategies.wording import gist, narrows
+from goalsuggest.strategies.wording import gist, narrows, reads_alike
 
 _MOST_WANTS = 12
 
@@ -74,7 +74,7 @@ class Learned:
             return shortlist.refuse(text, "its page is gone, or lies outside this scope")
         if narrows(self._key, text) and url == shortlist.url_for(self._asked):
             return shortlist.refuse(text, "it says less than the query, and leads to the same page")
-        if gist(text) in [gist(taken.logged_as or "") for taken in shortlist.suggestions]:
+        if any(reads_alike(text, taken.logged_as or "") for taken in shortlist.suggestions):
             return shortlist.refuse(text, "it reads the same as a better suggestion")
         longer = self._appended(text, url)
         if taken := shortlist.offer(

@@ -13,8 +13,6 @@ from goalsuggest.strategies.wording import is_campaign_tag, narrows
 _WAYS_READ = 4
 _WAYS_IF_ALIKE = 32
 _COMMONEST_QUERIES = 3
-# A query that is worded like the searcher's beats one that is this many times as common.
-_RELATED_BONUS = 3
 # A broader query gives the topic if it is well used, and keeps the telling words.
 _PARENT_VISITORS = 20
 _PARENT_LIKENESS = 0.4
@@ -54,10 +52,10 @@ class WaysIn:
         best = [way for way in ways[:_WAYS_READ] if way != self._shortlist.asked]
         return best + [way for way in ways[_WAYS_READ:] if way in self._alike]
 
-    def _standing(self, way: int, is_related: bool) -> tuple[bool, float]:
+    def _standing(self, way: int, is_related: bool) -> tuple[bool, bool, float]:
         intents = self._shortlist.snapshot.intents.goal
         trending_too = intents.item(way) == intents.item(self._shortlist.asked) == HOT
-        return trending_too, self._graph.merit.item(way) * (_RELATED_BONUS if is_related else 1)
+        return trending_too, is_related, self._graph.merit.item(way)
 
     def _is_parent(self, lender: int) -> bool:
         return (

@@ -65,6 +65,10 @@ def shares_subject(text: str, other: str) -> bool:
     return first[:_OPENING] in second or second[:_OPENING] in first
 
 
+def reads_alike(text: str, other: str) -> bool:
+    return gist(text) == gist(other) or spelling(text) == spelling(other)
+
+
 def says_too(text: str, query: str) -> bool:
     """Whether `text` has each word of `query`, and not just its stem: `local` is no `locale`."""
     return all(word in spelling(text) for word in gist(query) - gist(text))
@@ -77,6 +81,7 @@ def is_slip(typed: str, meant: str) -> bool:
     return (
         OSA.distance(typed, meant, score_cutoff=allowed) <= allowed
         and min(len(typed), len(meant)) >= 4
+        and (typed[0] == meant[0] or len(meant) >= 7)  # `hours` and `tours` are two words
         and _NUMBERS.findall(typed) == _NUMBERS.findall(meant)
         and not _UNSPACED.search(typed)
     )
