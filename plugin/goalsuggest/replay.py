@@ -77,7 +77,7 @@ def days(
     database: Database, settings: Settings, first: date, last: date | None
 ) -> Iterator[tuple[Ledger, Snapshot, int]]:
     """For each day with searches: the events, a snapshot of all before it, and its midnight."""
-    start = _midnight(first)
+    start = max(_midnight(first), DAY)
     with database.reading() as connection:
         reader = Reader(connection, Position(), position(connection))
         ledger = Ledger.of(reader.arrivals(*Windows.ending(start - 1, settings).needed_since))

@@ -142,6 +142,9 @@ def test_a_bad_snapshot_is_named_and_replaced(log, damage, cause):
     assert log.advice("fees").intent == "navigational"
 
 
-def test_a_moment_without_a_time_zone_is_refused(log):
-    with pytest.raises(InputError, match="no time zone"):
-        log.suggester.recompute(datetime.fromisoformat("2026-09-21"))
+@pytest.mark.parametrize(
+    ("moment", "cause"), [("2026-09-21", "no time zone"), ("1926-09-21T00:00Z", "1970 to 2105")]
+)
+def test_a_moment_that_cannot_be_used_is_refused(log, moment, cause):
+    with pytest.raises(InputError, match=cause):
+        log.suggester.recompute(datetime.fromisoformat(moment))

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from goalsuggest.settings import Settings
+from goaltext import InputError
 
 HOUR = 3600
 DAY = 24 * HOUR
@@ -20,6 +21,8 @@ class Windows:
 
     @classmethod
     def ending(cls, as_of: int, settings: Settings) -> Self:
+        if not 0 <= as_of < 2**32:
+            raise InputError("That moment is outside the years 1970 to 2105, which a log can hold.")
         days = (settings.window_weeks * 7, settings.hot_window_days, settings.hot_history_days + 1)
         return cls(as_of, *(as_of - count * DAY for count in days))
 
