@@ -18,7 +18,7 @@ from goalsuggest.recompute.columns import Position, Reader, position
 from goalsuggest.simulation import record, simulate
 
 NEW_TRAFFIC_SECONDS = 300
-ROUNDS = 3
+ROUNDS = 5
 
 # Every query's five best neighbours. An exact join grows with the square of a page's queries, so
 # the peer is let off with each page's ten best, which is nearly the same and far quicker.

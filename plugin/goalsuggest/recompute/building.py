@@ -1,12 +1,14 @@
 """Making a snapshot of a ledger."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 
-from goalsuggest.recompute.classifying import classify
+from goalsuggest.recompute.classifying import classify, count_days
 from goalsuggest.recompute.columns import Columns
 from goalsuggest.recompute.graphing import build_graph
 from goalsuggest.recompute.ledger import Clicks, Ledger, Searches
-from goalsuggest.recompute.windows import Windows
+from goalsuggest.recompute.windows import DAY, Windows
 from goalsuggest.settings import Settings
 from goalsuggest.snapshot.graph import Graph
 from goalsuggest.snapshot.prefixes import Prefixes
@@ -24,19 +26,25 @@ _SEED_MERIT = 0.01
 def build_snapshot(
     ledger: Ledger, windows: Windows, log_start: int, seeds: Columns, settings: Settings
 ) -> Snapshot:
-    graph = build_graph(ledger, windows, settings)
-    intents = classify(ledger, graph, windows, log_start, settings)
-    owners = np.argsort(ledger.fingerprints).astype(np.int32)
-    return Snapshot(
-        queries=ledger.queries,
-        pages=ledger.pages,
-        fingerprints=ledger.fingerprints[owners],
-        fingerprint_owners=owners,
-        graph=graph,
-        intents=intents,
-        similar=_similar(ledger.queries, graph),
-        prefixes=_prefixes(ledger.queries, graph, intents, seeds, settings),
-    )
+    # NumPy lets go of the interpreter, so a second thread gives a run a second core.
+    with ThreadPoolExecutor(1) as aside:
+        counts = aside.submit(count_days, ledger, windows, settings)
+        owners = aside.submit(np.argsort, ledger.fingerprints)
+        graph = build_graph(ledger, windows, settings, aside)
+        similar = aside.submit(_similar, ledger.queries, graph)
+        intents = classify(
+            graph, counts.result(), max(windows.as_of - log_start, 0) // DAY, settings
+        )
+        return Snapshot(
+            queries=ledger.queries,
+            pages=ledger.pages,
+            fingerprints=ledger.fingerprints[owners.result()],
+            fingerprint_owners=owners.result().astype(np.int32),
+            graph=graph,
+            intents=intents,
+            prefixes=_prefixes(ledger.queries, graph, intents, seeds, settings),
+            similar=similar.result(),
+        )
 
 
 def _similar(texts: Strings, graph: Graph) -> Similar:

@@ -1,5 +1,7 @@
 """Giving each query its intent, by the published rules and by `goal`'s."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from goalsuggest.recompute.distinct import latest
@@ -15,16 +17,22 @@ from goalsuggest.strategies.bursts import Traffic, is_burst, is_rising
 from goaltext.arrays import Array
 
 
-def classify(
-    ledger: Ledger, graph: Graph, windows: Windows, log_start: int, settings: Settings
-) -> Intents:
+class DailyCounts(NamedTuple):
+    searches: Activity
+    visitors: Activity
+    last_hour: Activity
+
+
+def count_days(ledger: Ledger, windows: Windows, settings: Settings) -> DailyCounts:
     days = settings.hot_history_days + 1
-    searches = _searches(ledger, windows, days)
-    visitors, last_hour = _clicking_visitors(ledger, windows, days)
-    days_logged = max(windows.as_of - log_start, 0) // DAY
+    return DailyCounts(_searches(ledger, windows, days), *_clicking_visitors(ledger, windows, days))
+
+
+def classify(graph: Graph, daily: DailyCounts, days_logged: int, settings: Settings) -> Intents:
+    searches, visitors, last_hour = daily
     edges, share = graph.edges, settings.navigational_share
 
-    paper = np.zeros(len(ledger.queries), np.int8)
+    paper = np.zeros(len(graph.eligible), np.int8)
     top_clicks = _at(edges.clicks, best_edges(edges, edges.clicks, len(paper)))
     paper[top_clicks > share * graph.clicked_searches] = NAVIGATIONAL
     active = searches.active_today()

@@ -1,5 +1,7 @@
 """Adding the ledger's clicks up into the click graph."""
 
+from concurrent.futures import Executor
+
 import numpy as np
 
 from goalsuggest.recompute.distinct import latest, scramble
@@ -16,10 +18,11 @@ _SECOND_TRY_SECONDS = 300
 _MOST_HALF_LIVES = 4
 
 
-def build_graph(ledger: Ledger, windows: Windows, settings: Settings) -> Graph:
+def build_graph(ledger: Ledger, windows: Windows, settings: Settings, aside: Executor) -> Graph:
     size, pages = len(ledger.queries), len(ledger.pages)
     edges, clicked_searches, visitors = _tally(ledger, windows, settings)
     eligible = (visitors >= settings.min_visitors) & (np.diff(ledger.queries.starts) > 0)
+    searched_next = aside.submit(_second_tries, ledger, windows, eligible, settings)
     best_edge = best_edges(edges, edges.visitors, size)
     shown, ways = np.flatnonzero(eligible[edges.query]), best_edge[eligible]
     merit = np.zeros(size, np.float32)
@@ -33,10 +36,10 @@ def build_graph(ledger: Ledger, windows: Windows, settings: Settings) -> Graph:
         eligible=eligible,
         best_edge=best_edge,
         merit=merit,
-        searched_next=_second_tries(ledger, windows, eligible, settings),
         page_weight=np.bincount(edges.page, edges.weight, pages).astype(np.float32),
         incoming=Lists.ranked(edges.page[shown], shown, edges.clicks[shown], pages),
         ways_in=Lists.ranked(edges.page[ways], edges.query[ways], merit[eligible], pages),
+        searched_next=searched_next.result(),
     )
 
 

@@ -5,6 +5,7 @@ day. So each click carries marks that say whether it is the one that stands for 
 events change only the marks of their own visitors.
 """
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from typing import Self, TypeVar
 
@@ -126,4 +127,5 @@ def _picked(events: Events, rows: Array) -> Events:
 
 def _joined(old: Events, new: Events) -> Events:
     columns = zip(vars(old).values(), vars(new).values(), strict=True)
-    return type(old)(*map(np.concatenate, columns))
+    with ThreadPoolExecutor(2) as threads:
+        return type(old)(*threads.map(np.concatenate, columns))
