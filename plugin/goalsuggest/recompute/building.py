@@ -26,8 +26,8 @@ _SEED_MERIT = 0.01
 def build_snapshot(
     ledger: Ledger, windows: Windows, log_start: int, seeds: Columns, settings: Settings
 ) -> Snapshot:
-    # NumPy lets go of the interpreter, so a second thread gives a run a second core.
-    with ThreadPoolExecutor(1) as aside:
+    # NumPy lets go of the interpreter, so threads give a run a second core.
+    with ThreadPoolExecutor(2) as aside:
         counts = aside.submit(count_days, ledger, windows, settings)
         owners = aside.submit(np.argsort, ledger.fingerprints)
         graph = build_graph(ledger, windows, settings, aside)

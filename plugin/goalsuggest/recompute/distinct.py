@@ -42,4 +42,6 @@ def sifted(hashes: Array, wanted: Array) -> Array:
     """Whether each hash may be among `wanted`: quicker than a set, for a few false alarms."""
     sieve = np.zeros(_SIEVE, bool)
     sieve[wanted.astype(np.uint32) % _SIEVE] = True
-    return np.asarray(sieve[hashes.astype(np.uint32) % _SIEVE])
+    slots = hashes.astype(np.uint32)
+    slots %= _SIEVE
+    return np.asarray(sieve[slots])

@@ -20,7 +20,7 @@ _MOST_HALF_LIVES = 4
 
 def build_graph(ledger: Ledger, windows: Windows, settings: Settings, aside: Executor) -> Graph:
     size, pages = len(ledger.queries), len(ledger.pages)
-    edges, clicked_searches, visitors = _tally(ledger, windows, settings)
+    edges, clicked_searches, visitors = _tally(ledger, windows, settings, aside)
     eligible = (visitors >= settings.min_visitors) & (np.diff(ledger.queries.starts) > 0)
     searched_next = aside.submit(_second_tries, ledger, windows, eligible, settings)
     best_edge = best_edges(edges, edges.visitors, size)
@@ -50,43 +50,51 @@ def best_edges(edges: Edges, counts: Array, size: int) -> Array:
     return ~best.astype(np.int32)
 
 
-def _tally(ledger: Ledger, windows: Windows, settings: Settings) -> tuple[Edges, Array, Array]:
+def _tally(
+    ledger: Ledger, windows: Windows, settings: Settings, aside: Executor
+) -> tuple[Edges, Array, Array]:
     """The edges, and for each query its searches with a click and its distinct visitors."""
     clicks = ledger.clicks
     query, page = unpair(ledger.edges)
     inside = (clicks.time <= windows.as_of) & (clicks.searched > windows.graph_since)
 
-    everything = np.bincount(clicks.edge, minlength=len(query))
+    def marked(mark: int) -> Array:
+        return np.asarray(inside & (clicks.marks & mark != 0))
+
+    votes = marked(VOTE)
+    weighing = aside.submit(_weights, ledger, votes, windows, settings)
+    everything = _counts(clicks.edge, len(query))
 
     def by_edge(rows: Array) -> Array:
         # Most rows count, so it is quicker to take away those that do not.
-        return (everything - np.bincount(clicks.edge[~rows], minlength=len(query))).astype(np.int32)
+        return np.asarray(everything - _counts(clicks.edge[~rows], len(query)))
 
     def by_query(rows: Array) -> Array:
         return np.bincount(query, by_edge(rows), len(ledger.queries)).astype(np.int32)
 
-    def marked(mark: int) -> Array:
-        return np.asarray(inside & (clicks.marks & mark != 0))
-
-    votes, counts = marked(VOTE), by_edge(inside)
-    lately = clicks.edge[inside & (clicks.searched > windows.recent_since)]
-    recent = np.bincount(lately, minlength=len(query)).astype(np.int32)
-    worth = _worth(clicks.searched, windows, settings) * votes
-    weight = np.bincount(clicks.edge, worth, len(query)).astype(np.float32)
-    columns = query, page, counts, recent, by_edge(votes & clicks.typed), weight
-    kept = np.flatnonzero(counts)
+    searches, visitors = by_query(marked(SEARCH)), by_query(marked(VISITOR) & clicks.typed)
+    counts, voters = by_edge(inside), by_edge(votes & clicks.typed)
+    recent = _counts(clicks.edge[inside & (clicks.searched > windows.recent_since)], len(query))
+    kept, weight = np.flatnonzero(counts), weighing.result()
     order = kept[ranking(query[kept], weight[kept])]
-    edges = Edges(*(column[order] for column in columns))
-    return edges, by_query(marked(SEARCH)), by_query(marked(VISITOR) & clicks.typed)
+    columns = query, page, counts, recent, voters, weight
+    return Edges(*(column[order] for column in columns)), searches, visitors
 
 
-def _worth(times: Array, windows: Windows, settings: Settings) -> Array:
-    """What a vote cast at each time is worth now."""
-    half_lives = (windows.as_of - times).astype(np.float32)
-    half_lives /= -settings.half_life_days * DAY
-    return np.asarray(
-        np.exp2(half_lives.clip(min=-_MOST_HALF_LIVES, out=half_lives), out=half_lives)
-    )
+def _counts(edges: Array, size: int) -> Array:
+    # Unlike `bincount`, this makes no 64-bit copy of the clicks.
+    counts = np.zeros(size, np.int32)
+    np.add.at(counts, edges, np.int32(1))
+    return counts
+
+
+def _weights(ledger: Ledger, votes: Array, windows: Windows, settings: Settings) -> Array:
+    """For each edge, what its votes are worth now."""
+    worth = (windows.as_of - ledger.clicks.searched).astype(np.float32)
+    worth /= -settings.half_life_days * DAY
+    np.exp2(worth.clip(min=-_MOST_HALF_LIVES, out=worth), out=worth)
+    worth *= votes
+    return np.bincount(ledger.clicks.edge, worth, len(ledger.edges)).astype(np.float32)
 
 
 def _second_tries(ledger: Ledger, windows: Windows, eligible: Array, settings: Settings) -> Lists:
