@@ -24,6 +24,8 @@ def table(rows: Sequence[Row]) -> str:
 def chart(rows: Sequence[Row], path: Path) -> None:
     """A bar for each row against another engine, and a tick at its target."""
     rows = [row for row in rows if row.peer.split()[0].lower() in _PEERS]
+    if not rows:
+        return
     figure = Figure(figsize=(10, 1.2 + 0.24 * len(rows)), layout="constrained")
     axes = figure.subplots()
     for place, row in enumerate(rows):
