@@ -62,7 +62,8 @@ class Phrasebook:
     def starting(self, typed: str, allowed: Array | None) -> Iterator[Phrase]:
         """The phrases on `allowed` pages in which a word may start `typed`, best first."""
         first = typed.encode()[: _TAIL_BYTES - 1]
-        start, end = self._tails.searchsorted(np.array([first, first + b"\xff"], self._tails.dtype))
+        bounds = np.array([first, first + b"\xff"], self._tails.dtype)
+        start, end = np.asarray(self._tails.searchsorted(bounds)).tolist()
         ranks, count = self._by_tail[start:end], len(self._texts)
         if allowed is not None and len(ranks):
             ranks = ranks[allowed.take(self._pages.take(ranks, mode="wrap"))]

@@ -40,7 +40,8 @@ def chance_of(part: Array, rest: Array, part_exposure: Array, rest_exposure: Arr
     exactly = np.exp(ways + part * np.log(share) + rest * np.log1p(-share))
     # Past the mean, the binomial's terms shrink at least as fast as this geometric series.
     shrink = rest / (part + 1) * share / (1 - share)
-    return np.where(part > total * share, exactly / (1 - shrink).clip(1e-12), 1).clip(max=1)
+    tail = np.minimum(exactly / (1 - shrink).clip(1e-12), 1)
+    return np.asarray(np.where(part > total * share, tail, 1))
 
 
 @dataclass(frozen=True)
