@@ -69,8 +69,8 @@ class Suggester:
     def explain(self, query: str | Query, strategy: Strategy | None = None) -> Explanation:
         return explain(self._shortlist(query, None), self._strategy(strategy))
 
-    def complete(self, prefix: str | Query) -> list[str]:
-        return complete(parse(prefix), self._serving.current(), self.rules.current(), self.catalog)
+    def complete(self, typed: str) -> list[str]:
+        return complete(typed, self._serving.current(), self.rules.current(), self.catalog)
 
     def intent(self, query: str | Query) -> Intent:
         """By `goal`'s classifier, whichever strategy serves."""

@@ -60,3 +60,12 @@ def test_only_hot_queries_that_read_well_and_have_hits_are_shown_as_trending(sit
     site.recompute()
     assert len(site.suggester.hot()) == 3
     assert site.suggester.trending() == ["snow day"]
+
+
+def test_a_space_ends_the_word(site, index):
+    titles = ["Art history", "Articulation", "Artists in residence"]
+    index.add([Page(url(str(number)), title, "art fees") for number, title in enumerate(titles)])
+    site.add("art fees", "0", times=3)
+    site.add("articulation", "1", times=3)
+    assert len(completed(site, "art")) == 4
+    assert completed(site, "art ") == ["art fees", "art history"]

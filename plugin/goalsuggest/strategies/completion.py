@@ -9,23 +9,32 @@ from goalsuggest.catalog import Catalog
 from goalsuggest.rules import Rules
 from goalsuggest.snapshot.snapshot import Snapshot
 from goalsuggest.strategies.trends import hot_queries
-from goalsuggest.strategies.wording import is_bare_number, is_campaign_tag, is_slip, spelling
-from goaltext import Query, Scope, parse
+from goalsuggest.strategies.wording import (
+    is_bare_number,
+    is_campaign_tag,
+    is_slip,
+    narrows,
+    spelling,
+)
+from goaltext import Scope, parse
 from goaltext.folding import strip_accents
 
 MAX_COMPLETIONS = 8
 _CANDIDATES = 24
 
 
-def complete(prefix: Query, snapshot: Snapshot, rules: Rules, catalog: Catalog | None) -> list[str]:
+def complete(typed: str, snapshot: Snapshot, rules: Rules, catalog: Catalog | None) -> list[str]:
     """Logged queries, the trending first, then phrases from the pages. Each keeps the scope."""
+    prefix = parse(typed)
     if not prefix.key:
         return []
-    logged = _logged(prefix, snapshot, rules, catalog)
+    word_ended = typed.endswith(" ")  # then `ssl ` is not the start of `sslinfo`
+    begins = strip_accents(prefix.key) + " " * word_ended
+    logged = _fit_to_show(_beginning(begins, snapshot), snapshot, rules, catalog, prefix.scope)
     chosen = {spelling(text): text for text in islice(logged, MAX_COMPLETIONS)}
     if catalog is not None and len(chosen) < MAX_COMPLETIONS:
-        for text in catalog.completions(prefix, MAX_COMPLETIONS):
-            if not rules.blocks(text):
+        for text in catalog.completions(prefix, _CANDIDATES if word_ended else MAX_COMPLETIONS):
+            if (not word_ended or narrows(text, prefix.key)) and not rules.blocks(text):
                 chosen.setdefault(spelling(text), text)
     return [f"{text} {prefix.scope}".strip() for text in chosen.values()][:MAX_COMPLETIONS]
 
@@ -35,15 +44,10 @@ def trending(snapshot: Snapshot, rules: Rules, catalog: Catalog | None) -> Itera
     return _fit_to_show(hot_queries(snapshot), snapshot, rules, catalog, Scope())
 
 
-def _logged(
-    prefix: Query, snapshot: Snapshot, rules: Rules, catalog: Catalog | None
-) -> Iterator[str]:
-    begins = strip_accents(prefix.key)
-    queries = snapshot.prefixes.best(begins, _CANDIDATES)
-    matching = (
-        query for query in queries if strip_accents(snapshot.queries[query]).startswith(begins)
-    )
-    return _fit_to_show(matching, snapshot, rules, catalog, prefix.scope)
+def _beginning(begins: str, snapshot: Snapshot) -> Iterator[int]:
+    for query in snapshot.prefixes.best(begins, _CANDIDATES):
+        if strip_accents(snapshot.queries[query]).startswith(begins):
+            yield query
 
 
 def _fit_to_show(
