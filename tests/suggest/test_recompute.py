@@ -7,7 +7,9 @@ import pytest
 from sqlalchemy import delete, insert, select
 
 from goalsuggest.log import Click, Origin, Search, schema
+from goalsuggest.recompute.building import empty_snapshot
 from goalsuggest.snapshot.bundles import flatten
+from goalsuggest.snapshot.serving import ServingSnapshot
 from goalsuggest.snapshot.store import SnapshotStore
 from goaltext import InputError, StorageError
 from goaltext.arrays import write_arrays
@@ -148,3 +150,16 @@ def test_a_bad_snapshot_is_named_and_replaced(log, damage, cause):
 def test_a_moment_that_cannot_be_used_is_refused(log, moment, cause):
     with pytest.raises(InputError, match=cause):
         log.suggester.recompute(datetime.fromisoformat(moment))
+
+
+def test_a_snapshot_that_loads_while_the_empty_one_is_made_is_kept(log):
+    def empty_while_another_thread_loads():
+        log.add("fees", "a", times=3)
+        log.recompute()
+        serving.refresh()
+        return empty_snapshot(log.suggester.settings)
+
+    store = SnapshotStore(log.suggester.database)
+    serving = ServingSnapshot(store, empty_while_another_thread_loads, rebuild=lambda: None)
+    serving.current()
+    assert serving.current().count_intents("goal")["navigational"] == 1

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 from threading import Thread
 from time import monotonic
 
@@ -11,7 +12,7 @@ from goaltext import StorageError
 from goaltext.arrays import Stamp, stamp
 
 _POLL_SECONDS = 0.5
-# How long a request waits for a new snapshot: when it has none, and when it has the last.
+# How long a request waits for a new snapshot: the first time, and later.
 _FIRST_WAIT_SECONDS = 3.0
 _LATER_WAIT_SECONDS = 0.05
 
@@ -20,7 +21,7 @@ class ServingSnapshot:
     def __init__(
         self, store: SnapshotStore, empty: Callable[[], Snapshot], rebuild: Callable[[], None]
     ) -> None:
-        self._store, self._empty, self._rebuild = store, empty, rebuild
+        self._store, self._empty, self._rebuild = store, cache(empty), rebuild
         self._snapshot: Snapshot | None = None
         self._name: str | None = None
         self._seen: Stamp = None
@@ -32,14 +33,12 @@ class ServingSnapshot:
         changed = stamp(self._store.path) != self._seen
         due = self._store.is_shared and monotonic() >= self._poll_at
         if (changed or due) and not self._loader.is_alive():
-            first = self._snapshot is None
+            first = not self._poll_at
             self._poll_at = monotonic() + _POLL_SECONDS
             self._loader = loader = Thread(target=self.refresh, name="snapshot", daemon=True)
             loader.start()
             loader.join(_FIRST_WAIT_SECONDS if first else _LATER_WAIT_SECONDS if changed else 0)
-        if self._snapshot is None:
-            self._snapshot = self._empty()
-        return self._snapshot
+        return self._snapshot or self._empty()
 
     def refresh(self) -> None:
         self._load()
