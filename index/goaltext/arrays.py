@@ -96,6 +96,10 @@ class Strings:
         starts = np.cumsum([0, *map(len, encoded)], dtype=np.int64)
         return cls(np.frombuffer(b"".join(encoded), np.uint8), starts)
 
+    def filled(self) -> Array:
+        """Whether each text has anything in it."""
+        return np.diff(self.starts).astype(bool)
+
     def __add__(self, other: "Strings") -> "Strings":
         starts = np.concatenate([self.starts, other.starts[1:] + len(self.utf8)])
         return Strings(np.concatenate([self.utf8, other.utf8]), starts)

@@ -11,6 +11,7 @@ from goalsuggest.log.database import ROWS_PER_STEP, Database
 from goalsuggest.log.deletion import delete_events
 from goalsuggest.log.events import Click, Search
 from goalsuggest.log.masking import mask
+from goalsuggest.log.reading import UNFINISHED
 from goalsuggest.log.schema import batches, queries, seeds
 from goalsuggest.log.statements import (
     Statements,
@@ -122,7 +123,7 @@ def open_batch(database: Database, source: str, clock: Callable[[], float]) -> I
 def discard_unfinished(database: Database) -> None:
     """Remove what failed or killed imports left. Only the holder of the batch lock may."""
     with database.reading() as connection:
-        numbers = connection.scalars(select(batches.c.id).where(batches.c.finished.is_(None))).all()
+        numbers = connection.scalars(UNFINISHED).all()
     if numbers:
         for table in (schema.clicks, schema.searches):
             delete_events(database, table, table.c.batch.in_(numbers))

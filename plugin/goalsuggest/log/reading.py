@@ -14,10 +14,12 @@ from goalsuggest.log.schema import batches, clicks, pages, queries, searches
 
 _SHOWN = json.Decoder(tuple[tuple[str, Kind], ...])
 
+UNFINISHED = select(batches.c.id).where(batches.c.finished.is_(None))
+
 
 def visible(events: Table) -> ColumnElement[bool]:
     """The condition that leaves out the searches or clicks of unfinished imports."""
-    return events.c.batch.not_in(select(batches.c.id).where(batches.c.finished.is_(None)))
+    return events.c.batch.not_in(UNFINISHED)
 
 
 def read_events(connection: Connection) -> Iterator[tuple[Search, list[Click]]]:

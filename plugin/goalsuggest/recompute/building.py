@@ -48,7 +48,7 @@ def build_snapshot(
 
 
 def _similar(texts: Strings, graph: Graph) -> Similar:
-    clicked = np.flatnonzero((graph.visitors > 0) & (np.diff(texts.starts) > 0))
+    clicked = np.flatnonzero((graph.visitors > 0) & texts.filled())
     lenders = clicked[np.argsort(-graph.weight[clicked], kind="stable")[:_MOST_LENDERS]]
     return Similar.of(lenders, [spelling(texts[query]) for query in lenders.tolist()])
 
@@ -60,7 +60,7 @@ def _prefixes(
     counted = seeds["count"] >= settings.min_visitors
     merits[seeds["query"][counted]] += _SEED_MERIT * np.log1p(seeds["count"][counted])
     merits[(intents.goal == HOT) & graph.eligible] += merits.max()
-    queries = np.flatnonzero((merits > 0) & (np.diff(texts.starts) > 0))
+    queries = np.flatnonzero((merits > 0) & texts.filled())
     return Prefixes.of(queries, texts, merits[queries])
 
 

@@ -51,7 +51,7 @@ def classify(graph: Graph, daily: DailyCounts, days_logged: int, settings: Setti
 
 def _searches(ledger: Ledger, windows: Windows, days: int) -> Activity:
     time = ledger.searches.time
-    rows = (time > windows.activity_since) & (time <= windows.as_of)
+    rows = ledger.searches.between(windows.activity_since, windows.as_of)
     return Activity.of(ledger.searches.query[rows], (windows.as_of - time[rows]) // DAY, days)
 
 

@@ -1,6 +1,6 @@
 """Reading the log's new rows into arrays."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -60,11 +60,6 @@ def _position_at(connection: Connection, last: Mapping[str, int]) -> Position:
     return Position(
         read_epoch(connection), last, {table.name: recent_rows(table) for table in _READ}
     )
-
-
-def unfinished_batches(connection: Connection) -> Sequence[int]:
-    batches = schema.batches
-    return connection.scalars(select(batches.c.id).where(batches.c.finished.is_(None))).all()
 
 
 def first_search_time(connection: Connection) -> int | None:

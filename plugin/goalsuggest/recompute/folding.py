@@ -7,7 +7,8 @@ from pathlib import Path
 import numpy as np
 from sqlalchemy import Connection
 
-from goalsuggest.recompute.columns import Position, Reader, position, unfinished_batches
+from goalsuggest.log.reading import UNFINISHED
+from goalsuggest.recompute.columns import Position, Reader, position
 from goalsuggest.recompute.ledger import Ledger
 from goalsuggest.recompute.windows import Windows
 from goalsuggest.snapshot.bundles import assemble, flatten
@@ -46,7 +47,7 @@ def fold(connection: Connection, path: Path, windows: Windows) -> tuple[Ledger, 
     ledger = ledger.marked(windows.as_of, stale)
     # An import under way will show rows behind this position, so a checkpoint must wait for it.
     grown = not saved or read > _GROWTH_WORTH_SAVING * len(ledger.clicks.time)
-    if grown and not unfinished_batches(connection):
+    if grown and connection.scalar(UNFINISHED) is None:
         ledger = ledger.trimmed(*windows.needed_since) if saved else ledger
         facts = {"position": asdict(now), "windows": asdict(windows)}
         write_arrays(path, FORMAT, facts, flatten(ledger))

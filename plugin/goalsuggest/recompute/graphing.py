@@ -21,7 +21,7 @@ _MOST_HALF_LIVES = 4
 def build_graph(ledger: Ledger, windows: Windows, settings: Settings, aside: Executor) -> Graph:
     size, pages = len(ledger.queries), len(ledger.pages)
     edges, clicked_searches, visitors = _tally(ledger, windows, settings, aside)
-    eligible = (visitors >= settings.min_visitors) & (np.diff(ledger.queries.starts) > 0)
+    eligible = (visitors >= settings.min_visitors) & ledger.queries.filled()
     searched_next = aside.submit(_second_tries, ledger, windows, eligible, settings)
     best_edge = best_edges(edges, edges.visitors, size)
     shown, ways = np.flatnonzero(eligible[edges.query]), best_edge[eligible]
@@ -100,9 +100,7 @@ def _weights(ledger: Ledger, votes: Array, windows: Windows, settings: Settings)
 def _second_tries(ledger: Ledger, windows: Windows, eligible: Array, settings: Settings) -> Lists:
     """For each query, those that enough distinct visitors typed next."""
     searches = ledger.searches
-    rows = np.flatnonzero(
-        (searches.time > windows.activity_since) & (searches.time <= windows.as_of)
-    )
+    rows = np.flatnonzero(searches.between(windows.activity_since, windows.as_of))
     by_visitor = (scramble(searches.visitor[rows]) >> np.uint64(33)).astype(np.int32)
     rows = rows[np.argsort(pair(by_visitor, searches.time[rows]))]
     time, visitor, query = searches.time[rows], searches.visitor[rows], searches.query[rows]

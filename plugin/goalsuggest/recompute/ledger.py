@@ -29,6 +29,9 @@ class Searches:
     visitor: Array
     query: Array
 
+    def between(self, since: int, as_of: int) -> Array:
+        return np.logical_and(self.time > since, self.time <= as_of)
+
 
 @dataclass(frozen=True)
 class Clicks:

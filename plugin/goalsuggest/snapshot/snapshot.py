@@ -13,7 +13,7 @@ from goalsuggest.snapshot.similar import Similar
 from goaltext.arrays import Array, Strings
 
 INTENTS: tuple[Intent, ...] = ("other", "navigational", "hot")
-OTHER, NAVIGATIONAL, HOT = range(3)
+NAVIGATIONAL, HOT = INTENTS.index("navigational"), INTENTS.index("hot")
 
 # No query has this id, so it stands for any that the log has not seen, and has no edges.
 UNSEEN = 0

@@ -1,7 +1,7 @@
 """Where snapshots are kept: in one file on this machine and, for other nodes, in the database."""
 
-from collections.abc import Callable
-from contextlib import AbstractContextManager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import partial
 from itertools import count
 from pathlib import Path
@@ -32,15 +32,13 @@ class SnapshotStore:
 
     def publish(self, snapshot: Snapshot, transaction: Transaction) -> None:
         """Replace the serving snapshot in one step, which is taken within `transaction`."""
-        name, draft = token_hex(8), self._draft()
-        try:
+        name = token_hex(8)
+        with self._draft() as draft:
             write_arrays(draft, FORMAT, name, flatten(snapshot))
             with transaction() as connection:
                 if self.is_shared:
                     _upload(connection, name, draft)
                 draft.replace(self.path)
-        finally:
-            draft.unlink(missing_ok=True)
 
     def load(self) -> tuple[str, Snapshot]:
         """This machine's snapshot, and its name."""
@@ -52,12 +50,9 @@ class SnapshotStore:
         with self._database.reading() as connection:
             if connection.scalar(select(snapshot_parts.c.snapshot).limit(1)) in (name, None):
                 return
-            draft = self._draft()
-            try:
+            with self._draft() as draft:
                 _download(connection, draft)
                 draft.replace(self.path)
-            finally:
-                draft.unlink(missing_ok=True)
 
     def tidy(self) -> None:
         """Make the folder, and delete the drafts that killed processes left in it."""
@@ -67,9 +62,14 @@ class SnapshotStore:
                 if draft.stat().st_mtime < time() - _ABANDONED_SECONDS:
                     draft.unlink()
 
-    def _draft(self) -> Path:
+    @contextmanager
+    def _draft(self) -> Iterator[Path]:
         self.tidy()
-        return self.path.with_suffix(f".{token_hex(8)}.draft")
+        draft = self.path.with_suffix(f".{token_hex(8)}.draft")
+        try:
+            yield draft
+        finally:
+            draft.unlink(missing_ok=True)
 
 
 def _upload(connection: Connection, name: str, path: Path) -> None:
