@@ -32,7 +32,10 @@ _REPORTS_SECONDS = 120
 
 
 class Suggester:
-    """Without a `catalog` it works from the log alone. `folder` holds what it derives."""
+    """Without a `catalog` it works from the log alone. `folder` holds what it derives.
+
+    Without `site_refinements`, `site:` is suggested only to a caller that gives hits per site.
+    """
 
     def __init__(
         self,
@@ -42,8 +45,10 @@ class Suggester:
         settings: Settings | None = None,
         folder: Path | None = None,
         clock: Callable[[], float] = time.time,
+        site_refinements: bool = True,
     ) -> None:
         self.catalog, self.settings, self.clock = catalog, settings or Settings(), clock
+        self.site_refinements = site_refinements
         self.database = Database(database_url, folder)
         self.log = EventLog(self.database, clock)
         self.keys = Keys(self.database, clock)
@@ -131,7 +136,8 @@ class Suggester:
 
     def _shortlist(self, query: str | Query, sites: Mapping[str, int] | None) -> Shortlist:
         snapshot, rules = self._serving.current(), self.rules.current()
-        return Shortlist(parse(query), snapshot, self.settings, rules, self.catalog, sites)
+        refine = self.site_refinements or sites is not None
+        return Shortlist(parse(query), snapshot, self.settings, rules, self.catalog, sites, refine)
 
     def _strategy(self, name: Strategy | None) -> Strategy:
         if name and name not in STRATEGIES:

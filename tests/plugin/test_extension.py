@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from datetime import UTC, datetime, timedelta
 
 import pytest
 from flask import Flask, request
@@ -21,6 +22,43 @@ def test_a_host_learns_suggestions_from_its_own_clicks(tmp_path):
     assert get(app, "/goalsuggest/api/complete?q=library+h").json == {
         "completions": ["library hours"]
     }
+
+
+class AnyPage(Catalog):
+    def has_hits(self, query, url=None):
+        return True
+
+    def title(self, url):
+        return "A page"
+
+
+class CountingSites(AnyPage):
+    def sites(self, query):
+        return {"law.uni.example": 1, "www.uni.example": 1}
+
+
+@pytest.mark.parametrize("strategy", ["goal", "paper"])
+@pytest.mark.parametrize(
+    ("catalog", "says_so", "offered"),
+    [
+        (None, False, False),
+        (AnyPage(), False, False),
+        (None, True, True),
+        (CountingSites(), False, True),
+    ],
+)
+def test_site_refinements_are_only_for_a_search_that_understands_them(
+    tmp_path, strategy, catalog, says_so, offered
+):
+    hits = ["https://law.uni.example/fees", "https://www.uni.example/aid"]
+    plugin = GoalSuggest(catalog=catalog)
+    app = make_host(tmp_path, plugin, hits, strategy=strategy, site_refinements=says_so)
+    for who in range(12):
+        search_and_click(app, "fees", who)
+    search_and_click(app, "aid", who=1, rank=2)
+    suggester_of(app).recompute(datetime.now(UTC) + timedelta(days=2))  # no longer hot
+    suggested = links(get(app, "/find?q=fees", who=50), ".goalsuggest a")
+    assert any("site:law.uni.example" in link for link in suggested) == offered
 
 
 def test_a_followed_suggestion_is_logged_with_the_search_that_showed_it(tmp_path):

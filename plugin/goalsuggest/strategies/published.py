@@ -32,7 +32,7 @@ def paper(shortlist: Shortlist) -> Advice:
         for neighbour in _neighbours(shortlist, edges.recent_clicks):
             shortlist.offer(neighbour._replace(kind="trending"))
     else:
-        for domain in _domains(shortlist):
+        for domain in _domains(shortlist) if shortlist.site_refinements else ():
             shortlist.offer(Suggestion(key, "site", "a domain clicked", key), domain)
         for neighbour in _neighbours(shortlist, edges.clicks):
             shortlist.offer(neighbour._replace(query=more_specific(key, neighbour.query)))

@@ -19,6 +19,8 @@ _site = lru_cache(maxsize=4096)(Site.parse)
 
 def refinements(shortlist: Shortlist, navigational: bool) -> Iterator[tuple[Site, str]]:
     """The sites to offer, best first, each with why. None leaves the results as they are."""
+    if not shortlist.site_refinements:
+        return
     if shortlist.sites is None and shortlist.catalog is not None:
         shortlist.sites = shortlist.catalog.sites(shortlist.query)
     query, hits = shortlist.query, shortlist.sites or {}

@@ -22,6 +22,8 @@ class Shortlist:
     catalog: Catalog | None = None
     sites: Mapping[str, int] | None = None
     """The query's hits per site, partial matches aside, if the caller has them at hand."""
+    site_refinements: bool = True
+    """Whether the search understands `site:`."""
     explaining: bool = False
     reserved: int = 0
     """Places held for suggestions that come later."""

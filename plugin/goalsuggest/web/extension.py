@@ -56,6 +56,7 @@ class GoalSuggest:
             settings.database_url or _default_database(app),
             catalog=self._catalog,
             settings=settings,
+            site_refinements=settings.site_refinements or _counts_sites(self._catalog),
         )
         scheduler = Scheduler(suggester.database, [*suggester.jobs(), *jobs])
         tracker = Tracker(suggester, scheduler, settings, self._is_admin, self._visitor_id)
@@ -120,6 +121,11 @@ def _tracker() -> Tracker:
     except KeyError:
         raise RuntimeError("This app has no GoalSuggest. Call init_app(app) first.") from None
     return tracker
+
+
+def _counts_sites(catalog: Catalog | None) -> bool:
+    """Whether the host wrote `sites`, which shows that its search understands `site:`."""
+    return getattr(type(catalog), "sites", Catalog.sites) is not Catalog.sites
 
 
 def _parse_or_drop(query: str | Query) -> Query:

@@ -39,6 +39,7 @@ class HostSettings(WebSettings):
     url_prefix: str = "/goalsuggest"
     query_parameter: str = "q"
     scheduler: bool = True
+    site_refinements: bool = False
 
 
 def checked(settings: type, values: Mapping[str, Any], source: str) -> dict[str, Any]:
