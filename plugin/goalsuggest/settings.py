@@ -28,6 +28,7 @@ class Settings:
     navigational_share: Share = 0.5
 
     # What `goal` adds.
+    hot_visitors: Count = 10
     hot_chance: Share = 1e-5
     half_life_days: Positive = 7
     min_likelihood: Share = 0.02

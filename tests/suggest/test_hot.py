@@ -53,6 +53,17 @@ def test_a_first_time_query_is_hot_to_the_paper_but_not_to_goal(log):
     assert log.advice("new thing").intent == "navigational"
 
 
+@pytest.mark.parametrize("background", [0, 500])
+def test_a_trend_takes_ten_visitors(log, background):
+    log.daily("library", "a", times=5, days=range(1, 31))
+    if background:
+        steady_traffic(log, background, days=30)
+    log.add("new thing", "b", times=9, ago=60)
+    assert (hot(log), log.suggester.trending()) == ([], [])
+    log.add("new thing", "b", ago=30)
+    assert (hot(log), log.suggester.trending()) == (["new thing"], ["new thing"])
+
+
 def test_days_before_the_log_began_are_unknown(log):
     log.add("library", "a", times=30, ago=HOUR)
     assert hot(log) == []

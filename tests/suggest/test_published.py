@@ -126,7 +126,7 @@ def test_with_a_catalog_a_suggestion_has_hits_in_the_searchers_scope(site, index
     )
     site.add("fees", "law/a", "art/b")
     for neighbour in ("waiver", "refund", "waiver refund"):
-        site.add(neighbour, "law/a", times=3)
+        site.add(neighbour, "law/a", "art/b", times=3)
     assert sorted(site.suggested("fees", "baseline")) == ["refund", "waiver"]
     assert site.suggested("fees site:uni.example/law", "baseline") == [
         "waiver site:uni.example/law"

@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 from itertools import count
 
 from goalsuggest import Settings, Suggester
-from goalsuggest.log import Click, Origin, Search, search_id
+from goalsuggest.log import Click, Search, search_id
 from goalsuggest.simulation import record
 
 NOW = 1_790_000_000
@@ -25,13 +25,13 @@ class History:
         )
         self._visitors, self._visits = count(1000), []
 
-    def add(self, query, *pages, times=1, ago=10 * DAY, visitor=None, origin=Origin.TYPED):
+    def add(self, query, *pages, times=1, ago=10 * DAY, visitor=None, **facts):
         """`times` searches that click all `pages`, each by a new visitor unless one is given."""
         for step in range(times):
             who, time = (
                 (visitor, NOW - ago - step) if visitor else (next(self._visitors), NOW - ago)
             )
-            search = Search(search_id(time, who, query, ""), time, who, query, origin=origin)
+            search = Search(search_id(time, who, query, ""), time, who, query, **facts)
             self._visits.append((search, [Click(search.id, time, url(page)) for page in pages]))
 
     def daily(self, query, *pages, times=1, days=range(1, 41)):

@@ -69,7 +69,7 @@ def empty_snapshot(settings: Settings) -> Snapshot:
     none, unseen = np.empty(0, np.int32), Strings.of([""])
     ledger = Ledger(
         Searches(none, none, none),
-        Clicks(none, none, none, none, none.astype(bool), none),
+        Clicks(none, none, none, none, none.astype(bool), none.astype(bool), none),
         none,
         unseen,
         np.zeros(1, np.int64),

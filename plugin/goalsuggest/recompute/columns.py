@@ -5,7 +5,18 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-from sqlalchemy import ColumnElement, Connection, Table, Text, cast, func, select, true
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Table,
+    Text,
+    case,
+    cast,
+    exists,
+    func,
+    select,
+    true,
+)
 
 from goalsuggest.log import Origin, schema, visible
 from goalsuggest.log.marks import read_epoch
@@ -19,6 +30,11 @@ _LATEST_COMMIT = 500_000
 _READ = (schema.searches, schema.clicks, schema.queries, schema.pages)
 _SEARCH_COLUMNS = {"time": np.uint32, "visitor": np.int64, "query": np.int32}
 _CLICK_COLUMNS = _SEARCH_COLUMNS | {"searched": np.uint32, "page": np.int32, "origin": np.int8}
+_CLICK_COLUMNS |= {"had_hits": bool}
+_FOUND_NOTHING = exists().where(
+    schema.searches.c.id == schema.clicks.c.search, schema.searches.c.hits == 0
+)
+_DERIVED = {"had_hits": case((_FOUND_NOTHING, 0), else_=1)}
 
 
 @dataclass(frozen=True)
@@ -104,7 +120,8 @@ class Reader:
         self, table: Table, kinds: Mapping[str, Any], wanted: ColumnElement[bool]
     ) -> Columns:
         # A column as one string of numbers is read several times faster than as rows.
-        joined = [func.aggregate_strings(self._as_text(table.c[name]), " ") for name in kinds]
+        columns = {**table.c, **_DERIVED}
+        joined = [func.aggregate_strings(self._as_text(columns[name]), " ") for name in kinds]
         parts = {name: [np.empty(0, kind)] for name, kind in kinds.items()}
         for _, stretch in self._stretches(table):
             texts = self._connection.execute(select(*joined).where(stretch, wanted)).one()

@@ -15,7 +15,7 @@ from goalsuggest.snapshot.bundles import assemble, flatten
 from goaltext import StorageError
 from goaltext.arrays import read_arrays, write_arrays
 
-FORMAT = 2
+FORMAT = 3
 
 # Rereading a few new events is cheaper than writing the whole ledger after every run.
 _GROWTH_WORTH_SAVING = 0.01

@@ -20,7 +20,7 @@ _MOST_HALF_LIVES = 4
 
 def build_graph(ledger: Ledger, windows: Windows, settings: Settings, aside: Executor) -> Graph:
     size, pages = len(ledger.queries), len(ledger.pages)
-    edges, clicked_searches, visitors = _tally(ledger, windows, settings, aside)
+    edges, clicked_searches, visitors, had_hits = _tally(ledger, windows, settings, aside)
     eligible = (visitors >= settings.min_visitors) & ledger.queries.filled()
     searched_next = aside.submit(_second_tries, ledger, windows, eligible, settings)
     best_edge = best_edges(edges, edges.visitors, size)
@@ -34,6 +34,7 @@ def build_graph(ledger: Ledger, windows: Windows, settings: Settings, aside: Exe
         visitors=visitors,
         weight=np.bincount(edges.query, edges.weight, size).astype(np.float32),
         eligible=eligible,
+        had_hits=had_hits,
         best_edge=best_edge,
         merit=merit,
         page_weight=np.bincount(edges.page, edges.weight, pages).astype(np.float32),
@@ -52,8 +53,8 @@ def best_edges(edges: Edges, counts: Array, size: int) -> Array:
 
 def _tally(
     ledger: Ledger, windows: Windows, settings: Settings, aside: Executor
-) -> tuple[Edges, Array, Array]:
-    """The edges, and for each query its searches with a click and its distinct visitors."""
+) -> tuple[Edges, Array, Array, Array]:
+    """The edges, and by query: searches with a click, distinct visitors, whether it had hits."""
     clicks = ledger.clicks
     query, page = unpair(ledger.edges)
     inside = (clicks.time <= windows.as_of) & (clicks.searched > windows.graph_since)
@@ -73,12 +74,13 @@ def _tally(
         return np.bincount(query, by_edge(rows), len(ledger.queries)).astype(np.int32)
 
     searches, visitors = by_query(marked(SEARCH)), by_query(marked(VISITOR) & clicks.typed)
+    had_hits = by_query(inside & clicks.had_hits) > 0
     counts, voters = by_edge(inside), by_edge(votes & clicks.typed)
     recent = _counts(clicks.edge[inside & (clicks.searched > windows.recent_since)], len(query))
     kept, weight = np.flatnonzero(counts), weighing.result()
     order = kept[ranking(query[kept], weight[kept])]
     columns = query, page, counts, recent, voters, weight
-    return Edges(*(column[order] for column in columns)), searches, visitors
+    return Edges(*(column[order] for column in columns)), searches, visitors, had_hits
 
 
 def _counts(edges: Array, size: int) -> Array:

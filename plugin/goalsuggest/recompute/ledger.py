@@ -40,6 +40,7 @@ class Clicks:
     visitor: Array
     edge: Array
     typed: Array
+    had_hits: Array
     marks: Array
 
 
@@ -67,6 +68,7 @@ class Ledger:
             new.clicks["visitor"],
             edge.astype(np.int32),
             new.clicks["origin"] == Origin.TYPED,
+            new.clicks["had_hits"],
             np.zeros(len(edge), np.uint8),
         )
         return cls(

@@ -33,6 +33,8 @@ class Graph:
     weight: Array
     eligible: Array
     """Whether the query may be shown to others."""
+    had_hits: Array
+    """Whether some click came from a search that had hits, as far as the log knows."""
     best_edge: Array
     """The edge to the query's destination, the page with most visitors. -1 without clicks."""
     merit: Array

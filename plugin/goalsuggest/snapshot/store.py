@@ -16,7 +16,7 @@ from goalsuggest.snapshot.bundles import assemble, flatten
 from goalsuggest.snapshot.snapshot import Snapshot
 from goaltext.arrays import read_arrays, write_arrays
 
-FORMAT = 2
+FORMAT = 3
 
 _PART_BYTES = 8 * 2**20
 _ABANDONED_SECONDS = 600

@@ -85,7 +85,7 @@ def is_rising(
     within_the_hour = 24 * chance_of(last_hour, before, exposure_today / 8, exposure_before)
     allowed = min(settings.hot_chance, _FALSE_ALARMS_A_DAY / max(traffic.queries_today, 1))
     return np.asarray(
-        (today >= settings.min_visitors)
+        (today >= settings.hot_visitors)
         & is_burst(today, history, settings.hot_deviations)
         & (np.minimum(over_the_day, within_the_hour) < allowed)
     )

@@ -9,6 +9,7 @@ from goalsuggest.catalog import Catalog
 from goalsuggest.rules import Rules
 from goalsuggest.snapshot.snapshot import Snapshot
 from goalsuggest.strategies.trends import hot_queries
+from goalsuggest.strategies.vouching import is_vouched
 from goalsuggest.strategies.wording import (
     is_bare_number,
     is_campaign_tag,
@@ -61,7 +62,10 @@ def _fit_to_show(
             and not is_campaign_tag(text, underscores_suspect=catalog is None)
             and not (page and any(is_slip(spelling(text), taken) for taken in spellings[page]))
             and not rules.blocks(text)
-            and (catalog is None or catalog.has_hits(replace(parse(text), scope=scope)))
+            and is_vouched(snapshot, query, catalog)
+            and (
+                catalog is None or not scope or catalog.has_hits(replace(parse(text), scope=scope))
+            )
         ):
             spellings[page].append(spelling(text))
             yield text

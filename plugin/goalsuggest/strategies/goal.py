@@ -56,11 +56,11 @@ def _offer_phrases(shortlist: Shortlist, places: int, served: Set[str]) -> None:
     for text, url in shortlist.catalog.phrases(shortlist.query, places + _SPARE_PHRASES):
         is_new = url not in served and gist(text) not in said and not is_bare_number(text)
         phrase = Suggestion(text, "related", f"a title or heading of {url}")
-        if places and is_new and says_too(text, key) and shortlist.offer(phrase, vouched=True):
+        if places and is_new and says_too(text, key) and shortlist.offer(phrase, checked=True):
             served, said, places = served | {url}, said | {gist(text)}, places - 1
 
 
 def _offer_sites(shortlist: Shortlist, sites: Iterable[tuple[Site, str]]) -> None:
     for site, source in sites:
         suggestion = Suggestion(shortlist.query.text, "site", source, shortlist.query.key)
-        shortlist.offer(suggestion, site, vouched=bool(shortlist.sites))
+        shortlist.offer(suggestion, site, checked=bool(shortlist.sites))

@@ -78,7 +78,7 @@ class Learned:
             return shortlist.refuse(text, "it reads the same as a better suggestion")
         longer = self._appended(text, url)
         if taken := shortlist.offer(
-            Suggestion(longer or text, kind, source, text), vouched=bool(longer)
+            Suggestion(longer or text, kind, source, text), checked=bool(longer)
         ):
             self.served.add(url)
         return taken

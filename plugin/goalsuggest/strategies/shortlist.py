@@ -8,6 +8,7 @@ from goalsuggest.catalog import Catalog
 from goalsuggest.rules import Rules
 from goalsuggest.settings import Settings
 from goalsuggest.snapshot.snapshot import Snapshot
+from goalsuggest.strategies.vouching import is_vouched
 from goaltext import InputError, Query, Scope, Site, parse
 
 
@@ -40,16 +41,16 @@ class Shortlist:
         return self.settings.max_suggestions - len(self.suggestions) - self.reserved
 
     def offer(
-        self, suggestion: Suggestion, site: Site | None = None, vouched: bool = False
+        self, suggestion: Suggestion, site: Site | None = None, checked: bool = False
     ) -> bool:
         """Take a suggestion unless a rule stops it.
 
-        It keeps the searcher's scope, narrowed to any `site`. `vouched` is for one that the catalog
+        It keeps the searcher's scope, narrowed to any `site`. `checked` is for one that the catalog
         has just given as having hits.
         """
         scope = Scope((site,), self.query.scope.excluded) if site else self.query.scope
         text = f"{suggestion.query} {scope}" if scope else suggestion.query
-        if reason := self._objection(suggestion.query, text, narrowed=bool(site), vouched=vouched):
+        if reason := self._objection(suggestion, text, narrowed=bool(site), checked=checked):
             return self.refuse(text, reason)
         self.suggestions.append(Suggestion(text, *suggestion[1:]))
         return True
@@ -84,7 +85,10 @@ class Shortlist:
         title = self.title(url)
         return None if title is None or self.rules.blocks(title) else Destination(url, title or url)
 
-    def _objection(self, words: str, text: str, narrowed: bool, vouched: bool) -> str | None:
+    def _objection(
+        self, suggestion: Suggestion, text: str, narrowed: bool, checked: bool
+    ) -> str | None:
+        words, logged = suggestion.query, suggestion.logged_as
         if self.room <= 0:
             return f"there are {self.settings.max_suggestions} better suggestions"
         if not narrowed and words.lower() == self.query.key:
@@ -93,6 +97,10 @@ class Shortlist:
             return "it is suggested already"
         if self.rules.blocks(text):
             return "a rule blocks it"
-        if not (vouched or self.finds(text)):
+        if logged and logged != self.query.key:
+            if not is_vouched(self.snapshot, self.snapshot.find(logged), self.catalog):
+                return "no page that its visitors reached has all of it"
+            checked |= text == logged
+        if not (checked or self.finds(text)):
             return "it has no hits" if text == words else "it has no hits in this scope"
         return None
