@@ -7,15 +7,19 @@ import zlib
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from typing import NamedTuple
 from zipfile import ZipFile
 
 import msgspec
+from sqlalchemy import func, select
 
 from goalindex import Page
-from goalsuggest.log import Database
+from goalindex.crawl import tables as crawl
+from goalsuggest import controls
+from goalsuggest.log import Database, schema
 from goaltext import InputError, StorageError
 from goaltext.errors import other_format
+from goaltext.scratch import scratch_folder
 from searchapp import password, settings
 from searchapp.copying import Counts, Progress, copy_pages, copy_tables, holds_data
 from searchapp.installation import Installation
@@ -23,6 +27,7 @@ from searchapp.installation import Installation
 FORMAT = 1
 
 MANIFEST, LOG, PAGES, FILES = "goalsearch-backup.json", "log.db", "pages.jsonl", "files/"
+_KEPT = (schema.searches, schema.clicks, schema.seeds, controls.rules, crawl.sites)
 
 
 def back_up(installation: Installation, file: Path, progress: Progress) -> Counts:
@@ -32,7 +37,7 @@ def back_up(installation: Installation, file: Path, progress: Progress) -> Count
         raise InputError(f"{installation.folder} holds nothing to back up. Check --data.")
     if file.exists() and not _is_backup(file):
         raise InputError(f"{file} exists and is not a backup. Choose another name.")
-    with closing(source), _scratch(file.parent) as scratch:
+    with closing(source), scratch_folder(file.parent) as scratch:
         # The log first: the crawler must never believe in a page that the backup lacks.
         with closing(Database(f"sqlite:///{scratch / LOG}")) as copy:
             counts = dict(copy_tables(source, copy, progress, visitor_key=False))
@@ -43,6 +48,8 @@ def back_up(installation: Installation, file: Path, progress: Progress) -> Count
                 counts["index"] = _pack(installation, scratch / LOG, archive, progress)
             stream.flush()
             os.fsync(stream)
+        if file.exists():
+            _refuse_loss(file, _summary(scratch / LOG, counts["index"]), scratch / "earlier")
         draft.replace(file)
     return counts
 
@@ -52,7 +59,7 @@ def restore(folder: Path, file: Path, progress: Progress, overwrite: bool = Fals
     installation = Installation(folder)
     with _opened(file) as archive:
         installation.make_folder()
-        with _scratch(folder) as scratch, _files_restored(archive, folder):
+        with scratch_folder(folder) as scratch, _files_restored(archive, folder):
             source = Database(f"sqlite:///{archive.extract(LOG, scratch)}")
             with closing(source), closing(Database(installation.database_url)) as target:
                 source.create()  # a later format is refused before anything changes
@@ -62,6 +69,43 @@ def restore(folder: Path, file: Path, progress: Progress, overwrite: bool = Fals
                 counts = {**copy_tables(source, target, progress), "index": pages}
     installation.suggester.recompute()
     return counts
+
+
+class _Summary(NamedTuple):
+    signing_key: str | None
+    """It lasts as long as its log does, through prunes and restores."""
+    rows: Counts
+    pages: int
+
+
+def _summary(log: Path, pages: int) -> _Summary:
+    with closing(Database(f"sqlite:///{log}")) as database, database.reading() as connection:
+        key = connection.scalar(select(schema.keys.c.value).filter_by(name="signing"))
+        rows = {t.name: connection.scalar(select(func.count()).select_from(t)) or 0 for t in _KEPT}
+    return _Summary(key, rows, pages)
+
+
+def _refuse_loss(file: Path, new: _Summary, scratch: Path) -> None:
+    """A backup of an installation that has lost its data must not replace the last good one."""
+    try:
+        archive = _opened(file)
+    except InputError:
+        return  # a damaged backup is no loss
+    with archive, archive.open(PAGES) as lines:
+        old = _summary(Path(archive.extract(LOG, scratch)), sum(1 for _ in lines))
+    is_same_log = old.signing_key is not None and old.signing_key == new.signing_key
+    losses = [
+        f"{count:,} {name}, and the log now has {new.rows[name]:,}"
+        for name, count in old.rows.items()
+        if new.rows[name] < count and not is_same_log
+    ]
+    if new.pages < old.pages / 2:
+        losses.append(f"{old.pages:,} pages, and the index now has {new.pages:,}")
+    if losses:
+        raise InputError(
+            f"{file} was kept: it holds {losses[0]}. If data was lost, restore it. "
+            "If not, delete that file or choose another name."
+        )
 
 
 def _pack(installation: Installation, log: Path, archive: ZipFile, progress: Progress) -> int:
@@ -137,13 +181,3 @@ def _refuse_data(installation: Installation, database: Database) -> None:
         raise InputError(f"{database} already holds data. {advice}")
     if installation.index.count():
         raise InputError(f"The index already holds pages. {advice}")
-
-
-@contextmanager
-def _scratch(folder: Path) -> Iterator[Path]:
-    """A private folder on the disk where the result goes."""
-    try:
-        with TemporaryDirectory(dir=folder, prefix=".goalsearch-") as scratch:
-            yield Path(scratch)
-    except OSError as error:
-        raise StorageError(f"Cannot write to {folder.absolute()}: {error.strerror}.") from error

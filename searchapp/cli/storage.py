@@ -1,5 +1,6 @@
 """The commands that carry a whole installation somewhere else."""
 
+import signal
 from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -29,6 +30,7 @@ def backup(installation: "Installation", file: Path) -> None:
     """Save pages, log, rules and settings in FILE. The server may keep running."""
     from searchapp.backup import back_up
 
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it tidies up
     with progress_bar("Backing up", None, " rows") as bar:
         counts = back_up(installation, file, bar.update)
     click.echo(f"Saved {_listed(counts)} in {file}. It holds secrets: keep it private.")

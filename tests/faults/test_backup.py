@@ -1,5 +1,9 @@
 import json
+import shutil
+import signal
 import stat
+import subprocess
+import sys
 import zipfile
 
 import pytest
@@ -156,3 +160,39 @@ def test_a_slip_of_the_hand_destroys_no_file(installation, backup, tmp_path):
     assert "not a backup" in goalsearch(
         installation.folder, "backup", installation.folder / "log.db"
     )
+
+
+@pytest.mark.parametrize("lost", ["log.db", "index"])
+def test_a_backup_of_lost_data_does_not_replace_the_good_one(installation, backup, lost):
+    good, suggester = backup.read_bytes(), installation.suggester
+    suggester.log.close()
+    suggester.database.close()
+    for path in installation.folder.glob(f"{lost}*"):
+        shutil.rmtree(path) if path.is_dir() else path.unlink()
+    assert "was kept" in goalsearch(installation.folder, "backup", backup)
+    # Nor once a server has started on the remains, and they have begun to fill again.
+    remains = Installation(installation.folder)
+    remains.index.add(PAGES[:1])
+    remains.suggester.log.record_search(remains.suggester.keys.visitor_named("a"), parse("new"))
+    assert "was kept" in goalsearch(installation.folder, "backup", backup)
+    assert backup.read_bytes() == good
+
+
+def test_a_pruned_log_is_no_lost_one(installation, backup):
+    goalsearch(installation.folder, "log", "prune", "--before", "2080-01-01")
+    assert "0 searches" in goalsearch(installation.folder, "backup", backup)
+
+
+@pytest.mark.parametrize("how", [signal.SIGTERM, signal.SIGKILL])
+def test_a_killed_backup_leaves_no_copy_of_the_log(installation, tmp_path, how):
+    code = f"""
+import os, searchapp.backup, searchapp.cli
+searchapp.backup._pack = lambda *_: os.kill(os.getpid(), {how:d})
+searchapp.cli.main()
+"""
+    (place := tmp_path / "backups").mkdir()
+    arguments = ["backup", place / "monday.zip", "--data", installation.folder]
+    assert subprocess.run([sys.executable, "-c", code, *arguments]).returncode
+    assert bool(list(place.iterdir())) == (how == signal.SIGKILL)
+    goalsearch(installation.folder, "backup", place / "tuesday.zip")
+    assert [path.name for path in place.iterdir()] == ["tuesday.zip"]

@@ -2,7 +2,6 @@
 
 import csv
 import gzip
-import tempfile
 from contextlib import closing, suppress
 from datetime import UTC, datetime
 from functools import partial
@@ -14,6 +13,7 @@ import msgspec
 from goalsuggest.log import Click, EventLog, Origin, Search
 from goaltext import InputError, StorageError
 from goaltext.files import read_lines
+from goaltext.scratch import scratch_folder
 from goaltext.tables import as_cell
 
 FORMAT = 1
@@ -31,8 +31,8 @@ def export_log(log: EventLog, path: str | Path) -> int:
         if path.exists() and not path.is_file():  # such as /dev/stdout
             return _write(log, path)
         _check_replaceable(path)
-        with tempfile.TemporaryDirectory(dir=path.parent, prefix=".export-") as folder:
-            draft = Path(folder, path.name)
+        with scratch_folder(path.parent) as folder:
+            draft = folder / f"draft{path.suffix}"
             draft.touch(mode=0o600)
             count = _write(log, draft)
             draft.replace(path)
