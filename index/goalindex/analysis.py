@@ -11,15 +11,10 @@ import Stemmer
 from whoosh.lang import has_stopwords, stopwords_for_language
 
 from goaltext import InputError
-from goaltext.folding import CJK, MARKS, strip_accents
+from goaltext.folding import MARKS, UNSPACED, strip_accents
 
 BREAK = "\x1f"
 """A token that no query holds, so that no phrase matches across it."""
-
-# Scripts without spaces have a token per character: CJK, half-width kana, Thai, Lao, Burmese
-# and Khmer. Pairs of those characters stand in for their words.
-UNSPACED = CJK + "\uff66-\uff9d\u0e01-\u0e30\u0e32\u0e40-\u0e46\u0e81-\u0eb0\u0eb2"
-UNSPACED += "\u0ec0-\u0ec6\u1000-\u102a\u1780-\u17b3"
 
 # Soft hyphens, joiners, and the optional vowel signs of Hebrew and Arabic.
 _SILENT = "\u00ad\u200c\u200d\u2060\u0591-\u05bd\u05bf\u05c1\u05c2\u05c7\u064b-\u065f\u0670"

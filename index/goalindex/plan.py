@@ -4,8 +4,9 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from goalindex.analysis import BREAK, TOKEN, UNSPACED, Analyzer, plain, with_pairs
+from goalindex.analysis import BREAK, TOKEN, Analyzer, plain, with_pairs
 from goaltext import Query, Scope, Term
+from goaltext.folding import UNSPACED
 from goaltext.syntax import MAX_QUERY_WORDS
 
 _SCRIPT_CHANGE = re.compile(

@@ -14,9 +14,9 @@ from sqlalchemy import delete, insert, select
 from goalsuggest.controls import Copy, controls_of, rules
 from goalsuggest.log.database import Database
 from goaltext import InputError, canonical_url, fold, parse, words
-from goaltext.folding import CJK
+from goaltext.folding import MARKS, UNSPACED
 
-_CJK_CHARACTER = re.compile(f"([{CJK}])")
+_UNSPACED_CHARACTER = re.compile(f"([{UNSPACED}][{MARKS}]*)")
 _INVISIBLE = re.compile("[\u00ad\u200b-\u200f\u2060\ufeff]")
 
 
@@ -133,9 +133,9 @@ class RuleBook:
 
 
 def _units(text: str) -> list[str]:
-    """The words of `text`. CJK has no spaces, so there each character counts as a word."""
+    """The words of `text`. In a script without spaces, each character counts as a word."""
     if not text.isascii():
-        text = _CJK_CHARACTER.sub(r" \1 ", fold(_INVISIBLE.sub("", text)))
+        text = _UNSPACED_CHARACTER.sub(r" \1 ", fold(_INVISIBLE.sub("", text)))
     return words(text)
 
 

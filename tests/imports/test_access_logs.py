@@ -95,6 +95,14 @@ def test_a_log_of_several_hosts_names_each_click_by_its_own(book):
     assert book.story() == [(0, "term fees", "https://law.uni.example/fees")]
 
 
+@pytest.mark.parametrize("other", ["intranet.uni.example:443", "intranet:80", "hr.example"])
+def test_searches_on_the_servers_other_hosts_are_left_out(book, other):
+    private = [line(1, "/search?q=layoffs"), line(2, "/plan", f"https://{other}/search?q=layoffs")]
+    content = "".join([f"www.uni.example:443 {VISIT[0]}", *(f"{other} {one}" for one in private)])
+    book.take(content, site=SITE)
+    assert book.story() == [(0, "term fees")]
+
+
 @pytest.mark.parametrize(("proxies", "address"), [(0, "192.0.2.1"), (1, "198.51.100.7")])
 def test_forwarded_addresses_count_only_with_trusted_proxies(book, proxies, address):
     content = line(0, "/search?q=aid", more=' "203.0.113.5, 198.51.100.7"')

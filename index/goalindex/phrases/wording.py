@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterator
 
-from goalindex.analysis import TOKEN, UNSPACED, in_a_row, is_unspaced, plain
+from goalindex.analysis import TOKEN, in_a_row, is_unspaced, plain
 from goalindex.plan import typed_tokens
 from goaltext import InputError, parse
+from goaltext.folding import UNSPACED
 
 MAX_WORDS = 5
 MAX_CHARACTERS = 44

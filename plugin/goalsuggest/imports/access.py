@@ -29,6 +29,7 @@ _LINE = re.compile(
     re.VERBOSE,
 )
 _BYTE = re.compile(r"\\x([0-9A-Fa-f]{2})")
+_HOST = re.compile(r"[^\W_][\w.-]*(:\d+)?")
 _SHOWN = ("200", "206", "304")
 _PART_OF_A_PAGE = re.compile(
     r"\.(css|m?js|map|json|xml|png|jpe?g|gif|svg|ico|webp|avif|woff2?|[ot]tf|eot|webmanifest|axd)$"
@@ -36,6 +37,7 @@ _PART_OF_A_PAGE = re.compile(
     re.IGNORECASE,
 )
 _IRRELEVANT = "it is neither a search nor a click on a result"
+_OTHER_HOST = "it is a search on another host than --site or --search-path names"
 
 
 def is_access_log(head: Iterable[str]) -> bool:
@@ -79,6 +81,7 @@ class AccessReader:
         if path.strip("/") == self._path:
             typed = self._typed(parameters)
             if typed is not None:
+                self._check_host(line["host"])
                 return self._search(line, typed, self._seconds(line["time"]), WINDOW_SECONDS), None
         elif (typed := self._typed_at(line["referrer"])) and not _PART_OF_A_PAGE.search(path):
             url = self._traffic.url(self._address(line["host"], target))
@@ -86,6 +89,11 @@ class AccessReader:
             search = self._search(line, typed, time, _RESULTS_OPEN_SECONDS)
             return search, Click(search.id, time, url)
         raise Skip(_IRRELEVANT)
+
+    def _check_host(self, host: str | None) -> None:
+        """One server's log may hold the searches of other sites, an intranet's among them."""
+        if host and _HOST.fullmatch(host) and _name(host) != _name(self._host):
+            raise Skip(_OTHER_HOST)
 
     def _typed_at(self, referrer: str) -> str | None:
         """The query, if `referrer` is the search page. Other engines have a /search?q= too."""
@@ -130,6 +138,11 @@ class AccessReader:
             return _unescaped(target)
         scheme = str(self._traffic.origin).partition(":")[0]
         return f"{scheme}://{host.removesuffix(':80').removesuffix(':443')}{_unescaped(target)}"
+
+
+def _name(host: str) -> str:
+    """Without its port, since behind a proxy the server's is not the public one."""
+    return host.lower().partition(":")[0].removeprefix("www.")
 
 
 def _host_and_path(url: str) -> tuple[str, str]:

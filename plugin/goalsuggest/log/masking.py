@@ -6,14 +6,17 @@ EMAIL, NUMBER = "[email]", "[number]"
 
 _YEAR = r"(?:19|20)\d\d"
 _DATE = rf"{_YEAR}[-./][01]?\d[-./][0-3]?\d|[0-3]?\d[-./][0-3]?\d[-./]{_YEAR}"
-_GAP = r"[ ./()\u2010-\u2015-]{0,3}"
+_GAP = r"[\W_ー]{0,4}"  # Japanese keyboards type ー for a dash
+_DASH = re.compile("[_\u2010-\u2015\u2212ー]")
+_OCTET = r"(?:25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)"
 
 _SUSPECT = re.compile(r"@|%40|\d(?:\D*\d){5}")  # anything personal has one of these
 _EMAIL = re.compile(r"(?<![\w.%+'-])[\w.%+'-]+(?:@|%40)[\w-]+(?:\.[\w-]+)*\.[^\W\d_]{2,}")
 _NUMBER = re.compile(
     rf"""(?P<harmless> \b(?: 0x[0-9a-f]+ | cve-\d+-\d+ | 10\.\d{{4,5}}/\S+
-                           | isbn:?[ ]?(?:\d[ -]?){{9}}[\dx]\b ) )
-       | \b[a-z]{{2}}\d\d(?:[ ]?[a-z]{{4}})?(?:[ ]?\d){{10,}}\w*       # bank account
+                           | isbn:?[ ]?(?:\d[ -]?){{9}}[\dx]\b )
+                     | [$€£¥]\d{{1,3}}(?:,\d{{3}})+\b )
+       | \b[a-z]{{2}}\d\d(?:[ -]?[a-z]{{4}})?(?:[ -]?\d){{10,}}\w*     # bank account
        | \b[a-z]{{2}}(?:[ ]?\d\d){{3}}[ ]?[a-d]\b                      # United Kingdom
        | \b(?:\d{{8}}|[stfgmxyz]\d{{7}})-?[a-z]\b                      # Spain, Singapore
        | \b[a-z]{{6}}\d\d[a-z]\d\d[a-z]\d{{3}}[a-z]\b                  # Italy
@@ -23,9 +26,10 @@ _NUMBER = re.compile(
 )
 _SHORT_PHONE = re.compile(r"\+\D*(\d\D*){7,}|(\d\D+)?[2-9]\d\d-\d\d(?!00)\d\d|\d\d( \d\d){3}")
 _NOT_PERSONAL = re.compile(
-    rf"""(?:(?:{_DATE}|{_YEAR}(?:[-/]\d\d\b)?)\b{_GAP})+(?:\d\d?)?     # dates and years
-       | \d{{1,3}}(?:\.\d{{1,3}}){{3}}(?:/\d\d?)?                      # network addresses
-       | \d\d?\.\d(?:\.\d+)+(?:-\d+)? | \d\.\d+                        # versions and decimals
+    rf"""(?:(?:{_DATE}|{_YEAR}(?:[-/]\d\d\b)?)\b{_GAP})+(?:\d\d?(?::\d\d){{0,2}})?  # dates
+       | {_OCTET}(?:\.{_OCTET}){{3}}(?:/\d\d?|:\d{{1,5}})?              # network addresses
+       | \d{{1,3}}(?:,\d{{3}})+,000                                    # round amounts
+       | [1-9]\d?\.\d(?:\.\d+){{1,2}}(?:-\d+)? | \d\.\d+                # versions and decimals
        | 97[89](?:[ -]?\d){{10}}                                       # ISBNs""",
     re.VERBOSE,
 )
@@ -50,5 +54,5 @@ def _mask_number(found: re.Match[str]) -> str:
 def _is_personal(number: str) -> bool:
     """Nine digits or more, or a short number written as only phone numbers are."""
     if sum(map(str.isdigit, number)) < 9:
-        return bool(_SHORT_PHONE.fullmatch(number))
+        return bool(_SHORT_PHONE.fullmatch(_DASH.sub("-", number)))
     return not _NOT_PERSONAL.fullmatch(number)

@@ -7,13 +7,13 @@ from functools import lru_cache
 from rapidfuzz.distance import OSA
 
 from goaltext import words
-from goaltext.folding import CJK
+from goaltext.folding import UNSPACED
 
 _REMEMBERED = 20_000
 _OPENING = 3
 
 _LETTER = re.compile(r"[^\W\d_]")
-_UNSPACED = re.compile(f"[{CJK}]")
+_UNSPACED = re.compile(f"[{UNSPACED}]")
 _NUMBERS = re.compile(r"\d+")
 # What differs between `fee` and `fees`, `library` and `libraries`, or `class` and `classes`.
 _ENDING = re.compile(r"(?:(?<=\w\w)(?:ies?|ys?)|(?<=ss|ch|sh)es?|(?<=x)es?|(?<!s)s)$")
