@@ -1,7 +1,7 @@
 """Texts as one stream of numbered tokens, each of which knows its bytes."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import count
 from typing import NamedTuple
 
@@ -10,6 +10,7 @@ import numpy as np
 from goalindex.analysis import BREAK, TOKEN, Analyzer
 from goaltext.arrays import Array
 
+LEAST_COMMON_COUNT = 1000
 _CHUNK_CHARACTERS = 200_000
 
 
@@ -47,13 +48,18 @@ def read_stream(texts: Iterable[str], analyzer: Analyzer) -> Stream:
     )
 
 
-def run_starts(run: Sequence[int], tokens: Array, positions: Callable[[int], Array]) -> Array:
-    """Where the terms of `run` stand in a row. The rarest gives the places worth a look."""
-    (offset, rarest), *others = sorted(enumerate(run), key=lambda term: len(positions(term[1])))
-    starts = positions(rarest).astype(np.intp) - offset
-    for offset, term in others:
-        starts = starts.compress(tokens.take(starts + offset, mode="clip") == term)
+def run_starts(run: Sequence[int], tokens: Array, offset: int, positions: Array) -> Array:
+    """Where the terms of `run` stand in a row, given where the one at `offset` may stand."""
+    starts = positions.astype(np.intp) - offset
+    for place, term in enumerate(run):
+        if len(starts):
+            starts = starts.compress(tokens.take(starts + place, mode="clip") == term)
     return starts[starts.searchsorted(0) :].astype(np.uint32)
+
+
+def common_count(tokens: int) -> int:
+    """How often a term must occur, among so many tokens, to be a common word."""
+    return max(tokens // 1000, LEAST_COMMON_COUNT)
 
 
 def compact(numbers: Array) -> Array:

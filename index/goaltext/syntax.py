@@ -7,11 +7,15 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from goaltext.errors import InputError
-from goaltext.folding import fold
+from goaltext.folding import UNSPACED, fold, words
 from goaltext.urls import Scope, Site
 
 MAX_QUERY_CHARACTERS = 1000
 MAX_QUERY_WORDS = 64
+_TOO_LONG = (
+    f"That query is too long. The limit is {MAX_QUERY_WORDS} words "
+    f"and {MAX_QUERY_CHARACTERS:,} characters."
+)
 
 _PIECE = re.compile(
     r"""(?P<minus>(?<!\S)-)?
@@ -20,6 +24,7 @@ _PIECE = re.compile(
           | (?P<word>[^\s"“”„]+) )""",
     re.IGNORECASE | re.VERBOSE,
 )
+_UNSPACED = re.compile(f"[{UNSPACED}]")
 _HAS_WORD = re.compile(r"[^\W_]")
 # Control characters and lone surrogates, which no database or page can hold, and trade marks,
 # which Unicode would spell out as letters.
@@ -79,6 +84,9 @@ def _parse(typed: str) -> Query:
         else:
             required.append((term,))
         after_or = False
+    searched = " ".join(term.text for group in (*required, excluded) for term in group)
+    if len(searched) > 2 * MAX_QUERY_WORDS and _word_count(searched) > MAX_QUERY_WORDS:
+        raise InputError(_TOO_LONG)
     scope = Scope(tuple(sorted(sites)), tuple(sorted(excluded_sites)))
     if scope:
         typed = _PIECE.sub(lambda piece: " " if piece["site"] else piece[0], typed)
@@ -89,7 +97,10 @@ def _parse(typed: str) -> Query:
 
 def _check_limits(typed: str) -> None:
     if len(typed) > MAX_QUERY_CHARACTERS or len(typed.split()) > MAX_QUERY_WORDS:
-        raise InputError(
-            f"That query is too long. The limit is {MAX_QUERY_WORDS} words "
-            f"and {MAX_QUERY_CHARACTERS:,} characters."
-        )
+        raise InputError(_TOO_LONG)
+
+
+def _word_count(text: str) -> float:
+    """`os.path` is searched as two words. So are four characters of a script without spaces."""
+    spaced, characters = _UNSPACED.subn(" ", text)
+    return len(words(spaced)) + characters / 2

@@ -5,6 +5,7 @@ import json
 import re
 import tempfile
 from itertools import starmap
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -14,7 +15,7 @@ from hypothesis import strategies as st
 from whoosh import query as whoosh_query
 from whoosh.scoring import BM25F
 
-from goalindex import Index, Page, scoring
+from goalindex import Index, Page, scoring, tokens
 from goalindex.embedded.postings import best, locate
 from goalindex.opensearch import OpenSearchIndex
 from goalindex.pages import tidy
@@ -71,10 +72,14 @@ def holds(page, run):
     )
 
 
-@settings(max_examples=40)
+@pytest.mark.parametrize("common", [1000, 40], ids=["rare words", "common words"])
+@settings(max_examples=20)
 @given(histories, st.lists(queries, min_size=10, max_size=10))
-def test_matches_are_those_of_plain_sets(history, asked):
-    with tempfile.TemporaryDirectory() as folder:
+def test_matches_are_those_of_plain_sets(common, history, asked):
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        patch.object(tokens, "LEAST_COMMON_COUNT", common),
+    ):
         expected = play(index := Index(folder), history)
         assert {page.url: page for page in index.pages()} == expected
         for groups, excluded, sites in asked:

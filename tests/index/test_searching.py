@@ -1,7 +1,11 @@
 """What a search finds, on both kinds of index."""
 
+from itertools import pairwise
+
 import pytest
 
+from goalindex import Index
+from goalindex.embedded import searcher
 from goaltext import InputError, parse
 from tests.index.sample import marked, names, page
 
@@ -126,7 +130,7 @@ def test_odd_queries_get_ordinary_results(index):
         assert names(index.search(typed)) == ["a"]
     for typed in ("*", "", '""', "site:", "\x00\ud800", "site:%"):
         assert index.search(typed).total == 0
-    assert index.search("".join(map(chr, range(0x4E00, 0x4E00 + 1000)))).total == 0
+    assert index.search("".join(map(chr, range(0x4E00, 0x4E00 + 128)))).total == 0
 
 
 @pytest.mark.parametrize("typed", ["word " * 500, "x" * 5000])
@@ -165,3 +169,20 @@ def test_the_snippet_is_escaped_and_opens_the_page_if_only_the_title_matches(ind
     escaped = "&lt;script&gt;alert(&quot;x&quot;)&lt;/script&gt; &amp;  mark "
     assert index.search("tags").hits[0].snippet == escaped
     assert index.search("tags", snippets=False).hits[0].snippet == ""
+
+
+def test_the_limit_counts_the_words_that_are_searched(index):
+    for typed in ['"the-the"OR' * 90, "a-" * 100, "图" * 200]:
+        with pytest.raises(InputError, match="64 words"):
+            index.search(typed)
+
+
+def test_a_query_that_would_read_much_of_the_index_many_times_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr(searcher, "_SMALL_INDEX", 0)
+    index, words = Index(tmp_path), [f"w{number}" for number in range(20)]
+    index.add(page(number, " ".join(words)) for number in range(50))
+    for accepted in (" ".join(words), f'"{" ".join(words)}"', "w1 OR w2 OR w3", "w1-w2 w3-w4"):
+        assert index.search(accepted).total == 50
+    for refused in (" OR ".join(words), " ".join(map("-".join, pairwise(words)))):
+        with pytest.raises(InputError, match="very common words"):
+            index.search(refused)

@@ -8,7 +8,7 @@ from whoosh.util.numeric import byte_to_length, length_to_byte
 from goalindex.analysis import BREAK, is_unspaced, pair
 from goalindex.embedded.lookups import group_starts
 from goalindex.scoring import PART_WEIGHTS, PARTS
-from goalindex.tokens import Stream, compact
+from goalindex.tokens import Stream, common_count, compact
 from goaltext.arrays import Array
 
 _MAX_COUNT = 0xFFFF
@@ -76,10 +76,17 @@ def _occurrences(stream: Stream) -> tuple[list[str], Array, Array]:
 
 
 def _pairs(stream: Stream) -> tuple[list[str], Array, Array]:
-    """The distinct pairs of unspaced characters, and each occurrence's pair and position."""
+    """The distinct pairs, and each occurrence's pair and position.
+
+    Two unspaced characters make a pair. So do two common words, as in Lucene's common grams,
+    so that no phrase has to be sought among all the places of a common word.
+    """
     terms = list(stream.terms)
     unspaced = np.fromiter(map(bool, map(is_unspaced, terms)), bool)[stream.tokens]
-    positions = np.flatnonzero(unspaced[:-1] & unspaced[1:])
+    is_common = np.bincount(stream.tokens) >= common_count(len(stream.tokens))
+    is_common[0] = False  # a break
+    common = is_common[stream.tokens]
+    positions = np.flatnonzero(unspaced[:-1] & unspaced[1:] | common[:-1] & common[1:])
     codes = stream.tokens[positions].astype(np.int64) * len(terms) + stream.tokens[positions + 1]
     distinct, pair_at = np.unique(codes, return_inverse=True)
     pairs = [

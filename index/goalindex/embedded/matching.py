@@ -2,20 +2,25 @@
 
 from bisect import bisect_left
 from collections.abc import Iterable
+from itertools import pairwise
 
+import numpy as np
+
+from goalindex.analysis import pair
 from goalindex.embedded.live import LiveSegment
 from goalindex.embedded.postings import (
     NOTHING,
     Postings,
     TermPostings,
     by_length,
+    distinct,
     intersection,
     locate,
     union,
 )
 from goalindex.plan import Plan, Run
 from goalindex.snippets import Sought
-from goalindex.tokens import run_starts
+from goalindex.tokens import common_count, run_starts
 from goaltext.arrays import Array
 
 _PAGES_SAMPLED = 4
@@ -46,6 +51,20 @@ class Matcher:
             if len(found.pages) and len(barred := self._run(run).pages):
                 found = found.only(~locate(found.pages, barred)[0])
         return found
+
+    def cost(self, plan: Plan) -> int:
+        """About how many postings and positions it would read. Phrases and ORs read most."""
+        costly = [*plan.excluded]
+        for group in plan.required:
+            costly += group if len(group) > 1 or len(group[0].terms) > 1 else ()
+        cost = len(self.postings) * self.live.segment.size // 16  # for looking each term up
+        for run in filter(self._may_occur, costly):
+            if len(run.terms) == 1:
+                cost += len(self.postings[run.terms[0]].pages)
+            else:
+                places = len(self._rarest_part(run)[1])
+                cost += places + min(places, self.live.segment.size) * 3
+        return cost
 
     def has_match(self, plan: Plan) -> bool:
         """Whether any page matches. A glance at the rarest term's first pages mostly tells."""
@@ -85,11 +104,13 @@ class Matcher:
             return self.postings.get(run.terms[0], NOTHING)
         if not self._may_occur(run) or not len(positions := self._positions(run)):
             return NOTHING
-        found = intersection([self.postings[term] for term in dict.fromkeys(run.terms)])
         bounds = self.live.segment.page_bounds
-        after = positions.searchsorted(bounds.take(found.pages))
-        before = positions.searchsorted(bounds.take(found.pages + 1))
-        return found.only(before > after)
+        if len(positions) < len(bounds):
+            pages = distinct(bounds.searchsorted(positions, "right") - 1)
+        else:
+            (pages,) = np.diff(positions.searchsorted(bounds)).nonzero()
+        holding = Postings(pages.astype(np.uint32), np.zeros(len(pages), np.float32))
+        return intersection([holding, *(self.postings[term] for term in dict.fromkeys(run.terms))])
 
     def _any_occurs(self, runs: tuple[Run, ...], page: int) -> bool:
         for run in runs:
@@ -114,6 +135,21 @@ class Matcher:
         if len(run.terms) == 1:
             return segment.positions(self._numbers[run.terms[0]])
         if run not in self._run_positions:
-            numbers = [self._numbers[token] for token in run.tokens]
-            self._run_positions[run] = run_starts(numbers, segment.tokens, segment.positions)
+            offset, starts = self._rarest_part(run)
+            if len(run.tokens) > 2 or offset is not None:
+                numbers = [self._numbers[token] for token in run.tokens]
+                starts = run_starts(numbers, segment.tokens, offset or 0, starts)
+            self._run_positions[run] = starts
         return self._run_positions[run]
+
+    def _rarest_part(self, run: Run) -> tuple[int | None, Array]:
+        """The offset and positions of its rarest term or indexed pair. None for a leading pair."""
+        segment = self.live.segment
+        lists = [segment.positions(self._numbers[token]) for token in run.tokens]
+        offset = min(range(len(lists)), key=lambda at: len(lists[at]))
+        if len(lists[offset]) < common_count(len(segment.tokens)):
+            return offset, lists[offset]
+        pairs = [segment.terms.find(pair(*both)) for both in pairwise(run.tokens)]
+        lists = [NOTHING.pages if number is None else segment.positions(number) for number in pairs]
+        offset = min(range(len(lists)), key=lambda at: len(lists[at]))
+        return offset or None, lists[offset]

@@ -65,13 +65,13 @@ def union(lists: Sequence[Postings]) -> Postings:
     if len(lists) < 2:
         return lists[0] if lists else NOTHING
     pages = np.concatenate([postings.pages for postings in lists])
-    scores = np.concatenate([postings.scores() for postings in lists])
-    order = pages.argsort(kind="stable")  # which merges runs that are already sorted
-    pages = pages.take(order)
-    is_first = np.ones(len(pages), bool)
-    np.not_equal(pages[1:], pages[:-1], out=is_first[1:])
-    (firsts,) = is_first.nonzero()
-    return Postings(pages.take(firsts), np.add.reduceat(scores.take(order), firsts))
+    scores = np.bincount(pages, np.concatenate([postings.scores() for postings in lists]))
+    (pages,) = (scores > 0).nonzero()
+    return Postings(pages.astype(np.uint32), scores.take(pages).astype(np.float32))
+
+
+def distinct(ordered: Array) -> Array:
+    return ordered.compress(np.diff(ordered, prepend=-1))
 
 
 def locate(pages: Array, among: Array) -> tuple[Array, Array]:

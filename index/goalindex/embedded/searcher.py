@@ -20,10 +20,13 @@ from goalindex.phrases import offers
 from goalindex.phrases.picking import Phrase
 from goalindex.plan import Plan, exact_plan, partial_plan
 from goalindex.scoring import rarity
-from goaltext import Query, Scope
+from goaltext import InputError, Query, Scope
 from goaltext.arrays import Strings
 
 T = TypeVar("T")
+# A query may read this many postings for each page of the index.
+_COST_PER_PAGE = 12
+_SMALL_INDEX = 20_000
 
 
 class Searcher:
@@ -34,6 +37,7 @@ class Searcher:
         self.analyzer = analyzer
         # As in Whoosh, a removed page counts toward the statistics until its segment is merged.
         self._size = sum(segment.size for segment, _ in segments)
+        self._budget = _COST_PER_PAGE * max(self._size, _SMALL_INDEX)
         lengths = np.sum([segment.total_lengths for segment, _ in segments], axis=0)
         means = np.maximum(lengths, 1) / max(self._size, 1)
         self.segments = [LiveSegment(segment, removed, means) for segment, removed in segments]
@@ -43,6 +47,10 @@ class Searcher:
     def search(self, query: Query, page: int, per_page: int, with_snippets: bool) -> Found:
         plan, partial = exact_plan(query, self.analyzer), False
         matchers = self._matchers(plan)
+        if sum([matcher.cost(plan) for matcher in matchers]) > self._budget:
+            raise InputError(
+                "That query has too many phrases, ORs or exclusions of very common words."
+            )
         matches = _matches(matchers, plan)
         if not matches and (looser := partial_plan(query, self.analyzer)):
             plan, matches = looser, _matches(matchers, looser)

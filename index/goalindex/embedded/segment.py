@@ -14,7 +14,7 @@ from goalindex.scoring import PARTS
 from goalindex.snippets import Text
 from goaltext.arrays import Array
 
-ARRAYS_VERSION = 3
+ARRAYS_VERSION = 4
 
 
 class Segment:

@@ -24,9 +24,8 @@ def passages(bodies: Sequence[str], plan: Plan, analyzer: Analyzer) -> list[str]
     for run in plan.runs:
         if all(token in stream.terms for token in run.tokens):
             numbers = [stream.terms[token] for token in run.tokens]
-            starts = run_starts(
-                numbers, stream.tokens, lambda n: np.flatnonzero(stream.tokens == n)
-            )
+            firsts = np.flatnonzero(stream.tokens == numbers[0])
+            starts = run_starts(numbers, stream.tokens, 0, firsts)
             sought.append((starts.data, numbers))
     text = Text.of(stream.utf8, stream.tokens, stream.starts, stream.sizes)
     bounds = zip(stream.bounds[1:-1].tolist(), (stream.bounds[2:] - 1).tolist(), strict=True)
