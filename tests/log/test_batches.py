@@ -170,7 +170,7 @@ def test_the_mark_moves_when_an_event_commits_late(log, database):
     with database.writing() as slow:
         row = slow.execute(select(schema.searches)).one()._asdict() | {"id": 5}
         del row["seq"]
-        late = slow.scalar(insert(schema.searches).values(row).returning(schema.searches.c.seq))
+        late = slow.execute(insert(schema.searches).values(row)).inserted_primary_key.seq
         log.record_search(2, parse("fees"))
         before = mark(database)
     with database.reading() as connection:

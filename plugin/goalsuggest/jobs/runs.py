@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, ClassVar
 
-from sqlalchemy import Connection, Row, Select, delete, func, insert, select, update
+from sqlalchemy import Connection, Row, Select, delete, func, select, update
 
 from goalsuggest.jobs.job import LIMIT_SECONDS, Job
 from goalsuggest.jobs.lease import LEASE_SECONDS, Run
@@ -21,7 +21,7 @@ from goalsuggest.jobs.timetable import (
     moment,
     status_of,
 )
-from goalsuggest.log.database import Database
+from goalsuggest.log.database import Database, insert_row
 from goalsuggest.log.marks import read_mark
 from goalsuggest.log.schema import jobs, runs
 from goaltext import StorageError
@@ -134,7 +134,7 @@ class Runs:
             connection.execute(update(jobs).where(jobs.c.name == name).values(requested=False))
             now = self._clock()
             row = {"job": name, "started": now, "expires": now + self._lease_seconds, "mark": mark}
-            number = connection.execute(insert(runs).values(row).returning(runs.c.id)).scalar_one()
+            number = insert_row(connection, runs, **row)
             _forget_old_runs(connection, name)
         return self._run(number)
 

@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 
-from sqlalchemy import delete, insert, select, update
+from sqlalchemy import delete, select, update
 
 from goalsuggest.log import schema
-from goalsuggest.log.database import ROWS_PER_STEP, Database
+from goalsuggest.log.database import ROWS_PER_STEP, Database, insert_row
 from goalsuggest.log.deletion import delete_events
 from goalsuggest.log.events import Click, Search
 from goalsuggest.log.masking import mask
@@ -109,8 +109,8 @@ def open_batch(database: Database, source: str, clock: Callable[[], float]) -> I
     with database.exclusively("batch", BUSY):
         discard_unfinished(database)
         with database.writing() as connection:
-            started = insert(batches).values(source=mask(source), started=int(clock()))
-            batch = Batch(database, connection.execute(started.returning(batches.c.id)).one().id)
+            number = insert_row(connection, batches, source=mask(source), started=int(clock()))
+        batch = Batch(database, number)
         try:
             yield batch
             batch.finish(int(clock()))

@@ -179,6 +179,13 @@ class Database:
         return f"The database {self.file or url.set(drivername='postgresql', query={})}"
 
 
+def insert_row(connection: Connection, table: Table, **values: object) -> int:
+    """Add a row and return its serial number. SQLite before 3.35 has no RETURNING."""
+    key = connection.execute(table.insert().values(values)).inserted_primary_key
+    assert key is not None
+    return int(key[0])
+
+
 def _await_fork(*_: object) -> None:
     with no_forks:
         pass

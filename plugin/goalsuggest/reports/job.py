@@ -3,9 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
-from sqlalchemy import delete, insert
+from sqlalchemy import delete
 
-from goalsuggest.log.database import Database
+from goalsuggest.log.database import Database, insert_row
 from goalsuggest.log.schema import LIVE
 from goalsuggest.reports import tables
 from goalsuggest.reports.counting import Events, count_arms, count_traffic
@@ -65,8 +65,8 @@ def _add_to_day(
         so_far = manifest.tallies(connection, layout, [day])
     content = Tally.joined(layout, so_far + additions).summed().packed()
     with database.writing() as connection:
-        added = insert(tables.parts).values(content=content).returning(tables.parts.c.id)
-        manifest.parts.setdefault(layout.name, {})[day] = connection.execute(added).scalar_one()
+        part = insert_row(connection, tables.parts, content=content)
+    manifest.parts.setdefault(layout.name, {})[day] = part
 
 
 def _publish(database: Database, manifest: Manifest) -> None:
