@@ -4,8 +4,8 @@ from pypdf import PdfWriter
 from pypdf.generic import ContentStream, DictionaryObject, NameObject
 
 
-def pdf(*lines, title=None, bookmarks=(), password=None):
-    """A one-page PDF that shows `lines`."""
+def pdf(*lines, title=None, bookmarks=(), password=None, pages=1):
+    """A PDF that shows `lines` on each page."""
     writer = PdfWriter()
     page = writer.add_blank_page(595, 842)
     font = _names(Type="/Font", Subtype="/Type1", BaseFont="/Helvetica")
@@ -14,6 +14,8 @@ def pdf(*lines, title=None, bookmarks=(), password=None):
     content = ContentStream(None, writer)
     content.set_data(f"BT /F1 12 Tf 50 800 Td {shown}ET".encode())
     page.replace_contents(content)
+    for _ in range(pages - 1):
+        writer.add_page(page)
     if title:
         writer.add_metadata({"/Title": title})
     for bookmark in bookmarks:

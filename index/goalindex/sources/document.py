@@ -1,8 +1,10 @@
 """What a file or a response yields, before anyone says which URL it has."""
 
 import re
+from bisect import bisect
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from itertools import accumulate
 
 from goalindex.model import Page
 
@@ -31,7 +33,8 @@ class Document:
 
     def page(self, url: str) -> Page:
         title = one_line(self.title)[:MAX_TITLE_CHARACTERS]
-        return Page(url, title, self.body[:MAX_BODY_CHARACTERS], self.headings)
+        fitting = bisect(list(accumulate(len(h) + 1 for h in self.headings)), MAX_BODY_CHARACTERS)
+        return Page(url, title, self.body[:MAX_BODY_CHARACTERS], self.headings[:fitting])
 
 
 def one_line(text: str) -> str:

@@ -9,7 +9,8 @@ from urllib.parse import quote, urljoin
 
 from goalindex.model import Page
 from goalindex.sources.document import MAX_DOCUMENT_MEGABYTES, Document
-from goalindex.sources.formats import MEDIA_TYPES, read_document
+from goalindex.sources.extraction import extract
+from goalindex.sources.formats import MEDIA_TYPES
 from goaltext import InputError, canonical_url
 
 
@@ -30,7 +31,7 @@ def read_file(path: Path, root: Path, base_url: str, encoding: str | None) -> Pa
     try:
         if path.stat().st_size > MAX_DOCUMENT_MEGABYTES * 2**20:
             raise InputError(f"it is larger than the limit of {MAX_DOCUMENT_MEGABYTES} MB")
-        document = read_document(path.read_bytes(), MEDIA_TYPES[path.suffix.lower()], encoding)
+        document = extract(path.read_bytes(), MEDIA_TYPES[path.suffix.lower()], encoding)
     except OSError as error:
         raise InputError(f"it cannot be read ({error.strerror})") from error
     if "noindex" in document.robots:

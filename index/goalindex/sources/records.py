@@ -6,7 +6,7 @@ from urllib.parse import urljoin
 
 from goalindex.model import Page
 from goalindex.sources.document import Document, one_line, tidy
-from goalindex.sources.html import read_html
+from goalindex.sources.extraction import extract
 from goaltext import InputError, canonical_url
 from goaltext.tables import Columns, Row, read_table
 
@@ -35,13 +35,20 @@ def _page(row: Row, base_url: str | None) -> Page:
     cell = row.cells.get
     if row.problem or not cell("url"):
         raise InputError(f"{row.problem or 'it has no url'}.")
-    marked_up = read_html(cell("html", "")) if cell("html") else Document("", "")
+    marked_up = _read_markup(cell("html", "")) if cell("html") else Document("", "")
     document = Document(
         cell("title") or marked_up.title,
         tidy(cell("body", "").splitlines()) or marked_up.body,
         tuple(filter(None, map(one_line, cell("headings", "").splitlines()))) or marked_up.headings,
     )
     return document.page(_address(row.cells["url"], base_url))
+
+
+def _read_markup(markup: str) -> Document:
+    try:
+        return extract(markup.encode(errors="replace"), "text/html", "utf-8")
+    except InputError as error:
+        raise InputError(f"{error}.") from error
 
 
 def _address(written: str, base_url: str | None) -> str:
