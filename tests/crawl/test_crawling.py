@@ -119,7 +119,7 @@ def test_the_character_set_in_the_header_is_obeyed(site, crawler, index):
 
 def test_the_crawl_never_leaves_its_sites_even_by_redirect(site, other, crawler, indexed):
     site.paths = {
-        "/robots.txt": redirect(f"{other.url}/robots.txt"),
+        "/sitemap.xml": redirect(f"{other.url}/sitemap.xml"),
         "/docs/": page("Docs", "away", "up", "/docs-old/", f"{other.url}/linked"),
         "/docs/away": redirect(f"{other.url}/redirected", 302),
         "/docs/up": redirect("/private"),
@@ -190,6 +190,7 @@ def test_a_site_that_branches_for_ever_ends_at_the_page_limit(site, make_crawler
 
 def test_endless_redirects_and_paths_end_by_themselves(site, crawler):
     site.paths = {"/": page("Home", "/r", "/self", "/x/"), "/self": redirect("/self")}
+    site.paths["/robots.txt"] = ""
     site.otherwise = lambda path: page(path, "x/") if "x/" in path else redirect(f"{path}r")
     crawler.crawl([site.url])
     assert len(site.asked()) < 45

@@ -1,6 +1,7 @@
 import threading
 import time
 import zlib
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
@@ -31,7 +32,10 @@ def redirect(location, status=301):
 
 
 class Website:
-    """A site on loopback. A path maps to markup, a Reply, or a function that gives either."""
+    """A site on loopback. A path maps to markup, a Reply, or a function that gives either.
+
+    The function may also yield the raw bytes of an answer.
+    """
 
     def __init__(self):
         self.paths = {}
@@ -64,6 +68,10 @@ class _Handler(BaseHTTPRequestHandler):
         website = self.server.website
         reply = website.paths.get(self.path, website.otherwise)
         reply = reply(self.path) if callable(reply) else reply
+        if isinstance(reply, Iterator):
+            self.close_connection = True
+            self.wfile.writelines(reply)
+            return
         reply = reply if isinstance(reply, Reply) else Reply(reply)
         content = reply.content.encode() if isinstance(reply.content, str) else reply.content
         headers = {"Content-Type": "text/html", "ETag": f'"{zlib.crc32(content)}"'} | reply.headers

@@ -4,11 +4,13 @@ import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
+from ssl import SSLContext
 from threading import Event
 from typing import NamedTuple
 
 import httpx
 
+from goalindex.crawl.deadline import Deadline
 from goalindex.crawl.settings import CrawlSettings
 from goalindex.sources.html import ROBOT_NAME
 
@@ -18,7 +20,9 @@ MAX_WAIT_SECONDS = 300
 
 _ATTEMPTS = 2
 _ATTEMPTS_WHEN_ASKED = 4
-_TIMEOUTS_PER_DOWNLOAD = 4
+_TIMEOUTS_PER_REQUEST = 4
+# The last two are no codings, but servers send them with plain content.
+_KNOWN_CODINGS = ("", "identity", "gzip", "deflate", "none", "utf-8")
 _PASSING_TROUBLE = (408, 425, 429)
 
 
@@ -39,18 +43,23 @@ class Answer(NamedTuple):
     content: bytes
 
 
-def open_client(settings: CrawlSettings) -> httpx.Client:
-    headers = {"User-Agent": USER_AGENT, "Accept-Encoding": "gzip"}
-    limits = httpx.Limits(max_connections=None, max_keepalive_connections=64)
-    return httpx.Client(headers=headers, timeout=settings.crawl_timeout_seconds, limits=limits)
-
-
 class Fetcher:
-    def __init__(self, client: httpx.Client, settings: CrawlSettings, stopping: Event) -> None:
+    def __init__(self, settings: CrawlSettings, tls: SSLContext) -> None:
         self.delay = settings.crawl_delay_seconds
-        self._client, self._stopping = client, stopping
-        self._patience = settings.crawl_timeout_seconds * _TIMEOUTS_PER_DOWNLOAD
+        self._client = httpx.Client(
+            headers={"User-Agent": USER_AGENT, "Accept-Encoding": "gzip"},
+            timeout=settings.crawl_timeout_seconds,
+            verify=tls,
+        )
+        self._deadline = Deadline(settings.crawl_timeout_seconds * _TIMEOUTS_PER_REQUEST)
+        self._stopping = Event()
         self._last_answer = self._not_before = float("-inf")
+
+    def close(self) -> None:
+        """Also ends a request or a pause that another thread is in."""
+        self._stopping.set()
+        self._deadline.expire()
+        self._client.close()
 
     def get(
         self,
@@ -65,7 +74,10 @@ class Fetcher:
             attempt += 1
             self._await_turn()
             try:
-                answer = self._request(url, megabytes, headers, wanted)
+                with self._deadline.running():
+                    answer = self._request(url, megabytes, headers, wanted)
+            except TimeoutError:
+                raise Failure(f"it took more than {self._deadline.seconds:g} seconds") from None
             except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
                 trouble, asked = f"the request failed ({error or type(error).__name__})", None
             else:
@@ -93,8 +105,9 @@ class Fetcher:
         headers: Mapping[str, str] | None,
         wanted: Callable[[httpx.Response], bool],
     ) -> Answer:
-        with self._client.stream("GET", url, headers=headers) as response:
-            if response.status_code == 200:
+        extensions = {"trace": self._deadline.trace}
+        with self._client.stream("GET", url, headers=headers, extensions=extensions) as response:
+            if response.is_success:
                 return Answer(
                     response, self._read(response, megabytes) if wanted(response) else b""
                 )
@@ -107,16 +120,15 @@ class Fetcher:
         declared = response.headers.get("content-length", "")
         if declared.isdecimal() and int(declared) > megabytes * 2**20 and response.is_success:
             raise too_large
-        # Stacked compression could fill memory from one small piece.
-        if "," in response.headers.get("content-encoding", ""):
-            raise Unusable("it is compressed more than once")
-        content, deadline = bytearray(), time.monotonic() + self._patience
+        # httpx passes an unknown coding through. Stacked ones could fill memory from one piece.
+        coding = response.headers.get("content-encoding", "").lower()
+        if coding not in _KNOWN_CODINGS:
+            raise Unusable(f"it is sent in a coding that cannot be read, {coding[:40]!a}")
+        content = bytearray()
         for piece in response.iter_bytes():
             content += piece
             if len(content) > megabytes * 2**20:
                 raise too_large
-            if time.monotonic() > deadline or self._stopping.is_set():
-                raise httpx.ReadTimeout(f"it took more than {self._patience:g} seconds")
         return bytes(content)
 
     def _pause_asked(self, response: httpx.Response, attempt: int) -> float | None:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from itertools import islice
 from urllib.parse import urljoin
 
+import webencodings
 from protego import Protego
 
 from goalindex.crawl.fetching import (
@@ -16,10 +17,10 @@ from goalindex.crawl.fetching import (
     answered,
 )
 from goalindex.crawl.links import resolve
-from goalindex.crawl.records import Record
+from goalindex.crawl.records import Outcome, Record
 from goalindex.crawl.settings import CrawlSettings
 from goalindex.crawl.sitemaps import MAX_SITEMAP_MEGABYTES, Sitemap, read_sitemap
-from goalindex.crawl.visits import is_indexable
+from goalindex.crawl.visits import Visit, is_indexable, read_answer
 from goalindex.sources.html import ROBOT_NAME
 from goaltext.urls import host_and_path
 
@@ -27,11 +28,15 @@ MAX_REDIRECTS = 10
 MAX_SITEMAPS = 1000
 
 _FAILURES_BEFORE_DOUBT = 5
-_ROBOTS_MEGABYTES = 2
+_ROBOTS_MEGABYTES = 10
 
 
 class Barred(Unusable):
     """The site does not want the URL crawled."""
+
+
+class Absent(Unusable):
+    """The server says, with a 4xx status, that it has no such file for us."""
 
 
 class Host:
@@ -43,19 +48,17 @@ class Host:
         self._robots: dict[str, Protego] = {}
         self._failures = 0
 
-    def fetch(self, url: str, earlier: Record | None) -> Answer:
-        """Request `url`, on condition that it has changed since the `earlier` record."""
-        self._check_allowed(url)
-        conditions = _conditions(earlier)
+    def visit(self, url: str, earlier: Record | None) -> Visit | None:
+        """Fetch and read `url`. None means that it has not changed since the `earlier` record."""
         try:
-            answer = self._get_page(url, conditions)
-        except Failure:
-            self._doubt()
-            raise
-        self._failures = 0
-        if answer.response.status_code == 304 and not conditions:
-            raise Failure(f"{answered(304)} to a first request")
-        return answer
+            answer = self._fetch(url, earlier)
+        except Unusable as error:
+            outcome = Outcome.WITHDRAWN if isinstance(error, Barred) else Outcome.MISSING
+            return Visit(outcome, str(error))
+        return read_answer(url, answer, self._settings.crawl_timeout_seconds)
+
+    def close(self) -> None:
+        self._fetcher.close()
 
     def sitemaps(self, start: str) -> tuple[list[str], dict[str, str]]:
         """The URLs that the host's sitemaps list, and why any sitemap could not be used."""
@@ -79,6 +82,19 @@ class Host:
             more = (found for found in _resolved(url, sitemap.sitemaps) if found not in waiting)
             waiting += islice(more, max(0, MAX_SITEMAPS - len(waiting)))
         return list(pages), problems
+
+    def _fetch(self, url: str, earlier: Record | None) -> Answer:
+        self._check_allowed(url)
+        conditions = _conditions(earlier)
+        try:
+            answer = self._get_page(url, conditions)
+        except Failure:
+            self._doubt()
+            raise
+        self._failures = 0
+        if answer.response.status_code == 304 and not conditions:
+            raise Failure(f"{answered(304)} to a first request")
+        return answer
 
     def _get_page(self, url: str, conditions: Mapping[str, str]) -> Answer:
         address, limit = url, self._settings.crawl_max_megabytes
@@ -113,32 +129,37 @@ class Host:
         return self._robots[scheme]
 
     def _read_robots(self, scheme: str) -> str:
-        """As RFC 9309 has it: a missing file allows everything, and a failing one nothing."""
+        """As RFC 9309 has it: an absent file allows everything, and an unreadable one nothing."""
+        url = f"{scheme}://{self._name}/robots.txt"
         try:
-            content = self._get_file(f"{scheme}://{self._name}/robots.txt", _ROBOTS_MEGABYTES)
-        except Unusable:
+            content = self._get_file(url, _ROBOTS_MEGABYTES, any_host=True)
+            text = webencodings.decode(content, "utf-8")[0]
+            if "\0" in text:
+                raise Unusable("it is not text")
+        except Absent:
             return ""
-        except Failure as error:
+        except (Failure, Unusable) as error:
             # One stray link by the other scheme says nothing about the site.
             kind = Outage if self._start.startswith(f"{scheme}:") else Failure
             raise kind(f"for robots.txt, {error}") from error
-        return content.decode("utf-8-sig", "replace")
+        return text
 
     def _read_sitemap(self, url: str) -> Sitemap:
         if host_and_path(url)[0] == self._name:
             self._check_allowed(url)
         return read_sitemap(self._get_file(url, MAX_SITEMAP_MEGABYTES))
 
-    def _get_file(self, start: str, megabytes: float) -> bytes:
+    def _get_file(self, start: str, megabytes: float, any_host: bool = False) -> bytes:
         url: str | None = start
-        for _ in range(MAX_REDIRECTS):
-            if not url or host_and_path(url)[0] != self._name:
+        for _ in range(MAX_REDIRECTS + 1):
+            if not url or not (any_host or host_and_path(url)[0] == self._name):
                 raise Unusable("it is on another host")
             response, content = self._fetcher.get(url, megabytes)
-            if response.status_code == 200:
+            if response.is_success and response.status_code != 206:  # which is only a part
                 return content
             if not response.has_redirect_location:
-                raise Unusable(answered(response.status_code))
+                kind = Absent if response.is_client_error else Unusable
+                raise kind(answered(response.status_code))
             url = resolve(url, response.headers["location"])
         raise Unusable("it redirects in a circle")
 

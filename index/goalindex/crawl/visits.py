@@ -11,7 +11,8 @@ from goalindex.crawl.links import base_of, links_of, resolve
 from goalindex.crawl.records import Links, Outcome
 from goalindex.model import Page
 from goalindex.sources.document import Document
-from goalindex.sources.formats import MEDIA_TYPES, read_document
+from goalindex.sources.extraction import extract
+from goalindex.sources.formats import MEDIA_TYPES
 from goalindex.sources.html import ROBOT_NAME, robot_rules
 from goaltext import InputError
 
@@ -39,20 +40,22 @@ def is_indexable(response: httpx.Response) -> bool:
     return _media_type(response) in _INDEXED_TYPES
 
 
-def read_answer(url: str, answer: Answer) -> Visit | None:
-    """None means that nothing has changed since the last visit."""
+def read_answer(url: str, answer: Answer, seconds: float) -> Visit | None:
+    """None means that nothing has changed since the last visit. Reading may take `seconds`."""
     response, status = answer.response, answer.response.status_code
     if status == 304:
         return Visit(Outcome.WITHDRAWN, NOINDEX) if "noindex" in _header_rules(response) else None
     if response.has_redirect_location:
         return _redirect(resolve(url, response.headers["location"]))
-    if status != 200:
+    if status not in (200, 203):
         return Visit(Outcome.WITHDRAWN if status == 410 else Outcome.MISSING, answered(status))
     if not is_indexable(response):
         kind = _printable(_media_type(response))[:60]
         return Visit(Outcome.MISSING, f"it is {kind or 'of no known type'}, not HTML or PDF")
     try:
-        document = read_document(answer.content, _media_type(response), response.charset_encoding)
+        document = extract(
+            answer.content, _media_type(response), response.charset_encoding, seconds
+        )
     except InputError as error:
         visit = Visit(Outcome.MISSING, _printable(str(error)))
     else:

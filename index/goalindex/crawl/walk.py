@@ -8,17 +8,18 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import replace
 from functools import partial
-from threading import Event
 from typing import Any
 
-from goalindex.crawl.fetching import Answer, Failure, Fetcher, Outage, Unusable, open_client
+import httpx
+
+from goalindex.crawl.fetching import Failure, Fetcher, Outage
 from goalindex.crawl.frontier import Frontier, Lead
-from goalindex.crawl.hosts import Barred, Host
+from goalindex.crawl.hosts import Host
 from goalindex.crawl.ledger import Ledger
 from goalindex.crawl.records import Outcome, Record
 from goalindex.crawl.settings import CrawlSettings
 from goalindex.crawl.sites import CrawlSite, Sites
-from goalindex.crawl.visits import Visit, read_answer
+from goalindex.crawl.visits import Visit
 from goaltext.urls import host_and_path
 
 MAX_HOSTS_AT_ONCE = 32
@@ -36,10 +37,10 @@ class Walk:
         self.visited = self.downloaded = 0
         self._due, self._sites, self._ledger = due, sites, ledger
         self._frontier = Frontier(due, sites, ledger, settings)
-        self._client, self._stopping = open_client(settings), Event()
+        tls = httpx.create_ssl_context()
+        starts = {site.host: site.url for site in due}
         self._hosts = {
-            site.host: Host(site.url, Fetcher(self._client, settings, self._stopping), settings)
-            for site in due
+            host: Host(start, Fetcher(settings, tls), settings) for host, start in starts.items()
         }
         self._unmapped = list(due)
         self._pool = ThreadPoolExecutor(MAX_HOSTS_AT_ONCE, "crawl")
@@ -55,9 +56,9 @@ class Walk:
             self._offer_lone_duplicates()
             self._drain(progress)
         finally:
-            self._stopping.set()
             self._pool.shutdown(wait=False, cancel_futures=True)
-            self._client.close()
+            for host in self._hosts.values():
+                host.close()
 
     def _drain(self, progress: Progress) -> None:
         while self._dispatch():
@@ -91,13 +92,14 @@ class Walk:
             mapping = self._pool.submit(self._hosts[host].sitemaps, site.url)
             self._busy[mapping] = host, partial(self._take_sitemaps, site)
             return
-        lead = self._frontier.waiting[host].popleft()
+        if not (lead := self._frontier.take(host)):
+            return
         known = self._ledger.records.get(lead.url)
         trusted = known if known and not lead.afresh and self._ledger.is_intact(known) else None
         if trusted and _visited_in(trusted, lead.site):
             self._go_on(lead, trusted)
         else:
-            visiting = self._pool.submit(self._hosts[host].fetch, lead.url, trusted)
+            visiting = self._pool.submit(self._hosts[host].visit, lead.url, trusted)
             self._busy[visiting] = host, partial(self._take_visit, lead)
 
     def _take_sitemaps(self, site: CrawlSite, result: Future[Any]) -> None:
@@ -110,10 +112,10 @@ class Walk:
                     Record(url, site.url, site.round, reason=f"as a sitemap, {problem}")
                 )
 
-    def _take_visit(self, lead: Lead, result: Future[Answer]) -> None:
+    def _take_visit(self, lead: Lead, result: Future[Visit | None]) -> None:
         record = lead.record(self._ledger.records.get(lead.url))
         try:
-            visit = _read(lead.url, result)
+            visit = result.result()
         except Failure as error:
             self._ledger.put(record := replace(record, failure=str(error)))
             if isinstance(error, Outage):
@@ -160,16 +162,7 @@ class Walk:
                 original = self._ledger.records.get(self._ledger.original(url))
                 if not (original and original.stands_for(record)):
                     lead = Lead(url, site, record.depth, record.source, afresh=True)
-                    self._frontier.waiting[site.host].append(lead)
-
-
-def _read(url: str, result: Future[Answer]) -> Visit | None:
-    # Not in the host's thread: each thread that parses keeps memory for its largest page.
-    try:
-        return read_answer(url, result.result())
-    except Unusable as error:
-        outcome = Outcome.WITHDRAWN if isinstance(error, Barred) else Outcome.MISSING
-        return Visit(outcome, str(error))
+                    self._frontier.enqueue(lead)
 
 
 def _visited_in(record: Record, site: CrawlSite) -> bool:
