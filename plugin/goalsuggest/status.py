@@ -67,9 +67,9 @@ def status(
 def _outage(log: LogHealth) -> Iterator[str]:
     if log.problem:
         yield (
-            f"The log is failing. {log.problem} Searching goes on, and events wait in memory "
-            f"({log.waiting:,} so far). Check the database and its disk, and do not restart "
-            "the search server until they are written."
+            f"The log is failing. {log.problem} Searching goes on, and events wait "
+            f"({log.waiting:,} so far). Check the database and its disk. If the disk is full, "
+            "free some space before you restart the search server."
         )
 
 

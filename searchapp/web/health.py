@@ -29,7 +29,7 @@ def health(installation: Installation) -> ResponseReturnValue:
 def _problems(installation: Installation, status: Status) -> Iterator[str]:
     database = "The log's database" if installation.suggester.database.file else "PostgreSQL"
     if status.log.problem:
-        waiting = f"Events waiting in memory: {status.log.waiting:,}."
+        waiting = f"Events waiting: {status.log.waiting:,}."
         yield f"{database} cannot be written{_cause(status.log.problem)}. {waiting}"
     elif not status.jobs:
         yield f"{database} cannot be read."

@@ -47,6 +47,21 @@ def test_with_the_database_locked_searching_goes_on_and_nothing_is_lost(taught, 
     eventually(lambda: not problems(taught))
 
 
+@pytest.mark.parametrize("end", [Server.stop, Server.kill])
+def test_events_outlast_a_server_that_ends_while_the_database_is_locked(server, installation, end):
+    visit(server, "fees")
+    with closing(sqlite3.connect(installation.folder / "log.db", timeout=60)) as rival:
+        rival.execute("BEGIN EXCLUSIVE")
+        for query in DURING:
+            visit(server, query)
+        end(server)
+        log = json.loads(goalsearch(installation.folder, "status", "--json"))["log"]
+        assert (log["waiting"], log["dropped"]) == (2 * len(DURING), 0)
+        assert "database is locked" in log["problem"]
+        server.start()
+    eventually(lambda: logged(installation.database_url) == {"fees": 1} | DURING)
+
+
 def test_searches_and_clicks_during_a_long_import_are_all_logged(server, installation, tmp_path):
     history, crowd = tmp_path / "history.csv", Crowd()
     rows = (f"2026-01-01T10:00:00Z,{n},topic {n % 999},{FEES}\n" for n in range(100_000))
@@ -87,6 +102,17 @@ class TestFullDisk:
         eventually(lambda: logged(installation.database_url).items() >= DURING.items())
         eventually(lambda: "deadlines" in suggestions(taught, "tuition"))
         eventually(lambda: not problems(taught))
+
+    def test_events_that_a_kill_takes_from_memory_are_counted(self, taught, installation, ballast):
+        for query in DURING:
+            visit(taught, query)
+        taught.kill()
+        ballast.unlink()
+        log = installation.suggester.log
+        eventually(lambda: not log.health().waiting)
+        found = logged(installation.database_url)
+        kept = sum(1 + found[query] for query in DURING if query in found)
+        assert 0 < log.health().dropped == 2 * len(DURING) - kept
 
     def test_the_server_restarts_and_searches(self, taught, ballast):
         taught.kill()

@@ -2,13 +2,16 @@
 
 import os
 import sqlite3
+import time
 from contextlib import closing, contextmanager
+from dataclasses import replace
+from datetime import UTC, datetime
 
 import pytest
 
-from goalsuggest.log import Database, EventLog, Keys, LogHealth
+from goalsuggest.log import Database, EventLog, Keys, LogHealth, Origin
 from goalsuggest.log.events import WINDOW_SECONDS
-from goalsuggest.log.health import SILENCE_SECONDS
+from goalsuggest.log.spool import REMEMBER_SECONDS
 from goaltext import parse
 from tests.support.waiting import eventually
 
@@ -76,15 +79,88 @@ def test_a_click_waits_for_a_search_that_another_worker_still_holds(log, databas
     eventually(lambda: clicks_by_visitor(log) == {1: 1, 2: 1})
 
 
-def test_events_that_a_worker_takes_to_its_grave_count_as_dropped(database, log, outage):
+def test_events_wait_through_a_restart_and_the_first_new_event_brings_them_in(database, outage):
     with outage():
         leaving = EventLog(database)
-        visit(leaving, [1])
+        visit(leaving, range(1, 6))
         leaving.close()
-        killed = database.folder / "0badf00d-5-0.trouble"
-        killed.touch()
-        os.utime(killed, (0, killed.stat().st_mtime - SILENCE_SECONDS - 1))
-        assert (log.health().waiting, log.health().dropped) == (0, 2 + 5)
+    restarted = EventLog(database)
+    assert clicks_by_visitor(restarted) == {}
+    visit(restarted, [0])
+    eventually(lambda: clicks_by_visitor(restarted) == dict.fromkeys(range(6), 1))
+    eventually(lambda: restarted.health() == LogHealth())
+
+
+def test_workers_that_drain_together_write_each_event_once_and_in_order(database, log, outage):
+    with outage():
+        visit(log, range(100))
+        log.close()
+    workers = [EventLog(database, log.clock) for _ in range(3)]
+    for worker in workers:
+        worker.resume()
+    eventually(lambda: log.health() == LogHealth())
+    found = [(search.visitor, len(clicks)) for search, clicks in log.events()]
+    assert found == [(visitor, 1) for visitor in range(100)]
+
+
+def test_an_event_comes_back_from_disk_as_it_would_have_been_logged(log, outage):
+    facts = {"origin": Origin.SUGGESTION, "hits": 4, "intent": "hot", "strategy": "goal"}
+    facts |= {"experiment": 2, "shown": [("图书馆", "related")], "parent": 7}
+    log.record_click(log.record_search(1, parse("fees site:uni.example"), **facts), URL, 3)
+    with outage():
+        log.record_click(log.record_search(2, parse("fees site:uni.example"), **facts), URL, 3)
+    eventually(lambda: log.health() == LogHealth())
+    (direct, [click]), (waited, [waited_click]) = log.events()
+    assert replace(waited, id=direct.id, visitor=1) == direct
+    assert replace(waited_click, search=direct.id) == click
+
+
+def test_waiting_events_are_masked_private_and_gone_once_written(database, log, outage):
+    folder = database.folder / "waiting"
+
+    def on_disk():
+        return b"".join(file.read_bytes() for file in folder.iterdir())
+
+    with outage():
+        log.record_search(1, parse("call 212-555-0187"))
+        assert b"call [number]" in on_disk()
+        assert b"0187" not in on_disk()
+        assert {path.stat().st_mode & 0o077 for path in [folder, *folder.iterdir()]} == {0}
+    eventually(lambda: log.health() == LogHealth())
+    assert on_disk() == b""
+
+
+def test_a_prune_reaches_the_events_that_wait(database, log, outage):
+    with outage():
+        visit(log, [1])
+        log.close()
+    later = EventLog(database)
+    assert later.prune(datetime(2088, 1, 1, tzinfo=UTC)) == (1, 1)
+    assert later.health() == LogHealth()
+
+
+def test_a_damaged_file_counts_as_dropped_for_a_week_and_holds_up_no_other(database, log, outage):
+    with outage():
+        visit(log, [1, 2])
+        log.close()
+    damaged = min(database.folder.glob("waiting/*.click"))
+    damaged.write_bytes(damaged.read_bytes()[:20])
+    restarted = EventLog(database)
+    eventually(lambda: restarted.health() == LogHealth(dropped=1))
+    assert clicks_by_visitor(log) == {1: 0, 2: 1}
+    for file in database.folder.glob("waiting/*"):
+        os.utime(file, (0, time.time() - REMEMBER_SECONDS))
+    assert restarted.health() == LogHealth()
+    assert list(database.folder.glob("waiting/*")) == []
+
+
+def test_events_wait_in_memory_where_no_file_can_be_made(database, log, outage):
+    database.folder.mkdir(exist_ok=True)
+    (database.folder / "waiting").touch()
+    with outage():
+        visit(log, range(5))
+        assert log.health().waiting == 10
+    eventually(lambda: clicks_by_visitor(log) == dict.fromkeys(range(5), 1))
 
 
 @pytest.mark.parametrize("database_url", ["postgresql"], indirect=True)

@@ -6,10 +6,10 @@ from goalsuggest.log.database import Database
 from goalsuggest.log.eventlog import EventLog, Pruned
 from goalsuggest.log.events import Click, Origin, Search, search_id
 from goalsuggest.log.fingerprints import fingerprint
-from goalsuggest.log.health import LogHealth
 from goalsuggest.log.keys import Keys
 from goalsuggest.log.masking import is_masked, mask
 from goalsuggest.log.reading import visible
+from goalsuggest.log.recorder import LogHealth
 
 __all__ = [
     "Batch",

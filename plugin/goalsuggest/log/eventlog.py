@@ -14,11 +14,11 @@ from goalsuggest.log.batch import BUSY, Batch, discard_unfinished, open_batch
 from goalsuggest.log.database import Database
 from goalsuggest.log.deletion import delete_events, delete_unused_texts
 from goalsuggest.log.events import WINDOW_SECONDS, Click, Origin, Search, search_id
-from goalsuggest.log.health import LogHealth
 from goalsuggest.log.masking import mask
 from goalsuggest.log.reading import read_events
-from goalsuggest.log.recorder import MAX_WAITING, Recorder
+from goalsuggest.log.recorder import LogHealth, Recorder
 from goalsuggest.log.schema import clicks, queries, searches, seeds
+from goalsuggest.log.spool import MAX_WAITING
 from goalsuggest.log.wal import empty_write_ahead_log
 from goaltext import Query
 
@@ -96,6 +96,7 @@ class EventLog:
     def prune(self, before: datetime) -> Pruned:
         """Delete the searches made before a moment, their clicks, and texts that only they used."""
         moment = before.timestamp()
+        self._recorder.write_waiting()  # or they would outlive the prune
         with self.database.exclusively("batch", BUSY):
             discard_unfinished(self.database)
             # Clicks first: a prune that is cut short leaves none without its search.
@@ -110,6 +111,10 @@ class EventLog:
         health = self._recorder.health()
         return replace(health, problem=health.problem or self.database.problem())
 
+    def resume(self) -> None:
+        """Write, in the background, any events that a stopped or killed worker left waiting."""
+        self._recorder.resume()
+
     def close(self) -> None:
-        """Before a worker exits: write what is waiting, if the log takes it."""
+        """Before a worker exits: write what is waiting, or leave it on disk for the next."""
         self._recorder.close()

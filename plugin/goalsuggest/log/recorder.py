@@ -1,8 +1,10 @@
 """Getting events into the log without ever failing or stalling the request that brings them."""
 
 import logging
+import math
 import threading
 import time
+from collections import Counter
 from dataclasses import dataclass
 from functools import partial
 
@@ -10,31 +12,34 @@ from goalsuggest.log.background import BackgroundThread
 from goalsuggest.log.database import Database
 from goalsuggest.log.events import Click, Search
 from goalsuggest.log.forks import after_forks, at_exit
-from goalsuggest.log.health import LogHealth, Notice
 from goalsuggest.log.hotline import PATIENCE_SECONDS
 from goalsuggest.log.live import LiveWriter
+from goalsuggest.log.spool import Spool
 from goalsuggest.log.wal import checkpoint
 from goaltext import StorageError
 
-MAX_WAITING = 50_000
-RETRY_SECONDS = 0.25
-# A click's search may still be waiting in another worker. It gets half a minute to arrive.
-TRIES_WITHOUT_SEARCH = 120
+RETRY_SECONDS = 0.5
+# A click's search may still be waiting on another node. It gets five minutes to arrive.
+TRIES_WITHOUT_SEARCH = 600
 EVENTS_PER_CHECKPOINT = 1000
 
 logger = logging.getLogger("goalsuggest")
 
 
-@dataclass(slots=True)
-class _Waiting:
-    event: Search | Click
-    tries: int = TRIES_WITHOUT_SEARCH
+@dataclass(frozen=True, slots=True)
+class LogHealth:
+    problem: str | None = None
+    """Why events cannot be written now."""
+    waiting: int = 0
+    """Events that wait on this machine until the log is back."""
+    dropped: int = 0
+    """Events that this machine has lost in the last week."""
 
 
 class Recorder:
-    """Commits an event at once. After a failure events wait in memory, until the log is back."""
+    """Commits an event at once. After a failure events wait in the spool, until the log is back."""
 
-    def __init__(self, database: Database, max_waiting: int = MAX_WAITING) -> None:
+    def __init__(self, database: Database, max_waiting: int) -> None:
         self._database = database
         self._writer = LiveWriter(database)
         self._embedded = database.file is not None
@@ -43,49 +48,79 @@ class Recorder:
         after_forks(self, Recorder._start_afresh)
 
     def _start_afresh(self) -> None:
-        self._waiting: dict[object, _Waiting] = {}
+        self._spool = Spool(self._database.folder / "waiting", self._max_waiting)
+        self._tries: Counter[str] = Counter()
         self._lock = threading.Lock()
         self._problem: str | None = None
-        self._dropped = self._written = 0
-        self._notice = Notice(self._database.folder)
+        self._written = 0
+        self._resumed = False
         self._background = BackgroundThread()
         self._retrier: threading.Thread | None = None
 
     def record(self, event: Search | Click) -> int | None:
         """The id of the event's search as stored, or None if the event has to wait."""
-        problem = None
+        if not self._resumed:
+            self.resume()
         if not self._problem:
             try:
                 if (search := self._write(event)) is not None:
                     return search
             except StorageError as error:
-                problem = str(error)
+                self._problem = str(error)
+                logger.warning("Events are waiting to be logged. %s", error)
             except Exception:
                 pass  # the next try reports it
-        self._hold(event, problem)
+        try:
+            self._spool.add(event)
+        except Exception:
+            logger.exception("An event could not be logged.")
+            self._spool.count_drop()
+        self._start_retrying()
         return None
 
+    def resume(self) -> None:
+        """Take up the events that any worker has left waiting."""
+        self._resumed = True
+        if not self._retrier and self._spool.names():
+            self._start_retrying()
+
     def health(self) -> LogHealth:
-        """The sum over this machine's workers."""
-        if self._notice.is_old():
-            self._dropped = 0
-        workers = [self._own_health(), *self._notice.others()]
-        return LogHealth(
-            problem=next((worker.problem for worker in workers if worker.problem), None),
-            waiting=sum(worker.waiting for worker in workers),
-            dropped=sum(worker.dropped for worker in workers),
-        )
+        """Of this whole machine. Trying the events that wait tells why they do."""
+        if not self._problem:
+            self.write_waiting(PATIENCE_SECONDS)
+        self.resume()
+        problem, names = self._problem, self._spool.names()
+        if not problem and names and self._spool.is_in_memory(names[-1]):
+            problem = "The disk is full."
+        return LogHealth(problem, len(names), self._spool.dropped())
+
+    def write_waiting(self, seconds: float = math.inf) -> None:
+        """Write the events that wait, oldest first, until one fails or the time is up."""
+        deadline = time.monotonic() + seconds
+        for name in self._spool.names():
+            if time.monotonic() > deadline:
+                return
+            try:
+                if event := self._spool.read(name):
+                    self._write_spooled(name, event)
+            except (StorageError, OSError) as error:
+                self._problem = str(error)
+                return
+            except Exception:
+                logger.exception("An event could not be logged.")
+                self._spool.drop(name)
+        self._problem = None
 
     def close(self) -> None:
-        """Give waiting events a last moment to be written, and count the rest as dropped."""
-        if retrier := self._retrier:
-            retrier.join(2 * PATIENCE_SECONDS)
+        """Give waiting events a last moment to be written, and leave the rest on disk."""
         with self._lock:
-            if self._waiting:
-                self._dropped += len(self._waiting)
-                self._waiting, self._problem = {}, None
-                self._notice.post(self._own_health())
+            retrier, self._retrier = self._retrier, None
+        if retrier:
+            self.write_waiting(2 * PATIENCE_SECONDS)
+            retrier.join(2 * PATIENCE_SECONDS)
+        self._spool.close()
         self._writer.close()
+        self._problem = None
 
     def _write(self, event: Search | Click) -> int | None:
         if self._embedded:
@@ -100,50 +135,37 @@ class Recorder:
             write.cancel()
             raise StorageError(f"{self._database} does not answer.") from None
 
-    def _hold(self, event: Search | Click, problem: str | None) -> None:
-        key = event.id if isinstance(event, Search) else (event.search, event.url)
+    def _write_spooled(self, name: str, event: Search | Click) -> None:
+        # The file goes only after the commit. A kill between the two repeats a harmless write.
+        if self._write(event) is not None:
+            self._problem = None
+            self._spool.remove(name)
+        else:
+            self._tries[name] += 1
+            if self._tries[name] >= TRIES_WITHOUT_SEARCH:
+                self._spool.remove(name)
+
+    def _start_retrying(self) -> None:
         with self._lock:
-            if problem and not self._problem:
-                self._problem = problem
-                logger.warning("Events are waiting to be logged. %s", problem)
-            if len(self._waiting) < self._max_waiting:
-                self._waiting.setdefault(key, _Waiting(event))
-            elif key not in self._waiting:
-                self._dropped += 1
             if self._retrier is None:
-                self._notice.post(self._own_health())
                 self._retrier = threading.Thread(target=self._retry, daemon=True)
                 self._retrier.start()
 
     def _retry(self) -> None:
         closing = at_exit(self.close)
-        while True:
-            self._write_waiting()
-            with self._lock:
-                if not self._waiting:
-                    self._problem = self._retrier = None
-                self._notice.post(self._own_health())
-                if not self._waiting:
-                    closing.cancel()
-                    return
-            time.sleep(RETRY_SECONDS)
+        while self._retrier is threading.current_thread():
+            self.write_waiting()
+            self._spool.save_unsaved()
+            if not self._stop_if_done():
+                time.sleep(RETRY_SECONDS)
+        closing.cancel()
 
-    def _write_waiting(self) -> None:
-        for key, waiting in self._waiting.copy().items():
-            try:
-                settled = self._write(waiting.event) is not None
-            except StorageError as error:
-                self._problem = str(error)
-                return
-            except Exception:
-                logger.exception("An event could not be logged.")
-                self._dropped += 1
-                settled = True
-            waiting.tries -= 1
-            if settled:
-                self._problem = None
-            if settled or not waiting.tries:
-                self._waiting.pop(key, None)
-
-    def _own_health(self) -> LogHealth:
-        return LogHealth(self._problem, len(self._waiting), self._dropped)
+    def _stop_if_done(self) -> bool:
+        if self._spool.names():
+            return False
+        with self._lock:
+            if self._spool.names():  # one came just now, and its request left it to this thread
+                return False
+            self._problem = self._retrier = None
+            self._tries.clear()
+        return True
