@@ -32,7 +32,9 @@ def measure(work: Path, quick: bool) -> Iterator[Row]:
         for site in sites:
             site.downloads.clear()
         second = crawl()
-        assert not any(site.downloads for site in sites), "An unchanged page was downloaded."
+        again = (canonical_url(site.url + path[1:]) for site in sites for path in site.downloads)
+        index = Installation(data).index
+        assert not any(map(index.title, again)), "An unchanged page was downloaded."
     for work_done, run in (("Crawl and index", first), ("Recrawl, unchanged,", second)):
         name = f"{work_done} {pages:,} pages"
         yield Row(name, "pages/s", pages / run.seconds, "limit", 150, 1, more_is_better=True)

@@ -16,6 +16,7 @@ from searchapp.settings import Settings, load_settings
 
 if TYPE_CHECKING:
     from goalindex.crawl.crawler import Crawler
+    from goalindex.crawl.sites import Fault
 
 
 class Installation:
@@ -70,10 +71,22 @@ class Installation:
         problem = self.index.problem()
         return [problem] if problem else []
 
+    def crawl_faults(self) -> list["Fault"]:
+        """The sites that are dead or whose last crawl is held, whoever ran that crawl."""
+        from goalindex.crawl.store import read_faults
+
+        with self.suggester.database.reading() as connection:
+            return read_faults(connection)
+
+    def crawl_problems(self) -> list[str]:
+        return [fault.message for fault in self.crawl_faults()]
+
     def status(self) -> Status:
         proxies = Proxies(self.settings.trusted_proxies, self.suggester.database.folder)
         jobs = [job.name for job in self.jobs()]
-        return status(self.suggester, jobs, self.problems(), proxies.cautions())
+        return status(
+            self.suggester, jobs, self.problems(), proxies.cautions(), self.crawl_problems
+        )
 
     def check_exists(self) -> None:
         """Run in the wrong place, a command would make an empty folder and report on that."""

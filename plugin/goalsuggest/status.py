@@ -1,6 +1,6 @@
 """How the installation is doing, and what the operator should do about it."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import mode
 from typing import TYPE_CHECKING
@@ -46,8 +46,12 @@ def status(
     jobs: Sequence[str] = (),
     problems: Iterable[str] = (),
     cautions: Iterable[str] = (),
+    checks: Callable[[], Iterable[str]] = tuple,
 ) -> Status:
-    """The lists are the host's own. Answers even while the database is down."""
+    """The lists are the host's own, and `checks` reads more of its faults from the database.
+
+    Answers even while the database is down.
+    """
     log = suggester.log.health()
     faults = [*_outage(log), *problems, *filter(None, [suggester.snapshot_problem()])]
     cautions = [*_losses(log), *cautions]
@@ -57,11 +61,12 @@ def status(
     try:
         statuses = {name: suggester.runs.status(name) for name in (*OWN_JOBS, *jobs)}
         cautions += _lone_visitor(suggester.database)
+        faults += checks()
     except StorageError as error:
         return Status({}, log, faults if log.problem else [str(error), *faults], cautions)
     faults += _job_faults(statuses.values())
     cautions += [text for job in statuses.values() for text in job.report.get("warnings", ())]
-    return Status(statuses, log, faults, cautions)
+    return Status(statuses, log, faults, [text for text in cautions if text not in faults])
 
 
 def _outage(log: LogHealth) -> Iterator[str]:

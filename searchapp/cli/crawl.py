@@ -24,6 +24,7 @@ Texts = tuple[str, ...]
 @click.option("--list", "action", flag_value="list", help="Show the remembered sites.")
 @click.option("--skipped", "action", flag_value="skipped", help="List skipped URLs with reasons.")
 @click.option("--why", "action", flag_value="why", help="Say what became of these URLs.")
+@click.option("--accept", "action", flag_value="accept", help="Apply these sites' held crawls.")
 @click.option("--forget", "action", flag_value="forget", help="Drop these sites and their pages.")
 @pass_installation
 def crawl(
@@ -34,14 +35,17 @@ def crawl(
     A site is everything on the URL's host, in its folder or below. A pattern matches any part
     of a URL, with * for anything and $ for the end. `serve` crawls the sites again every day.
     """
-    from searchapp.recrawl import crawler_of
+    from searchapp.recrawl import accept, crawler_of
 
-    if not urls and (include or exclude or action in ("why", "forget")):
+    if not urls and (include or exclude or action in ("why", "accept", "forget")):
         raise click.UsageError("That option needs a URL.")
     if action or not urls:
         installation.check_exists()
     if action == "forget":
         _forget(installation, urls)
+    elif action == "accept":
+        for url in urls:
+            _summarise(accept(installation, url), Counter())
     elif action:
         with crawler_of(installation) as crawler:
             {"list": _list, "skipped": _skipped, "why": _why}[action](crawler, urls)
@@ -71,7 +75,10 @@ def _crawl(installation: "Installation", urls: Texts, include: Texts, exclude: T
             record.explanation.replace(record.target or "\0", "another URL")
             for record in crawler.skipped(starts)
         )
+        failed = any(url in starts or not starts for url in crawler.faults())
     _summarise(report, reasons)
+    if failed or not report.pages:
+        raise SystemExit(1)
 
 
 def _summarise(report: "CrawlReport", reasons: Counter[str]) -> None:
@@ -85,8 +92,6 @@ def _summarise(report: "CrawlReport", reasons: Counter[str]) -> None:
         click.echo(f"{count:8,}  {reason}")
     for warning in report.warnings:
         click.echo(f"Warning: {warning}", err=True)
-    if not report.pages:
-        raise SystemExit(1)
 
 
 def _forget(installation: "Installation", urls: Texts) -> None:

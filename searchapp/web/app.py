@@ -1,6 +1,7 @@
 """Putting the app together."""
 
 from dataclasses import fields
+from functools import partial
 
 from flask import Flask
 from werkzeug.middleware.proxy_fix import ProxyFix
@@ -9,6 +10,7 @@ from goalsuggest import GoalSuggest
 from goalsuggest.web import WebSettings
 from searchapp.installation import Installation
 from searchapp.password import admin_password
+from searchapp.recrawl import accept_buttons
 from searchapp.web.branding import add_branding
 from searchapp.web.errors import add_error_pages
 from searchapp.web.headers import with_safe_headers
@@ -38,6 +40,8 @@ def build_app(installation: Installation, *, scheduler: bool = True) -> Flask:
         suggester=installation.suggester,
         jobs=installation.jobs(),
         problems=installation.problems,
+        checks=installation.crawl_problems,
+        buttons=partial(accept_buttons, installation),
         login="login.sign_in",
         logout="login.sign_out",
         stylesheets=["accent"] if settings.accent_colour else [],

@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 
 from flask.typing import ResponseReturnValue
 
 from goalsuggest.status import Status
+from goaltext import StorageError
 from searchapp.installation import Installation
 
 _HARMLESS_CAUSE = re.compile(r"database is locked|disk is full|killed by signal \d+")
@@ -35,6 +37,14 @@ def _problems(installation: Installation, status: Status) -> Iterator[str]:
         yield f"{database} cannot be read."
     if installation.suggester.snapshot_problem():
         yield "The snapshot of suggestions cannot be loaded."
+    if status.faults and status.jobs:
+        with suppress(StorageError):
+            for fault in installation.crawl_faults():
+                yield (
+                    "A site's crawl is held for review."
+                    if fault.is_hold
+                    else "A site cannot be crawled."
+                )
     for name, job in status.jobs.items():
         if job.state == "failed":
             yield f"The last {name} run failed{_cause(str(job.error))}."

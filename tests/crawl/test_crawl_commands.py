@@ -15,6 +15,8 @@ from searchapp.cli import main
 from searchapp.installation import Installation
 from searchapp.recrawl import JOB, crawl_jobs
 from tests.crawl.website import Reply, page
+from tests.support.campus import Campus, csrf_of
+from tests.support.html import attributes
 from tests.support.waiting import eventually
 
 # A crawl that saves after every page, so that a kill is likely to land inside a save.
@@ -81,6 +83,62 @@ def test_the_scheduler_crawls_again_and_the_status_shows_an_outage(run, site, tm
         scheduler.stop()
     assert any(warning in shown for shown in status(suggester, jobs=[JOB]).warnings)
     assert indexed() == {"/"}
+
+
+@pytest.fixture
+def unscheduled(run, site, tmp_path, monkeypatch):
+    """The app with crawl_hours = 0, after one crawl of a healthy site."""
+    monkeypatch.setenv("GOALSEARCH_CRAWL_HOURS", "0")
+    site.paths = {"/": page("Home", "/a", "/b"), "/a": page("A"), "/b": page("B")}
+    assert run("crawl", site.url).exit_code == 0
+    return Campus(tmp_path, pages=[])
+
+
+@pytest.mark.parametrize(
+    ("broken", "in_full", "in_public"),
+    [
+        (lambda _: Reply(status=503), "could not be crawled", "cannot be crawled"),
+        (lambda p: "" if "." in p else Reply(status=500), "answered 500", "cannot be crawled"),
+        (lambda _: Reply(status=403), "is held", "is held"),
+    ],
+    ids=["down", "pages fail", "held"],
+)
+def test_every_status_names_a_site_in_trouble(run, site, unscheduled, broken, in_full, in_public):
+    working, site.paths, site.otherwise = site.paths, {}, broken
+    assert run("crawl").exit_code == 1
+    overview, health = unscheduled.admin().get("/admin/").text, unscheduled.get("/healthz")
+    assert in_full in overview
+    assert "Healthy" not in overview
+    assert in_full in run("status").output
+    assert (health.json["status"], site.url in health.text) == ("degraded", False)
+    assert in_public in health.json["problems"][0]
+    site.paths, site.otherwise = working, lambda _: Reply(status=404)
+    assert run("crawl").exit_code == 0
+    assert unscheduled.get("/healthz").json["status"] == "ok"
+
+
+def test_one_dead_site_does_not_fail_the_crawl_of_another(run, site, other, unscheduled):
+    other.answer_all(Reply(status=503))
+    assert [run("crawl", *urls).exit_code for urls in ([other.url], [site.url], [])] == [1, 0, 1]
+    run("crawl", "--forget", other.url)
+    assert unscheduled.get("/healthz").json["status"] == "ok"
+
+
+@pytest.mark.parametrize("way", ["command", "button"])
+def test_the_operator_accepts_a_held_crawl(run, site, unscheduled, indexed, way):
+    assert run("crawl", "--accept", site.url).exit_code == 1
+    site.paths |= dict.fromkeys(["/a", "/b"], Reply(status=403))
+    run("crawl")
+    assert len(indexed()) == 3
+    if way == "command":
+        assert run("crawl", "--accept", site.url).exit_code == 0
+    else:
+        overview = (admin := unscheduled.admin()).get("/admin/")
+        [name] = attributes(overview, "[action='/admin/button'] [name=name]", "value")
+        form = {"csrf": csrf_of(overview), "name": name}
+        assert [admin.post("/admin/button", data=form).status_code for _ in "12"] == [303, 400]
+    eventually(lambda: indexed() == {"/"})
+    assert unscheduled.get("/healthz").json["status"] == "ok"
 
 
 def test_clicks_pool_on_a_crawled_page_and_its_destination_goes_with_it(run, site, tmp_path):

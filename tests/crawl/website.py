@@ -3,6 +3,7 @@ import time
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from email.utils import parsedate
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
 
@@ -75,9 +76,14 @@ class _Handler(BaseHTTPRequestHandler):
         reply = reply if isinstance(reply, Reply) else Reply(reply)
         content = reply.content.encode() if isinstance(reply.content, str) else reply.content
         headers = {"Content-Type": "text/html", "ETag": f'"{zlib.crc32(content)}"'} | reply.headers
-        validators = (headers["ETag"], headers.get("Last-Modified"))
-        conditions = (self.headers["If-None-Match"], self.headers["If-Modified-Since"])
-        unchanged = any(a and a == b for a, b in zip(validators, conditions, strict=True))
+        if tag := self.headers["If-None-Match"]:
+            unchanged = tag == headers["ETag"]
+        else:
+            dates = (
+                parsedate(headers.get("Last-Modified")),
+                parsedate(self.headers["If-Modified-Since"]),
+            )
+            unchanged = all(dates) and dates[0] <= dates[1]
         status, content = (
             (304, b"") if unchanged and reply.status == 200 else (reply.status, content)
         )

@@ -1,7 +1,7 @@
 """The crawler's face: remember sites, crawl them, and say what became of each URL."""
 
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from sqlalchemy import Engine
@@ -10,7 +10,7 @@ from goalindex.crawl import review, tables
 from goalindex.crawl.ledger import Ledger
 from goalindex.crawl.records import Outcome, Record
 from goalindex.crawl.settings import CrawlSettings
-from goalindex.crawl.sites import OUTSIDE, CrawlSite, Sites, start_url
+from goalindex.crawl.sites import OUTSIDE, CrawlSite, Fault, Sites, start_url
 from goalindex.crawl.store import Store
 from goalindex.crawl.walk import Progress, Walk
 from goalindex.model import SearchIndex
@@ -90,24 +90,39 @@ class Crawler:
         named = {self.remember(url).url for url in urls}
         sites = self._store.sites()
         due = [site for site in sites if site.url in named or not named]
-        for site in due:
-            site.round, site.interrupted = site.round + (not site.interrupted), True
-            self._store.save_site(site)
         ledger = Ledger(self._store, self._index)
+        for site in due:
+            # What was found before an interruption is kept, unless it would be held.
+            resumed = site.interrupted and not review.hold(site, ledger)
+            site.round, site.interrupted = site.round + (not resumed), True
+            self._store.save_site(site)
         walk = Walk(due, Sites(sites), ledger, self._settings)
         try:
             walk.run(progress)
         except KeyboardInterrupt:
             ledger.save()
             raise
-        ledger.update_anchors()
         ledger.save()
-        kept = [record for site in due for record in self._conclude(site, ledger, walk)]
-        pages = sum(record.indexed for record in kept)
-        changes = ledger.added, ledger.changed, ledger.removed
-        return CrawlReport(
-            len(due), pages, walk.downloaded, *changes, len(kept) - pages, self.warnings()
-        )
+        faults = self._store.faults()
+        holds = {site.url: review.hold(site, ledger, faults.get(site.url)) for site in due}
+        return self._finish(due, ledger, holds, walk.outages, walk.downloaded)
+
+    def faults(self) -> dict[str, Fault]:
+        """By site: those that are dead, or whose last crawl is held."""
+        return self._store.faults()
+
+    def held_site(self, url: str) -> CrawlSite:
+        site = self.site(url)
+        if not ((fault := self.faults().get(site.url)) and fault.is_hold):
+            raise InputError(f"No crawl of {site.url} is held, so there is nothing to accept.")
+        if site.interrupted:
+            raise InputError(f"A newer crawl of {site.url} has begun. Let it finish first.")
+        return site
+
+    def accept(self, url: str) -> CrawlReport:
+        """Apply what the site's held crawl found. Nothing is fetched."""
+        site = self.held_site(url)
+        return self._finish([site], Ledger(self._store, self._index), {site.url: None}, {}, 0)
 
     def why(self, url: str) -> str:
         """What became of a URL, as a clause."""
@@ -128,20 +143,49 @@ class Crawler:
         for site in [self.site(url) for url in urls] or self._store.sites():
             yield from (r for r in self._records(site) if r.outcome != Outcome.PAGE or r.failure)
 
-    def _conclude(self, site: CrawlSite, ledger: Ledger, walk: Walk) -> list[Record]:
-        """Remove the site's lost pages and stale records, and return the records that are left."""
-
-        def records() -> list[Record]:
-            return [record for record in ledger.records.values() if record.site == site.url]
-
-        outage = walk.outages.get(site.host)
-        ledger.remove(review.leaving(records()))
+    def _finish(
+        self,
+        due: Sequence[CrawlSite],
+        ledger: Ledger,
+        holds: Mapping[str, Fault | None],
+        outages: Mapping[str, str],
+        downloaded: int,
+    ) -> CrawlReport:
+        ledger.count_anchors()
+        for site in due:
+            records = ledger.answered(site)
+            if holds[site.url]:
+                ledger.distrust(records)
+                records = [record for record in records if review.is_excluded(site, record)]
+            ledger.apply(records)
+        faults = {**self.faults(), **holds}
+        ledger.update_anchors({url for url, fault in faults.items() if fault and fault.is_hold})
         ledger.save()
-        stale = {r.url for r in records() if r.round != site.round and not (r.indexed or outage)}
+        kept = [
+            record
+            for site in due
+            for record in self._conclude(site, ledger, holds[site.url], outages.get(site.host))
+        ]
+        pages = sum(record.indexed for record in kept)
+        changes = ledger.added, ledger.changed, ledger.removed
+        return CrawlReport(
+            len(due), pages, downloaded, *changes, len(kept) - pages, self.warnings()
+        )
+
+    def _conclude(
+        self, site: CrawlSite, ledger: Ledger, hold: Fault | None, outage: str | None
+    ) -> list[Record]:
+        """Note how the site stands, drop its stale records, and return those that are left."""
+        records = [record for record in ledger.records.values() if record.site == site.url]
+        stale = {r.url for r in records if r.round != site.round and not (r.indexed or outage)}
         self._store.forget_records(list(stale))
-        kept = [record for record in records() if record.url not in stale]
-        site.warnings = tuple(review.warnings(site, kept, outage))
-        site.interrupted, site.crawled = False, site.crawled if outage else int(self._clock())
+        kept = [record for record in records if record.url not in stale]
+        fault = hold or review.failure(site, kept, outage)
+        site.warnings = tuple(review.warnings(site, kept, fault))
+        if site.interrupted and not outage:
+            site.crawled = int(self._clock())
+        site.interrupted = False
+        self._store.save_fault(site, fault)
         self._store.save_site(site)
         return kept
 

@@ -53,5 +53,5 @@ class Record:
         if self.failure:
             return f"{self.failure}; its page stays in the index" if self.indexed else self.failure
         if self.outcome == Outcome.PAGE:
-            return "it is in the index"
+            return "it is in the index" if self.indexed else "its crawl is unfinished or held"
         return f"{self.reason}; its page stays for now" if self.indexed else self.reason

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
+from enum import StrEnum
 from functools import cached_property
 from urllib.parse import unquote
 
@@ -58,6 +59,28 @@ class CrawlSite:
         if max(Counter(path.split("/")).values()) > _MAX_SEGMENT_REPEATS:
             return "its path repeats itself, as an endless chain of links does"
         return None
+
+
+class FaultKind(StrEnum):
+    DEAD = "dead"
+    WITHDRAWAL = "withdrawal"
+    NOTICE = "notice"
+
+
+@dataclass(frozen=True)
+class Fault:
+    """Why a site's last crawl did not bring its pages up to date."""
+
+    url: str
+    """The site's."""
+    kind: FaultKind
+    message: str
+    crawls: int = 1
+    """How many crawls in a row were held for this kind of change."""
+
+    @property
+    def is_hold(self) -> bool:
+        return self.kind != FaultKind.DEAD
 
 
 class Sites:

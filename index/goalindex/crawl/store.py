@@ -8,12 +8,24 @@ from itertools import islice
 from typing import Any, TypeVar
 
 import msgspec
-from sqlalchemy import ColumnElement, Engine, Table, bindparam, delete, func, insert, select
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Engine,
+    Table,
+    bindparam,
+    delete,
+    func,
+    insert,
+    inspect,
+    select,
+)
 from sqlalchemy.exc import IntegrityError
 
 from goalindex.crawl import tables
 from goalindex.crawl.records import Links, Record
-from goalindex.crawl.sites import CrawlSite
+from goalindex.crawl.sites import CrawlSite, Fault
+from goalindex.model import Page
 from goaltext import StorageError
 from goaltext.errors import other_format
 
@@ -22,6 +34,15 @@ ROWS_PER_STEP = 500
 T = TypeVar("T")
 
 _LINKS_OF = select(tables.links.c.links).where(tables.links.c.url == bindparam("url"))
+_PENDING_PAGE = select(tables.pending.c.page).where(tables.pending.c.url == bindparam("url"))
+
+
+def read_faults(connection: Connection) -> list[Fault]:
+    """Writes nothing, so that a status can be had from a database that is locked or full."""
+    if not inspect(connection).has_table(tables.faults.name):
+        return []
+    rows = connection.execute(select(tables.faults).order_by(tables.faults.c.url))
+    return [msgspec.convert(row, Fault, from_attributes=True) for row in rows]
 
 
 class Store:
@@ -43,7 +64,18 @@ class Store:
         self._put(tables.sites, [asdict(site)])
 
     def forget_site(self, site: CrawlSite) -> None:
+        self._drop(tables.faults, [site.url])
         self._drop(tables.sites, [site.url])
+
+    def faults(self) -> dict[str, Fault]:
+        with self._engine.connect() as connection:
+            return {fault.url: fault for fault in read_faults(connection)}
+
+    def save_fault(self, site: CrawlSite, fault: Fault | None) -> None:
+        if fault:
+            self._put(tables.faults, [msgspec.to_builtins(fault)])
+        else:
+            self._drop(tables.faults, [site.url])
 
     def records(self, *conditions: ColumnElement[bool]) -> Iterator[Record]:
         return (msgspec.convert(row, Record) for row in self._rows(tables.records, *conditions))
@@ -52,6 +84,7 @@ class Store:
         self._put(tables.records, map(msgspec.to_builtins, records))
 
     def forget_records(self, urls: list[str]) -> None:
+        self._drop(tables.pending, urls)
         self._drop(tables.links, urls)
         self._drop(tables.records, urls)
 
@@ -67,8 +100,23 @@ class Store:
         return msgspec.json.decode(zlib.decompress(packed), type=dict[str, str]) if packed else {}
 
     def save_links(self, links: Mapping[str, Links]) -> None:
-        packed = {url: zlib.compress(msgspec.json.encode(found), 1) for url, found in links.items()}
-        self._put(tables.links, ({"url": url, "links": data} for url, data in packed.items()))
+        rows = ({"url": url, "links": _packed(found)} for url, found in links.items())
+        self._put(tables.links, rows)
+
+    def pending_urls(self) -> set[str]:
+        with self._engine.connect() as connection:
+            return set(connection.scalars(select(tables.pending.c.url)))
+
+    def pending_page(self, url: str) -> Page | None:
+        with self._engine.connect() as connection:
+            packed = connection.scalar(_PENDING_PAGE, {"url": url})
+        return msgspec.json.decode(zlib.decompress(packed), type=Page) if packed else None
+
+    def save_pending(self, pages: Mapping[str, Page | None]) -> None:
+        """None says that the URL has no pending page any more."""
+        self._drop(tables.pending, (url for url, page in pages.items() if not page))
+        rows = ({"url": url, "page": _packed(page)} for url, page in pages.items() if page)
+        self._put(tables.pending, rows)
 
     def _rows(self, table: Table, *conditions: ColumnElement[bool]) -> Iterator[dict[str, Any]]:
         last = ""
@@ -94,6 +142,10 @@ class Store:
         for step in _steps(urls):
             with self._engine.begin() as connection:
                 connection.execute(delete(table).where(table.c.url.in_(step)))
+
+
+def _packed(value: object) -> bytes:
+    return zlib.compress(msgspec.json.encode(value), 1)
 
 
 def _steps(items: Iterable[T]) -> Iterator[list[T]]:

@@ -57,3 +57,21 @@ links = Table(
     Column("url", Text, primary_key=True),
     Column("links", LargeBinary, nullable=False),
 )
+
+# New and changed pages as compressed JSON, until their crawl has been reviewed.
+pending = Table(
+    "crawl_pending",
+    metadata,
+    Column("url", Text, primary_key=True),
+    Column("page", LargeBinary, nullable=False),
+)
+
+# The fields of a Fault.
+faults = Table(
+    "crawl_faults",
+    metadata,
+    Column("url", Text, primary_key=True),
+    Column("kind", Text, nullable=False),
+    Column("message", Text, nullable=False),
+    Column("crawls", Integer, nullable=False),
+)

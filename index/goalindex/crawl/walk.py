@@ -23,6 +23,8 @@ from goalindex.crawl.visits import Visit
 from goaltext.urls import host_and_path
 
 MAX_HOSTS_AT_ONCE = 32
+FULL_CRAWL_EVERY = 7
+"""A page that goes back to an older text is not "modified since", so now and then we do not ask."""
 
 Progress = Callable[[int, int], object]
 """Told how many URLs have been visited, and how many are known to be waiting."""
@@ -95,12 +97,20 @@ class Walk:
         if not (lead := self._frontier.take(host)):
             return
         known = self._ledger.records.get(lead.url)
-        trusted = known if known and not lead.afresh and self._ledger.is_intact(known) else None
-        if trusted and _visited_in(trusted, lead.site):
-            self._go_on(lead, trusted)
+        intact = known if known and not lead.afresh and self._ledger.is_intact(known) else None
+        if intact and _visited_in(intact, lead.site):
+            self._go_on(lead, intact)
         else:
+            trusted = intact and self._trusted(intact, lead.site)
             visiting = self._pool.submit(self._hosts[host].visit, lead.url, trusted)
             self._busy[visiting] = host, partial(self._take_visit, lead)
+
+    def _trusted(self, record: Record, site: CrawlSite) -> Record | None:
+        """The record with the validators to send back. Those of a bad or held answer never are."""
+        gave_page = record.outcome in (Outcome.PAGE, Outcome.DUPLICATE)
+        if not (gave_page and self._ledger.is_settled(record)):
+            return None
+        return record if site.round % FULL_CRAWL_EVERY else replace(record, modified="")
 
     def _take_sitemaps(self, site: CrawlSite, result: Future[Any]) -> None:
         urls, problems = result.result()

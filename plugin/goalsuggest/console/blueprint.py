@@ -1,6 +1,6 @@
 """The console's routes, and the guard that stands before all of them."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial, update_wrapper
 from typing import TYPE_CHECKING
 
@@ -12,7 +12,7 @@ from goalsuggest.console import csrf
 from goalsuggest.console.context import Console
 from goalsuggest.console.experiment import change_experiment, experiment
 from goalsuggest.console.inspector import inspector
-from goalsuggest.console.overview import overview, run_now
+from goalsuggest.console.overview import overview, press_button, run_now
 from goalsuggest.console.reports import report, report_csv
 from goalsuggest.console.rules import change_rules, rules
 from goaltext import GoalsearchError, InputError
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 _ROUTES: Sequence[tuple[str, str, Callable[..., ResponseReturnValue]]] = (
     ("GET", "/", overview),
     ("POST", "/run", run_now),
+    ("POST", "/button", press_button),
     ("GET", "/reports/<name>", report),
     ("GET", "/reports/<name>.csv", report_csv),
     ("GET", "/inspector", inspector),
@@ -52,13 +53,18 @@ def create_console(
     login: str | None = None,
     logout: str | None = None,
     stylesheets: Sequence[str] = (),
+    checks: Callable[[], Iterable[str]] = tuple,
+    buttons: Callable[[], Mapping[str, Callable[[], object]]] = dict,
 ) -> Blueprint:
     """The console, for a host to register under a URL prefix.
 
     `problems`, `cautions` and `jobs` are the host's own, to show beside the plugin's. `login`,
-    `logout` and `stylesheets` name endpoints of the host.
+    `logout` and `stylesheets` name endpoints of the host. `checks` are faults that it reads from
+    the database, and `buttons` are actions that mend them, by label.
     """
-    console = Console(suggester, problems, cautions, jobs, site_name, logout, stylesheets)
+    console = Console(
+        suggester, problems, cautions, jobs, site_name, logout, stylesheets, checks, buttons
+    )
     blueprint = Blueprint(
         "goalsuggest_console",
         __name__,

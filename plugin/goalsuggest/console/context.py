@@ -1,6 +1,6 @@
 """What every page of the console is given, and how it answers."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
 from typing import TYPE_CHECKING
@@ -24,6 +24,8 @@ class Console:
     site_name: str
     logout: str | None
     stylesheets: Sequence[str]
+    checks: Callable[[], Iterable[str]]
+    buttons: Callable[[], Mapping[str, Callable[[], object]]]
 
     @property
     def now(self) -> datetime:

@@ -16,7 +16,7 @@ from goalsuggest.log.schema import batches
 from goalsuggest.reports.rollups import open_rollups
 from goalsuggest.reports.traffic import Daily, Period, daily
 from goalsuggest.status import OWN_JOBS, status
-from goaltext import StorageError
+from goaltext import InputError, StorageError
 
 SPANS = (7, 30, 90, 365)
 DEFAULT_SPAN = 30
@@ -53,10 +53,11 @@ def overview(console: Console) -> str:
     suggester = console.suggester
     span = request.args.get("days", type=int)
     span = span if span in SPANS else DEFAULT_SPAN
-    state = status(suggester, console.jobs, console.problems(), console.cautions())
-    traffic, histories, error = None, {}, None
+    state = status(suggester, console.jobs, console.problems(), console.cautions(), console.checks)
+    traffic, histories, buttons, error = None, {}, [], None
     try:
         histories = {name: suggester.runs.history(name) for name in state.jobs}
+        buttons = list(console.buttons()) if state.jobs else []
         traffic = _traffic(console, span) if state.jobs else None
     except StorageError as failure:  # the status must still be seen
         error = failure
@@ -66,6 +67,7 @@ def overview(console: Console) -> str:
         status=state,
         error=error,
         histories=histories,
+        host_buttons=buttons,
         traffic=traffic,
         span=span,
         spans=SPANS,
@@ -80,6 +82,13 @@ def run_now(console: Console) -> ResponseReturnValue:
         abort(404)
     console.suggester.runs.request(job)
     return back_to(".overview", "requested")
+
+
+def press_button(console: Console) -> ResponseReturnValue:
+    if not (action := console.buttons().get(request.form.get("name", ""))):
+        raise InputError("That is no longer needed. The overview shows how things stand now.")
+    action()
+    return back_to(".overview", "pressed")
 
 
 def trend_chart(trend: Trend) -> Chart:
