@@ -7,19 +7,17 @@ import signal
 import socket
 import threading
 import time
-from contextlib import closing, suppress
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
-from flask import Flask
 from granian import Granian
 from granian.constants import Interfaces
 from granian.log import LogLevels
-from werkzeug.wsgi import ClosingIterator
 
 from goaltext import InputError
 from searchapp import create_app
+from searchapp.asgi import AsgiAdapter
 from searchapp.installation import Installation
 from searchapp.web.app import build_app
 
@@ -50,9 +48,8 @@ def serve(installation: Installation, host: str, port: int, workers: int) -> Non
         "goalsearch",
         address=host if ":" in host else socket.gethostbyname(host),
         port=port,
-        interface=Interfaces.WSGI,
+        interface=Interfaces.ASGINL,
         workers=workers,
-        blocking_threads=THREADS,
         websockets=False,
         log_level=LogLevels.error,
         respawn_failed_workers=True,
@@ -71,18 +68,12 @@ def _announce(host: str, port: int) -> None:
     print(f"Search: {address}/\nConsole: {address}/admin/\nPress Ctrl+C to stop.", flush=True)
 
 
-def _start_worker(folder: Path) -> WSGIApplication:
+def _start_worker(folder: Path) -> AsgiAdapter:
     threading.Thread(target=_stop_with_parent, daemon=True).start()
     app = create_app(folder)
     app.test_client().get("/healthz")  # the first request starts the scheduler
     gc.freeze()  # what is loaded by now stays, so collections need not walk it
-    return partial(_in_one_piece, app)
-
-
-def _in_one_piece(app: Flask, environ: WSGIEnvironment, start: StartResponse) -> list[bytes]:
-    """Granian sends a list at once, and streams anything else at a higher cost."""
-    with closing(ClosingIterator(app(environ, start))) as body:
-        return list(body)
+    return AsgiAdapter(app, THREADS, app.config["MAX_CONTENT_LENGTH"])
 
 
 def _stop_with_parent() -> None:

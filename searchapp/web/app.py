@@ -9,13 +9,13 @@ from werkzeug.middleware.proxy_fix import ProxyFix
 from goalsuggest import GoalSuggest
 from goalsuggest.web import WebSettings
 from searchapp.installation import Installation
-from searchapp.password import admin_password
 from searchapp.recrawl import accept_buttons
 from searchapp.web.branding import add_branding
 from searchapp.web.errors import add_error_pages
 from searchapp.web.headers import with_safe_headers
 from searchapp.web.limits import RateLimit
 from searchapp.web.login import Login
+from searchapp.web.templates import check_templates
 from searchapp.web.views import Views
 
 MAX_REQUEST_BYTES = 100_000
@@ -33,7 +33,7 @@ def build_app(installation: Installation, *, scheduler: bool = True) -> Flask:
         SEND_FILE_MAX_AGE_DEFAULT=3600,
     )
     add_branding(app, installation)
-    login = Login(admin_password(installation), installation.suggester)
+    login = Login(installation)
     plugin = GoalSuggest(is_admin=login.is_admin)
     plugin.init_app(
         app,
@@ -51,7 +51,8 @@ def build_app(installation: Installation, *, scheduler: bool = True) -> Flask:
     add_error_pages(app, plugin)
     app.jinja_env.globals["is_admin"] = login.is_admin
     if settings.requests_per_minute:
-        app.before_request(RateLimit(settings, plugin).check)
+        app.before_request(RateLimit(settings, installation.suggester.keys).check)
+    check_templates(app)
     wsgi = with_safe_headers(app.wsgi_app)
     if settings.trusted_proxies:
         # The plugin reads the client's address. This is for the scheme, host and path in links.

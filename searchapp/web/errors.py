@@ -15,15 +15,18 @@ _HEADINGS = {
 }
 
 
+def error_page(error: HTTPException) -> str:
+    heading = _HEADINGS.get(error.code or 0, error.name)
+    return render_template("goalsearch/error.html", heading=heading, error=error)
+
+
 def add_error_pages(app: Flask, plugin: GoalSuggest) -> None:
     @app.errorhandler(HTTPException)
     def explain(error: HTTPException) -> Response:
         if request.path.startswith("/api/"):
             response = plugin.share(jsonify(error=error.description))
         else:
-            heading = _HEADINGS.get(error.code or 0, error.name)
-            page = render_template("goalsearch/error.html", heading=heading, error=error)
-            response = make_response(page)
+            response = make_response(error_page(error))
         response.status_code = error.code or 500
         response.headers.update(pair for pair in error.get_headers() if pair[0] != "Content-Type")
         return response

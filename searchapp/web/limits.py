@@ -8,10 +8,8 @@ from functools import lru_cache
 from flask import request
 from werkzeug.exceptions import TooManyRequests
 
-from goalsuggest import GoalSuggest
+from goalsuggest.log import Keys, client_address
 from searchapp.settings import Settings
-
-_FORWARDING = ("HTTP_X_FORWARDED_FOR", "HTTP_FORWARDED", "HTTP_X_REAL_IP")
 
 
 class Allowance:
@@ -28,34 +26,29 @@ class Allowance:
             self._ends, self._taken = now + self._seconds, {}
         taken = self._taken[client] = self._taken.get(client, 0) + 1
         if taken > self._turns:
-            wait = int(self._ends - now) + 1
-            raise TooManyRequests(f"{refusal} Try again in {wait} seconds.", retry_after=wait)
-
-    def restore(self, client: Hashable) -> None:
-        self._taken.pop(client, None)
+            raise too_many(refusal, self._ends - now)
 
 
 class RateLimit:
-    def __init__(self, settings: Settings, plugin: GoalSuggest) -> None:
+    def __init__(self, settings: Settings, keys: Keys) -> None:
         limit = settings.requests_per_minute
         self._allowance = Allowance(limit, 60)
         self._refusal = f"Your address has passed the limit of {limit:,} requests a minute."
-        self._proxies_known = settings.trusted_proxies > 0
-        self._plugin = plugin
+        self._proxies = settings.trusted_proxies
+        self._keys = keys
 
     def check(self) -> None:
-        if client := self._client():
-            self._allowance.take(client, self._refusal)
-
-    def _client(self) -> Hashable:
-        """Whom to count, or None where the address may be a proxy's with a whole site behind it."""
         environ = request.environ
-        if self._proxies_known and "HTTP_X_FORWARDED_FOR" in environ:
-            return self._plugin.client()
-        # These can be forged. That only escapes the limit, while ignoring them could stop a site.
-        if forwarded := [environ[name] for name in _FORWARDING if name in environ]:
-            return self._plugin.client(), hash(tuple(forwarded))
-        return self._plugin.client() if _is_public(environ.get("REMOTE_ADDR", "")) else None
+        peer = environ.get("REMOTE_ADDR", "")
+        address = client_address(peer, environ.get("HTTP_X_FORWARDED_FOR"), self._proxies)
+        # A private peer may be a proxy with the whole site behind it.
+        if address != peer or _is_public(peer):
+            self._allowance.take(self._keys.visitor_at(address), self._refusal)
+
+
+def too_many(refusal: str, seconds: float) -> TooManyRequests:
+    wait = int(seconds) + 1
+    return TooManyRequests(f"{refusal} Try again in {wait} seconds.", retry_after=wait)
 
 
 @lru_cache(maxsize=4096)

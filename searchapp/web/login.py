@@ -1,59 +1,114 @@
-"""Signing the admin in and out. Searchers get no cookie, and the app has no session."""
+"""Signing the admin in and out. Searchers get no cookie.
+
+Guesses are limited by address. A browser that has signed in before holds a device cookie, as OWASP
+describes it, and is limited by that instead: so no stranger at the same address can lock it out.
+"""
 
 import re
-from functools import partial
+from contextlib import suppress
+from secrets import token_hex
 
-from flask import Blueprint, redirect, render_template, request, url_for
+from flask import Blueprint, g, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
-from itsdangerous import TimestampSigner
+from itsdangerous import BadSignature, Signer
 from werkzeug import Response
+from werkzeug.exceptions import ServiceUnavailable
 
-from goalsuggest import GoalSuggest, Suggester
+from goalsuggest import GoalSuggest
 from goalsuggest.console import csrf
-from searchapp.password import Password
-from searchapp.web.limits import Allowance
+from goalsuggest.log import Database
+from goaltext import StorageError
+from searchapp.installation import Installation
+from searchapp.password import admin_password
+from searchapp.web.limits import too_many
+from searchapp.web.sessions import SESSION_SECONDS, Sessions
 
-COOKIE = "goalsearch_admin"
-SIGNED_IN_SECONDS = 12 * 3600
-GUESSES, GUESS_SECONDS = 5, 300
+COOKIE, DEVICE_COOKIE = "goalsearch_admin", "goalsearch_device"
+DEVICE_SECONDS = 365 * 86400
+
+_NOT_STORED = "The database cannot be written. `goalsearch status` says why."
 
 
 class Login:
-    def __init__(self, password: Password, suggester: Suggester) -> None:
-        self._password = password
+    def __init__(self, installation: Installation) -> None:
+        suggester = installation.suggester
+        self._password = admin_password(installation)
         self._keys = suggester.keys
-        self._guesses = Allowance(GUESSES, GUESS_SECONDS, suggester.clock)
+        # The console is needed most while the database fails. A file on this machine then serves.
+        standby = Database(f"sqlite:///{installation.folder / 'standby-sessions.db'}")
+        self._stores = {
+            "shared": Sessions(suggester.database, suggester.clock),
+            "standby": Sessions(standby, suggester.clock),
+        }
 
     def blueprint(self, plugin: GoalSuggest) -> Blueprint:
         blueprint = Blueprint("login", __name__, url_prefix="/admin")
-        sign_in = partial(self._sign_in, plugin)
-        blueprint.add_url_rule("/login", "sign_in", sign_in, methods=["GET", "POST"])
-        blueprint.add_url_rule("/logout", "sign_out", self._sign_out, methods=["POST"])
+
+        @blueprint.route("/login", methods=["GET", "POST"])
+        def sign_in() -> ResponseReturnValue:
+            if request.method != "POST":
+                return _onward() if self.is_admin() else _form()
+            csrf.check()
+            for store in self._stores:
+                with suppress(StorageError):
+                    return self._check_password(store, plugin.client())
+            raise ServiceUnavailable(f"You cannot be signed in. {_NOT_STORED}")
+
+        @blueprint.post("/logout")
+        def sign_out() -> ResponseReturnValue:
+            csrf.check()
+            try:
+                self._end_session()
+            except StorageError as error:
+                raise ServiceUnavailable(f"You are still signed in. {_NOT_STORED}") from error
+            return _with_session(redirect(url_for("home"), 303), "", seconds=0)
+
         return blueprint
 
     def is_admin(self) -> bool:
         if COOKIE not in request.environ.get("HTTP_COOKIE", ""):
             return False  # without parsing cookies, as this runs for every search
-        return self._signer().validate(request.cookies.get(COOKIE, ""), SIGNED_IN_SECONDS)
+        if "is_admin" not in g:
+            g.is_admin = False
+            store, session = self._session()
+            with suppress(StorageError):  # a session that cannot be checked may have ended
+                g.is_admin = store is not None and store.is_open(session)
+        return bool(g.is_admin)
 
-    def _signer(self) -> TimestampSigner:
-        # The password is the salt, so that changing it signs everyone out.
-        return TimestampSigner(self._keys.signing, self._password.stored, key_derivation="hmac")
-
-    def _sign_in(self, plugin: GoalSuggest) -> ResponseReturnValue:
-        form = partial(render_template, "goalsearch/login.html", csrf_field=csrf.field)
-        if request.method != "POST":
-            return _onward() if self.is_admin() else form()
-        csrf.check()
-        self._guesses.take(plugin.client(), "Too many wrong passwords.")
+    def _check_password(self, store: str, address: int) -> ResponseReturnValue:
+        sessions, device = self._stores[store], _read_cookie(DEVICE_COOKIE, self._device_signer())
+        client = device or str(address)
+        if wait := sessions.count_guess(client):
+            raise too_many("Too many wrong passwords.", wait)
         if not self._password.matches(request.form.get("password", "")):
-            return form(wrong=True), 401
-        self._guesses.restore(plugin.client())
-        return _with_cookie(_onward(), self._signer().sign("admin").decode(), SIGNED_IN_SECONDS)
+            return _form(wrong=True), 401
+        with suppress(StorageError):
+            self._end_session()  # the one whose cookie is about to be replaced
+        session = self._session_signer().sign(f"{store}.{sessions.begin(client)}").decode()
+        response = _with_session(_onward(), session, SESSION_SECONDS)
+        known = self._device_signer().sign(device or token_hex(16)).decode()
+        csrf.set_cookie(response, DEVICE_COOKIE, known, DEVICE_SECONDS, url_for("login.sign_in"))
+        return response
 
-    def _sign_out(self) -> ResponseReturnValue:
-        csrf.check()
-        return _with_cookie(redirect(url_for("home"), 303), "", seconds=0)
+    def _session(self) -> tuple[Sessions | None, str]:
+        store, _, session = _read_cookie(COOKIE, self._session_signer()).partition(".")
+        return self._stores.get(store), session
+
+    def _end_session(self) -> None:
+        store, session = self._session()
+        if store:
+            store.end(session)
+
+    def _session_signer(self) -> Signer:
+        # The password is the salt, so that changing it signs everyone out.
+        return Signer(self._keys.signing, self._password.stored, key_derivation="hmac")
+
+    def _device_signer(self) -> Signer:
+        return Signer(self._keys.signing, DEVICE_COOKIE, key_derivation="hmac")
+
+
+def _form(wrong: bool = False) -> str:
+    return render_template("goalsearch/login.html", csrf_field=csrf.field, wrong=wrong)
 
 
 def _onward() -> Response:
@@ -63,10 +118,14 @@ def _onward() -> Response:
     return redirect(asked if inside and ".." not in asked else console, 303)
 
 
-def _with_cookie(response: Response, value: str, seconds: int) -> Response:
+def _read_cookie(name: str, signer: Signer) -> str:
+    try:
+        return signer.unsign(request.cookies.get(name, "")).decode()
+    except BadSignature:
+        return ""
+
+
+def _with_session(response: Response, value: str, seconds: int) -> Response:
     # The cookie covers the search pages too, which keeps the admin's searches out of the log.
-    path, secure = request.script_root or "/", request.is_secure
-    response.set_cookie(
-        COOKIE, value, seconds, path=path, secure=secure, httponly=True, samesite="Lax"
-    )
+    csrf.set_cookie(response, COOKIE, value, seconds)
     return response

@@ -86,13 +86,18 @@ def test_an_address_past_the_limit_gets_a_clear_refusal_and_others_go_on(tmp_pat
     assert campus.search("fees", who=2).status_code == 200
 
 
-def test_a_site_behind_an_unconfigured_proxy_is_never_throttled(tmp_path):
+def test_a_site_behind_an_unconfigured_private_proxy_is_never_throttled(tmp_path):
     campus = Campus(tmp_path, requests_per_minute=3, trusted_proxies=0)
     forwarded = [{"X-Forwarded-For": f"198.51.100.{number}"} for number in range(10)]
     for proxy in ("127.0.0.1", "10.0.0.2", "::ffff:172.17.0.1", ""):
         assert set(statuses(campus, proxy, [{}] * 10 + forwarded)) == {200}
-    assert set(statuses(campus, "192.0.0.9", forwarded)) == {200}
-    assert statuses(campus, "192.0.0.9", [{}] * 4) == [200, 200, 200, 429]
+
+
+@pytest.mark.parametrize("header", ["X-Forwarded-For", "Forwarded", "X-Real-IP"])
+def test_no_forged_header_escapes_the_limit(tmp_path, header):
+    campus = Campus(tmp_path, requests_per_minute=3, trusted_proxies=0)
+    forged = [{header: f"198.51.100.{number}"} for number in range(4)]
+    assert statuses(campus, "192.0.0.9", forged) == [200, 200, 200, 429]
 
 
 def test_an_allowance_returns_with_the_next_period():

@@ -13,6 +13,7 @@ def keys(tmp_path):
     ("one", "other"),
     [
         ("2001:db8:1:2::1", "2001:DB8:1:2:ffff::9"),
+        ("2001:db8:1:2::1", "2001:db8:1:ff::1"),
         ("2001:db8:1:2::1", "[2001:db8:1:2::1]:4711"),
         ("192.0.2.1", "::ffff:192.0.2.1"),
         ("192.0.2.1", "192.0.2.1:4711"),
@@ -23,7 +24,14 @@ def test_spellings_of_one_client_are_one_visitor(keys, one, other):
 
 
 def test_other_clients_are_other_visitors(keys):
-    addresses = ["192.0.2.1", "192.0.2.2", "::ffff:192.0.2.3", "2001:db8::1", "2001:db8:0:1::1", ""]
+    addresses = [
+        "192.0.2.1",
+        "192.0.2.2",
+        "::ffff:192.0.2.3",
+        "2001:db8::1",
+        "2001:db8:0:100::",
+        "",
+    ]
     visitors = {*map(keys.visitor_at, addresses), keys.visitor_named("192.0.2.1")}
     assert len(visitors) == len(addresses) + 1
     assert all(0 <= visitor < 2**63 for visitor in visitors)

@@ -52,6 +52,13 @@ def test_hops_beyond_the_trusted_proxies_are_ignored(tmp_path, proxies, expected
     assert len(visitors(app)) == expected
 
 
+def test_the_networks_of_one_ipv6_household_are_one_visitor(tmp_path):
+    app = make_host(tmp_path)
+    for network in range(5):
+        get(app, "/find?q=fees", headers={"X-Forwarded-For": f"2001:db8:0:ab{network}0::1"})
+    assert len(visitors(app)) == 1
+
+
 def test_the_host_can_tell_visitors_behind_one_address_apart(tmp_path):
     app = make_host(tmp_path, GoalSuggest(visitor_id=lambda: request.args.get("user")))
     for user, who in [("ann", 1), ("bob", 1), ("ann", 2)]:

@@ -2,8 +2,9 @@
 
 from secrets import compare_digest, token_urlsafe
 
-from flask import Response, abort, after_this_request, current_app, g, request
+from flask import abort, after_this_request, current_app, g, request
 from markupsafe import Markup
+from werkzeug import Response
 
 COOKIE = "goalsuggest_csrf"
 FIELD = "csrf"
@@ -31,13 +32,22 @@ def check() -> None:
         abort(400, "This form has expired or came from another site. Go back, reload and resend.")
 
 
+def set_cookie(
+    response: Response, name: str, value: str, seconds: int | None = None, path: str = ""
+) -> None:
+    """A cookie that scripts cannot read, and that other sites' forms do not carry."""
+    path, secure = path or request.script_root or "/", request.is_secure
+    response.set_cookie(
+        name, value, seconds, path=path, secure=secure, httponly=True, samesite="Lax"
+    )
+
+
 def _issue_token() -> str:
     token = token_urlsafe()
 
     @after_this_request
-    def set_cookie(response: Response) -> Response:
-        path, secure = request.script_root or "/", request.is_secure
-        response.set_cookie(COOKIE, token, path=path, secure=secure, httponly=True, samesite="Lax")
+    def send(response: Response) -> Response:
+        set_cookie(response, COOKIE, token)
         return response
 
     return token

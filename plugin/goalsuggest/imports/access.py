@@ -14,7 +14,7 @@ from goalsuggest.imports.options import ImportOptions
 from goalsuggest.imports.summary import Fault, ImportSummary, Skip
 from goalsuggest.imports.times import Times
 from goalsuggest.imports.traffic import Entry, Traffic, check_person
-from goalsuggest.log import Click, Search
+from goalsuggest.log import Click, Search, client_address
 from goalsuggest.log.events import WINDOW_SECONDS
 from goaltext import InputError
 
@@ -127,10 +127,8 @@ class AccessReader:
         return search
 
     def _client(self, line: re.Match[str]) -> str:
-        proxies = self._options.trusted_proxies
-        hops = line["forwarded"].split(",") if proxies and line["forwarded"] else []
-        trusted = hops and len(hops) >= proxies and hops != ["-"]
-        return hops[-proxies].strip() if trusted else line["address"]
+        forwarded = None if line["forwarded"] == "-" else line["forwarded"]
+        return client_address(line["address"], forwarded, self._options.trusted_proxies)
 
     def _address(self, host: str | None, target: str) -> str:
         """Apache's vhost_combined format names each request's host, as uni.example:443."""

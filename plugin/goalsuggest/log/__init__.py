@@ -1,5 +1,6 @@
 """The log of searches and clicks, on SQLite or PostgreSQL."""
 
+from goalsuggest.log.addresses import client_address
 from goalsuggest.log.batch import Batch
 from goalsuggest.log.bots import is_bot
 from goalsuggest.log.database import Database
@@ -21,6 +22,7 @@ __all__ = [
     "Origin",
     "Pruned",
     "Search",
+    "client_address",
     "fingerprint",
     "is_bot",
     "is_masked",

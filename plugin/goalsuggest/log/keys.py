@@ -1,12 +1,10 @@
 """The secrets that every worker and node shares, and the visitors that they name."""
 
-import ipaddress
 import tempfile
 import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from functools import lru_cache
 from hashlib import blake2b
 from pathlib import Path
 from secrets import token_bytes
@@ -14,6 +12,7 @@ from secrets import token_bytes
 import msgspec
 from sqlalchemy import delete, select
 
+from goalsuggest.log.addresses import client_network
 from goalsuggest.log.database import Database
 from goalsuggest.log.schema import keys
 from goaltext import StorageError
@@ -45,8 +44,8 @@ class Keys:
         return self._current().signing
 
     def visitor_at(self, address: str) -> int:
-        """The visitor at a client's address. An IPv6 client is its /64."""
-        return self._hash(_network(address) if ":" in address else address, b"address")
+        """The visitor at a client's address. An IPv6 client is its /56."""
+        return self._hash(client_network(address), b"address")
 
     def visitor_named(self, name: str) -> int:
         """The visitor whom a host app, a sign-on proxy or an imported log calls `name`."""
@@ -119,13 +118,3 @@ class Keys:
                 draft.touch(mode=0o600)
                 draft.write_bytes(msgspec.json.encode(ring))
                 publish(draft, self._copy)
-
-
-@lru_cache(maxsize=4096)
-def _network(address: str) -> str:
-    """The part of an address that stands for one client. Some proxies add a port."""
-    try:
-        parsed = ipaddress.IPv6Address(address.removeprefix("[").partition("]")[0])
-    except ValueError:
-        return address.rpartition(":")[0]
-    return str(parsed.ipv4_mapped or parsed.packed[:8].hex())

@@ -6,6 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from goalsuggest.log import client_address
+
 if TYPE_CHECKING:
     from werkzeug.wrappers import Request
 
@@ -21,13 +23,10 @@ class Proxies:
         self._noted = 0.0
 
     def client_address(self, request: "Request") -> str:
-        """Each trusted proxy appends one hop to X-Forwarded-For. A client can forge the rest."""
         forwarded: str | None = request.environ.get("HTTP_X_FORWARDED_FOR")
-        if forwarded and self.trusted:
-            return forwarded.split(",")[-self.trusted :][0].strip()
-        if forwarded:
+        if forwarded and not self.trusted:
             self._note_sighting()
-        return request.remote_addr or ""
+        return client_address(request.remote_addr or "", forwarded, self.trusted)
 
     def cautions(self) -> list[str]:
         """A word for the status page, if searches have lately come through an untrusted proxy."""

@@ -91,7 +91,10 @@ class Tracker:
         keys, header = self.suggester.keys, self.settings.visitor_header
         name = self._visitor_id()
         if name is None and header:
-            name = request.headers.get(header)
+            # WSGI reads every header as Latin-1.
+            name = (
+                request.headers.get(header, "").encode("latin-1").decode(errors="backslashreplace")
+            )
         if name in (None, ""):
             return keys.visitor_at(self.proxies.client_address(request))
         return keys.visitor_named(str(name))
