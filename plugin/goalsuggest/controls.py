@@ -4,7 +4,6 @@ A worker trusts its copy for a moment, and a change waits that moment out before
 as done. So the next request sees it in every worker, and a busy worker only reads the clock.
 """
 
-import threading
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -26,7 +25,7 @@ from sqlalchemy import (
 )
 
 from goalsuggest.log.database import Database
-from goaltext import StorageError
+from goaltext.refreshing import Refresher
 
 TRUSTED_SECONDS = 0.25
 PATIENCE_SECONDS = 0.25
@@ -74,18 +73,12 @@ class Controls:
     def __init__(self, database: Database) -> None:
         self._database = database
         self._copy: Copy | None = None
-        self._checked = self._check_began = 0.0
-        self._hanging = False
-        self._checker = threading.Thread()
-        self._check()
+        self._refresher = Refresher(self._refresh)
+        self._refresher.run()
 
     def current(self) -> Copy | None:
         """The latest copy, or None if the database has never answered. Never raises."""
-        age = time.monotonic() - self._checked
-        if age > TRUSTED_SECONDS / 2:
-            checker = self._checker if self._checker.is_alive() else self._begin_check()
-            if age > TRUSTED_SECONDS and not self._hanging:
-                checker.join(max(0, self._check_began + PATIENCE_SECONDS - time.monotonic()))
+        self._refresher.require(TRUSTED_SECONDS, PATIENCE_SECONDS)
         return self._copy
 
     @contextmanager
@@ -94,35 +87,16 @@ class Controls:
         with self._database.writing("controls") as connection:
             yield connection
         time.sleep(TRUSTED_SECONDS)
-        self._check()
+        self._refresher.run()
 
-    def _begin_check(self) -> threading.Thread:
-        # In a thread, so that a request can walk away from a database that does not answer.
-        checker = threading.Thread(target=self._check, name="goalsuggest-controls", daemon=True)
-        self._check_began = time.monotonic()
-        checker.start()
-        self._checker = checker
-        return checker
-
-    def _check(self) -> None:
-        began = time.monotonic()
-        try:
-            self._copy = self._read()
-        except StorageError:
-            self._hanging = time.monotonic() - began > PATIENCE_SECONDS
-        else:
-            self._hanging = False
-        self._checked = began
-
-    def _read(self) -> Copy:
+    def _refresh(self) -> None:
         if self._copy is None:
             self._database.create(metadata)
         with self._database.reading() as connection:
             revision = connection.execute(_REVISION).one()
-            if self._copy and self._copy.revision == revision:
-                return self._copy
-            found = connection.execute(select(rules).order_by(rules.c.id)).all()
-            return Copy(revision, found, connection.execute(RUNNING).first())
+            if self._copy is None or self._copy.revision != revision:
+                found = connection.execute(select(rules).order_by(rules.c.id)).all()
+                self._copy = Copy(revision, found, connection.execute(RUNNING).first())
 
 
 _shared: WeakValueDictionary[Database, Controls] = WeakValueDictionary()

@@ -54,6 +54,7 @@ def status(
     """
     log = suggester.log.health()
     faults = [*_outage(log), *problems, *filter(None, [suggester.snapshot_problem()])]
+    faults += _clock_fault(suggester.runs.clock_problem())
     cautions = [*_losses(log), *cautions]
     if log.problem and not suggester.database.file:
         # A server that hangs would hold up each further question, and a balancer would drop us.
@@ -64,7 +65,7 @@ def status(
         faults += checks()
     except StorageError as error:
         return Status({}, log, faults if log.problem else [str(error), *faults], cautions)
-    faults += _job_faults(statuses.values())
+    faults += _job_faults(statuses.values(), log)
     cautions += [text for job in statuses.values() for text in job.report.get("warnings", ())]
     return Status(statuses, log, faults, [text for text in cautions if text not in faults])
 
@@ -86,14 +87,28 @@ def _losses(log: LogHealth) -> Iterator[str]:
         )
 
 
-def _job_faults(jobs: Iterable[JobStatus]) -> Iterator[str]:
+def _clock_fault(problem: str | None) -> Iterator[str]:
+    if problem:
+        yield (
+            f"{problem} Jobs go on, but events that were logged before count only once the clock "
+            "has caught up with them. Check the time on this machine, and on any other node."
+        )
+
+
+def _job_faults(jobs: Iterable[JobStatus], log: LogHealth) -> Iterator[str]:
     for job in jobs:
-        if job.state == "failed":
+        if job.error:
             yield (
-                f"The last {job.name} run failed: {str(job.error).rstrip('.')}. What it made "
+                f"The last {job.name} run failed: {job.error.rstrip('.')}. What it made "
                 "before is still in use. Mend the cause, then run it again."
             )
-        elif job.state == "overdue":
+        if job.scheduler_error and not log.problem:
+            yield (
+                f"The scheduler cannot start the {job.name} run: "
+                f"{job.scheduler_error.rstrip('.')}. It keeps trying. Look for more in the "
+                "server's output."
+            )
+        if job.state == "overdue":
             yield (
                 f"The {job.name} run is overdue. Check that the server, which holds the "
                 "scheduler, is running, and look for errors in its output."

@@ -111,6 +111,12 @@ class Suggester:
         self._serving.refresh()
         return result
 
+    def keep_current(self) -> None:
+        """For a timer: catch up between requests, so that a quiet worker is current too."""
+        self._serving.current()
+        self.rules.current()
+        self.log.resume()
+
     def jobs(self) -> list[Job]:
         """What a scheduler must run to keep suggestions and reports fresh."""
         url, seconds = self.database.url, self.settings.recompute_seconds

@@ -42,7 +42,8 @@ def _print_json(facts: object) -> None:
 
 
 def _print_job(job: "JobStatus", runs: "list[PastRun]") -> None:
-    click.secho(f"\n{job.name.capitalize()}: {job.state}", bold=True)
+    state = "retrying" if job.state == "running" and job.error else job.state
+    click.secho(f"\n{job.name.capitalize()}: {state}", bold=True)
     facts = {
         "last success": job.last_success or "never",
         "next run": job.next_run or "not scheduled",

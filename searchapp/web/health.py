@@ -45,10 +45,14 @@ def _problems(installation: Installation, status: Status) -> Iterator[str]:
                     if fault.is_hold
                     else "A site cannot be crawled."
                 )
+    if clock := installation.suggester.runs.clock_problem():
+        yield clock
     for name, job in status.jobs.items():
-        if job.state == "failed":
-            yield f"The last {name} run failed{_cause(str(job.error))}."
-        elif job.state == "overdue":
+        if job.error:
+            yield f"The last {name} run failed{_cause(job.error)}."
+        if job.scheduler_error and not status.log.problem:
+            yield f"The scheduler cannot start the {name} run{_cause(job.scheduler_error)}."
+        if job.state == "overdue":
             yield f"The {name} run is overdue."
 
 

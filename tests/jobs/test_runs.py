@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import pytest
+from sqlalchemy import event
 
 from goalsuggest.jobs import Job, JobStatus, Runs
 from goalsuggest.jobs.lease import LEASE_SECONDS
@@ -21,8 +22,8 @@ def clock():
 
 
 @pytest.fixture
-def database(database_url):
-    database = Database(database_url)
+def database(database_url, tmp_path):
+    database = Database(database_url, tmp_path / "derived")
     yield database
     database.close()
 
@@ -177,3 +178,79 @@ def test_a_job_is_overdue_once_it_is_due_and_its_scheduler_has_gone(runs, databa
     assert (runs.status("job").state, runs.status("job").scheduled) == ("overdue", False)
     assert ran(runs)
     assert (runs.status("job").state, runs.status("job").scheduled) == ("idle", True)
+
+
+def test_a_failure_stands_while_the_next_run_goes_and_ends_with_a_success(runs):
+    fail(runs)
+    with runs.leased("job"):
+        assert (runs.status("job").state, bool(runs.status("job").error)) == ("running", True)
+    assert runs.status("job").error is None
+
+
+def test_runs_that_fail_slowly_are_not_tried_back_to_back(runs, clock):
+    for wait in (5, 15, 60, 300, 400, 400):
+        with pytest.raises(MemoryError), runs.start_if_due(JOB, 0).held(60):
+            clock.now += 40
+            raise MemoryError
+        clock.now += wait - 1
+        assert not ran(runs)
+        clock.now += 1
+    assert ran(runs)
+
+
+def test_with_the_clock_put_back_a_job_runs_once_and_then_keeps_its_interval(runs, clock):
+    job = replace(JOB, only_on_new_events=False)
+    assert ran(runs, job)
+    clock.now -= 1800
+    for _ in range(3):
+        assert ran(runs, job)
+        clock.now += 29
+        assert not ran(runs, job)
+        clock.now += 1
+
+
+@pytest.mark.parametrize(("step", "named_for"), [(1800, 1800), (365 * 86400, 3600)])
+def test_a_clock_put_back_is_named_until_it_catches_up_or_for_an_hour(runs, clock, step, named_for):
+    ran(runs)
+    clock.now -= 2  # as NTP may do
+    ran(runs)
+    assert runs.clock_problem() is None
+    clock.now -= step - 2
+    ran(runs)
+    clock.now += named_for - 1
+    ran(runs)
+    assert f"{step // 60:,} minutes" in runs.clock_problem()
+    clock.now += 1
+    assert runs.clock_problem() is None
+
+
+def test_with_the_clock_put_back_a_dead_runs_lease_lasts_no_longer(runs, clock):
+    assert runs.start_if_due(JOB, 0)
+    clock.now -= 1800
+    assert not ran(runs)
+    clock.now += LEASE_SECONDS
+    assert ran(runs)
+
+
+def test_with_the_clock_put_back_a_living_run_keeps_its_lease(runs, clock):
+    with runs.leased("job") as run:
+        clock.now -= 1800
+        for _ in range(3):
+            assert not ran(runs)
+            clock.now += LEASE_SECONDS - 1
+            with run.publishing():
+                pass
+    assert [(run.error, run.duration) for run in runs.history("job")] == [(None, 0)]
+
+
+def test_a_scheduler_that_cannot_start_runs_is_missed_on_every_node(runs, database, clock):
+    def refuse(connection, cursor, statement, *_):
+        if statement.startswith("INSERT INTO runs"):
+            raise RuntimeError
+
+    event.listen(database.engine, "before_cursor_execute", refuse)
+    for _ in range(4):
+        with pytest.raises(RuntimeError):
+            ran(runs)
+        clock.now += 10
+    assert runs.status("job").state == "overdue"

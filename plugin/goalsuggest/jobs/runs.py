@@ -9,9 +9,11 @@ from typing import Any, ClassVar
 
 from sqlalchemy import Connection, Row, Select, delete, func, select, update
 
+from goalsuggest.jobs.faults import Faults
 from goalsuggest.jobs.job import LIMIT_SECONDS, Job
 from goalsuggest.jobs.lease import LEASE_SECONDS, Run
 from goalsuggest.jobs.timetable import (
+    CLOCK_SLACK_SECONDS,
     HEARTBEAT_SECONDS,
     RETRY_SECONDS,
     JobStatus,
@@ -27,6 +29,9 @@ from goalsuggest.log.schema import jobs, runs
 from goaltext import StorageError
 
 KEPT_RUNS = 100
+# How long the status names a scheduler's last error, and at most a clock that was put back.
+ERROR_SECONDS = 60
+CLOCK_FAULT_SECONDS = 3600
 DIED = "The run's process died or stopped answering, and its lease expired."
 
 logger = logging.getLogger("goalsuggest")
@@ -45,6 +50,7 @@ class Runs:
         self._database = database
         self._clock = clock
         self._lease_seconds = lease_seconds
+        self._faults = Faults(database.folder, clock)
 
     @contextmanager
     def leased(
@@ -66,19 +72,33 @@ class Runs:
         with self._database.reading() as connection:
             stored = _timetable(connection, job.name)
             rows = _newest(connection, job.name, len(RETRY_SECONDS))
-        now, last = self._clock(), next(iter(rows), None)
-        timetable = self._announce(job, stored, now)
-        first = last is None or last.started < scheduled_since
-        history = [self._past(row) for row in (rows[:1] if first else rows)]
-        # The mark is the dearest part to read, so first ask whether new events would make it due.
-        if self._is_live(last) or not is_due(timetable, history, True, now):
-            return None
-        with self._database.reading() as connection:
-            mark = read_mark(connection)
-        new_events = first or rows[0].mark != mark
-        if not is_due(timetable, history, new_events, now):
-            return None
-        return self._start(job.name, last, mark)
+        now = self._clock()
+        if (step := (stored.scheduled or now) - now) > CLOCK_SLACK_SECONDS:
+            self._faults.note("clock", _put_back(step), min(step, CLOCK_FAULT_SECONDS))
+        timetable = stored._replace(seconds=job.seconds, only_on_new_events=job.only_on_new_events)
+        if timetable != stored:
+            self._record(
+                job.name,
+                seconds=job.seconds,
+                only_on_new_events=job.only_on_new_events,
+                scheduled=now,
+            )
+        run = self._start_by(timetable, job.name, rows, scheduled_since)
+        # The heartbeat comes last, so that a scheduler which cannot start runs is missed.
+        if not run and abs(now - (stored.scheduled or 0)) >= HEARTBEAT_SECONDS:
+            self._record(job.name, scheduled=now)
+        return run
+
+    def note_scheduler_error(self, name: str, error: str | None) -> None:
+        """Tell this machine's status why its scheduler cannot start a job, or that it now can."""
+        if error:
+            self._faults.note(f"start-{name}", error, ERROR_SECONDS)
+        else:
+            self._faults.clear(f"start-{name}")
+
+    def clock_problem(self) -> str | None:
+        """A sentence, from when a scheduler finds the clock put back until it has caught up."""
+        return self._faults.read("clock")
 
     def request(self, name: str) -> None:
         """Have a scheduler run the job as soon as it can."""
@@ -90,24 +110,40 @@ class Runs:
             rows = _newest(connection, name, KEPT_RUNS + 1)
             new_events = not rows or rows[0].mark not in (None, read_mark(connection))
         history = [self._past(row) for row in rows]
-        return status_of(name, timetable, history, new_events, self._clock())
+        error = self._faults.read(f"start-{name}")
+        return status_of(name, timetable, history, new_events, self._clock(), error)
 
     def history(self, name: str) -> list[PastRun]:
         """The latest runs, newest first."""
         with self._database.reading() as connection:
             return [self._past(row) for row in _newest(connection, name, KEPT_RUNS)]
 
-    def _announce(self, job: Job, stored: Timetable, now: float) -> Timetable:
-        """Let other processes know the job's timetable, and that its scheduler is alive."""
-        timetable = stored._replace(seconds=job.seconds, only_on_new_events=job.only_on_new_events)
-        if timetable != stored or abs(now - (stored.scheduled or 0)) >= HEARTBEAT_SECONDS:
-            self._record(
-                job.name,
-                seconds=job.seconds,
-                only_on_new_events=job.only_on_new_events,
-                scheduled=now,
-            )
-        return timetable
+    def _start_by(
+        self, timetable: Timetable, name: str, rows: list[Row[Any]], scheduled_since: float
+    ) -> Run | None:
+        now, last = self._clock(), next(iter(rows), None)
+        first = last is None or last.started < scheduled_since
+        history = [self._past(row) for row in (rows[:1] if first else rows)]
+        # The mark is the dearest part to read, so first ask whether new events would make it due.
+        if self._must_wait_for(last) or not is_due(timetable, history, True, now):
+            return None
+        with self._database.reading() as connection:
+            mark = read_mark(connection)
+        new_events = first or rows[0].mark != mark
+        if not is_due(timetable, history, new_events, now):
+            return None
+        return self._start(name, last, mark)
+
+    def _must_wait_for(self, row: Row[Any] | None) -> bool:
+        """Whether that run holds its lease. One from before the clock went back is cut to size."""
+        if row is None or not self._is_live(row):
+            return False
+        expires = self._clock() + self._lease_seconds
+        if row.expires > expires + CLOCK_SLACK_SECONDS:
+            with self._database.writing() as connection:
+                unrenewed = update(runs).filter_by(id=row.id, expires=row.expires)
+                connection.execute(unrenewed.values(expires=expires))
+        return True
 
     def _await_turn(self, name: str, wait_seconds: float) -> Run:
         deadline = time.monotonic() + wait_seconds
@@ -115,7 +151,7 @@ class Runs:
         while True:
             with self._database.reading() as connection:
                 last = _latest(connection, name)
-            if not self._is_live(last) and (run := self._start(name, last, mark=None)):
+            if not self._must_wait_for(last) and (run := self._start(name, last, mark=None)):
                 return run
             if time.monotonic() > deadline:
                 raise StorageError(f"Another {name} is running. Try again when it has finished.")
@@ -131,8 +167,10 @@ class Runs:
                 return None
             died = update(runs).where(runs.c.job == name, runs.c.finished.is_(None))
             connection.execute(died.values(finished=runs.c.expires, error=DIED))
-            connection.execute(update(jobs).where(jobs.c.name == name).values(requested=False))
             now = self._clock()
+            heartbeat = {} if mark is None else {"scheduled": now}  # runs by hand have no mark
+            job = update(jobs).where(jobs.c.name == name)
+            connection.execute(job.values(requested=False, **heartbeat))
             row = {"job": name, "started": now, "expires": now + self._lease_seconds, "mark": mark}
             number = insert_row(connection, runs, **row)
             _forget_old_runs(connection, name)
@@ -154,7 +192,13 @@ class Runs:
             return PastRun(moment(row.started), None, None, {}, None)
         finished, error = (row.expires, DIED) if row.finished is None else (row.finished, row.error)
         report = json.loads(row.report or "{}")
-        return PastRun(moment(row.started), moment(finished), finished - row.started, report, error)
+        duration = max(0, finished - row.started)
+        return PastRun(moment(row.started), moment(finished), duration, report, error)
+
+
+def _put_back(seconds: float) -> str:
+    minutes = round(seconds / 60)
+    return f"The clock was put back by about {minutes:,} minute{'' if minutes == 1 else 's'}."
 
 
 def _timetable(connection: Connection, name: str) -> Timetable:

@@ -6,31 +6,38 @@ import threading
 import time
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from datetime import UTC, datetime
+from functools import partial
 from typing import Any
 
 from goalsuggest.jobs.child import run_in_child
 from goalsuggest.jobs.job import Job
-from goalsuggest.jobs.lease import LEASE_SECONDS, Run
+from goalsuggest.jobs.lease import LEASE_SECONDS, Run, describe
 from goalsuggest.jobs.runs import Runs
 from goalsuggest.log.database import Database
 from goalsuggest.log.forks import at_exit, no_forks
 from goaltext import GoalsearchError, StorageError
 
+TICK_SECONDS = 1
+
 logger = logging.getLogger("goalsuggest")
 
 
 class Scheduler:
+    """`upkeep` is called at every tick, in every worker. It must be brief."""
+
     def __init__(
         self,
         database: Database,
         jobs: Iterable[Job],
         clock: Callable[[], float] = time.time,
         lease_seconds: float = LEASE_SECONDS,
+        upkeep: Callable[[], None] | None = None,
     ) -> None:
         self._runs = Runs(database, clock, lease_seconds)
         self._jobs = list(jobs)
         self._clock = clock
+        self._upkeep = upkeep
+        self._errors: dict[str, str | None] = {}
         self._process: int | None = None
         self._since = 0.0
         self._timer: Any = None
@@ -57,35 +64,35 @@ class Scheduler:
             supervisor.join()
 
     def _start_timer(self) -> Any:
-        from apscheduler.executors.debug import DebugExecutor
-        from apscheduler.schedulers.background import BackgroundScheduler
+        from goalsuggest.jobs.timer import Timer  # APScheduler is slow to import
 
-        # A look is brief, so it runs in the timer's own thread, and is not worth a log line.
-        logging.getLogger("apscheduler.executors.goalsuggest").setLevel(logging.WARNING)
-        timer = BackgroundScheduler(
-            timezone=UTC,
-            executors={"goalsuggest": DebugExecutor()},
-            job_defaults={"coalesce": True, "misfire_grace_time": None},
-        )
+        timer = Timer()
         for job in self._jobs:
-            timer.add_job(
-                self._look,
-                "interval",
-                [job],
-                name=job.name,
-                executor="goalsuggest",
-                seconds=min(1, job.seconds / 4),
-                next_run_time=datetime.now(UTC),
-            )
+            timer.repeat(job.name, partial(self._tick, job), min(TICK_SECONDS, job.seconds / 4))
+        if self._upkeep:
+            timer.repeat("upkeep", self._upkeep, TICK_SECONDS)
         timer.start()
         return timer
 
-    def _look(self, job: Job) -> None:
-        with suppress(StorageError):  # the log's health tells of it
-            if run := self._runs.start_if_due(job, self._since):
-                supervisor = threading.Thread(target=self._supervise, args=(job, run), daemon=True)
-                supervisor.start()
-                self._supervisors[job.name] = supervisor
+    def _tick(self, job: Job) -> None:
+        """Start the job if it is due. Whatever prevents that shows in the job's status."""
+        problem, previous = None, self._errors.get(job.name, "")
+        try:
+            self._start_if_due(job)
+        except Exception as error:
+            problem = describe(error).partition("\n")[0]
+            if problem != previous and not isinstance(error, StorageError):
+                logger.exception("The scheduler cannot start the %s run.", job.name)
+        if problem or previous is not None:
+            self._runs.note_scheduler_error(job.name, problem)
+        self._errors[job.name] = problem
+
+    def _start_if_due(self, job: Job) -> None:
+        self._since = min(self._since, self._clock())  # the clock may have been put back
+        if run := self._runs.start_if_due(job, self._since):
+            supervisor = threading.Thread(target=self._supervise, args=(job, run), daemon=True)
+            supervisor.start()
+            self._supervisors[job.name] = supervisor
 
     def _supervise(self, job: Job, run: Run) -> None:
         try:

@@ -1,7 +1,6 @@
 """The secrets that every worker and node shares, and the visitors that they name."""
 
 import tempfile
-import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -16,6 +15,7 @@ from goalsuggest.log.addresses import client_network
 from goalsuggest.log.database import Database
 from goalsuggest.log.schema import keys
 from goaltext import StorageError
+from goaltext.refreshing import Refresher
 
 ROTATION_SECONDS = 28 * 7 * 86400
 RETRY_SECONDS = 2
@@ -36,7 +36,7 @@ class Keys:
         self._copy = database.folder / "keys.json"
         self._ring: _Ring | None = None
         self._offline = False
-        self._due = 0.0
+        self._refresher = Refresher(self._refresh)
 
     @property
     def signing(self) -> bytes:
@@ -57,22 +57,20 @@ class Keys:
         return int.from_bytes(digest.digest()) >> 1
 
     def _current(self) -> _Ring:
-        if self._ring and self._clock() < self._due:
-            return self._ring
-        if self._ring and self._offline:
-            self._due = self._clock() + RETRY_SECONDS
-            threading.Thread(target=self._refresh, daemon=True).start()
-            return self._ring
-        return self._refresh()
+        ring = self._ring
+        if ring and self._offline:
+            self._refresher.require(2 * RETRY_SECONDS, patience=0)
+            return ring
+        return ring if ring and self._clock() < ring.expires else self._refresh()
 
     def _refresh(self) -> _Ring:
         try:
             ring = self._stored()
         except StorageError:
             ring = self._ring or self._copied() or self._provisional()
-            self._ring, self._offline, self._due = ring, True, self._clock() + RETRY_SECONDS
+            self._ring, self._offline = ring, True
         else:
-            self._ring, self._offline, self._due = ring, False, ring.expires
+            self._ring, self._offline = ring, False
             if ring != self._copied():
                 self._save(ring, Path.replace)
         return ring

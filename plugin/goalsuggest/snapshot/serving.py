@@ -3,18 +3,19 @@
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
-from threading import Thread
-from time import monotonic
 
 from goalsuggest.snapshot.snapshot import Snapshot
 from goalsuggest.snapshot.store import SnapshotStore
 from goaltext import StorageError
 from goaltext.arrays import Stamp, stamp
+from goaltext.refreshing import Refresher
 
-_POLL_SECONDS = 0.5
-# How long a request waits for a new snapshot: the first time, and later.
-_FIRST_WAIT_SECONDS = 3.0
-_LATER_WAIT_SECONDS = 0.05
+# How long a worker trusts its copy of a snapshot that is kept in the database.
+TRUSTED_SECONDS = 0.5
+# How long a request waits for a worker's first snapshot, for the database, and for a new file.
+FIRST_PATIENCE_SECONDS = 3.0
+PATIENCE_SECONDS = 0.25
+FILE_PATIENCE_SECONDS = 0.05
 
 
 class ServingSnapshot:
@@ -25,26 +26,26 @@ class ServingSnapshot:
         self._snapshot: Snapshot | None = None
         self._name: str | None = None
         self._seen: Stamp = None
-        self._loader = Thread()
-        self._poll_at = 0.0
+        self._refresher = Refresher(self._refresh)
         self.problem: str | None = None
 
     def current(self) -> Snapshot:
-        changed = stamp(self._store.path) != self._seen
-        due = self._store.is_shared and monotonic() >= self._poll_at
-        if (changed or due) and not self._loader.is_alive():
-            first = not self._poll_at
-            self._poll_at = monotonic() + _POLL_SECONDS
-            self._loader = loader = Thread(target=self.refresh, name="snapshot", daemon=True)
-            loader.start()
-            loader.join(_FIRST_WAIT_SECONDS if first else _LATER_WAIT_SECONDS if changed else 0)
+        refresher = self._refresher
+        patience = 0 if refresher.has_run else FIRST_PATIENCE_SECONDS
+        if self._store.is_shared:
+            refresher.require(TRUSTED_SECONDS, patience or PATIENCE_SECONDS)
+        if stamp(self._store.path) != self._seen:
+            refresher.require(0, patience or FILE_PATIENCE_SECONDS)
         return self._snapshot or self._empty()
 
     def refresh(self) -> None:
+        """With the database down, the last snapshot stays, and the log's health says why."""
+        self._refresher.run()
+
+    def _refresh(self) -> None:
         self._load()
         if self._store.is_shared:
-            # With the database down, the last snapshot serves, and the log's health says why.
-            with suppress(StorageError, OSError):
+            with suppress(OSError):
                 self._store.fetch_unless(self._name)
             self._load()
 

@@ -58,7 +58,9 @@ class GoalSuggest:
             settings=settings,
             site_refinements=settings.site_refinements or _counts_sites(self._catalog),
         )
-        scheduler = Scheduler(suggester.database, [*suggester.jobs(), *jobs])
+        scheduler = Scheduler(
+            suggester.database, [*suggester.jobs(), *jobs], upkeep=suggester.keep_current
+        )
         tracker = Tracker(suggester, scheduler, settings, self._is_admin, self._visitor_id)
         admin = create_console(
             suggester,
