@@ -5,9 +5,10 @@ deadline we shut the connection down instead, which ends whichever read is waiti
 """
 
 import socket
+import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
-from threading import Timer
+from threading import Event, Lock, Thread
 from typing import Any
 
 
@@ -18,31 +19,46 @@ class Deadline:
         self.seconds = seconds
         self._sockets: list[socket.socket] = []
         self._expired = False
+        self._due: float | None = None
+        self._lock, self._closed = Lock(), Event()
+        # One watcher for all requests: starting a timer thread for each slows a crawl.
+        Thread(target=self._watch, daemon=True).start()
 
     @contextmanager
     def running(self) -> Iterator[None]:
         """Raises TimeoutError if the block outlasts the deadline."""
-        self._expired = False
-        timer = Timer(self.seconds, self.expire)
-        timer.daemon = True
-        timer.start()
+        self._expired, self._due = False, time.monotonic() + self.seconds
         try:
             yield
         finally:
-            timer.cancel()
+            with self._lock:
+                self._due = None
             if self._expired:  # even with no error: a body that was cut off can look whole
                 raise TimeoutError
-
-    def expire(self) -> None:
-        self._expired = True
-        for connection in self._sockets:
-            with suppress(OSError):
-                # Not SSLSocket's own method, which drops state that the reading thread uses.
-                socket.socket.shutdown(connection, socket.SHUT_RDWR)
 
     def trace(self, event: str, details: Mapping[str, Any]) -> None:
         if event.endswith(("connect_tcp.complete", "start_tls.complete")):
             still_open = [connection for connection in self._sockets if connection.fileno() >= 0]
             self._sockets = [*still_open, details["return_value"].get_extra_info("socket")]
             if self._expired:
-                self.expire()
+                self._expire()
+
+    def close(self) -> None:
+        """End any request now."""
+        self._closed.set()
+        self._expire()
+
+    def _watch(self) -> None:
+        # A request that begins during a wait cannot be due before the wait is over.
+        while not self._closed.wait(due - time.monotonic() if (due := self._due) else self.seconds):
+            with self._lock:
+                if self._due and time.monotonic() >= self._due:
+                    self._due = None
+                    self._expire()
+
+    def _expire(self) -> None:
+        self._expired = True
+        for connection in self._sockets:
+            with suppress(OSError):
+                # Not SSLSocket's own method, which drops state that the reading thread uses.
+                socket.socket.shutdown(connection, socket.SHUT_RDWR)

@@ -58,7 +58,7 @@ class Fetcher:
     def close(self) -> None:
         """Also ends a request or a pause that another thread is in."""
         self._stopping.set()
-        self._deadline.expire()
+        self._deadline.close()
         self._client.close()
 
     def get(
