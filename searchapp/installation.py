@@ -10,7 +10,6 @@ from goalindex.settings import open_index
 from goalsuggest import Suggester
 from goalsuggest.jobs import Job
 from goalsuggest.status import Status, status
-from goalsuggest.web import Proxies
 from goaltext import InputError, StorageError
 from searchapp.settings import Settings, load_settings
 
@@ -82,11 +81,8 @@ class Installation:
         return [fault.message for fault in self.crawl_faults()]
 
     def status(self) -> Status:
-        proxies = Proxies(self.settings.trusted_proxies, self.suggester.database.folder)
         jobs = [job.name for job in self.jobs()]
-        return status(
-            self.suggester, jobs, self.problems(), proxies.cautions(), self.crawl_problems
-        )
+        return status(self.suggester, jobs, self.problems(), self.crawl_problems)
 
     def check_exists(self) -> None:
         """Run in the wrong place, a command would make an empty folder and report on that."""

@@ -52,11 +52,14 @@ class Pages(Catalog):  # plugin, optional: keeps suggestions that find nothing o
 
 
 def is_admin() -> bool:
-    """Your own sign-in goes here. This one opens the console while Flask is in debug mode."""
-    return app.debug
+    """Your own sign-in goes here. In debug mode this opens the console, and searches still count."""
+    return app.debug and request.path.startswith("/goalsuggest/admin/")
 
 
 app = Flask(__name__)
+app.config["GOALSUGGEST_SITE_REFINEMENTS"] = True  # plugin: `find` understands site:
+if app.debug:
+    app.config["GOALSUGGEST_MIN_VISITORS"] = 1  # plugin: on your own machine, you are the only one
 app.config.from_prefixed_env()
 suggest = GoalSuggest(app, catalog=Pages(), is_admin=is_admin)  # plugin
 

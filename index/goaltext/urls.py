@@ -19,6 +19,7 @@ _TRACKING = re.compile(
 _PATH_SESSION = re.compile(r";jsessionid=[^/]*", re.IGNORECASE)
 _ESCAPE = re.compile("%[0-9A-Fa-f]{2}")
 _SCHEME = re.compile("^https?://", re.IGNORECASE)
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 
 def canonical_url(url: str) -> str:
@@ -45,10 +46,29 @@ def canonical_url(url: str) -> str:
     return address
 
 
+def result_url(url: str) -> str:
+    """A search result's URL as it is logged: with its fragment, and relative if it was so.
+
+    A request's Host header and scheme cannot be trusted to complete it.
+    """
+    address, _, fragment = url.strip().partition(":~:")[0].partition("#")  # `:~:` quotes a query
+    if _SCHEME.match(address):
+        address = canonical_url(address)
+    else:
+        path, _, query = address.partition("?")
+        path = _PATH_SESSION.sub("", path)
+        kept = "&".join(pair for pair in query.split("&") if not _TRACKING.match(pair))
+        address = f"{path}?{kept}" if kept else path
+    address += f"#{fragment}" if fragment else ""
+    if not 0 < len(address) <= MAX_URL_LENGTH or _UNSTORABLE.search(address):
+        raise InputError(f"{url[:80]!r} is not a valid URL.")
+    return address
+
+
 def host_and_path(url: str) -> tuple[str, str]:
-    """The host, with any port, and the path of a canonical URL."""
+    """The host, with any port, and the path of a canonical URL. A relative URL has neither."""
     host, slash, path = url.partition("://")[2].partition("/")
-    return host, slash + path.partition("?")[0]
+    return host, slash + path.partition("?")[0].partition("#")[0]
 
 
 class Site(NamedTuple):

@@ -45,7 +45,6 @@ def status(
     suggester: "Suggester",
     jobs: Sequence[str] = (),
     problems: Iterable[str] = (),
-    cautions: Iterable[str] = (),
     checks: Callable[[], Iterable[str]] = tuple,
 ) -> Status:
     """The lists are the host's own, and `checks` reads more of its faults from the database.
@@ -55,7 +54,8 @@ def status(
     log = suggester.log.health()
     faults = [*_outage(log), *problems, *filter(None, [suggester.snapshot_problem()])]
     faults += _clock_fault(suggester.runs.clock_problem())
-    cautions = [*_losses(log), *cautions]
+    faults += suggester.sightings.faults()
+    cautions = [*_losses(log), *suggester.sightings.cautions()]
     if log.problem and not suggester.database.file:
         # A server that hangs would hold up each further question, and a balancer would drop us.
         return Status({}, log, faults, cautions)

@@ -19,6 +19,7 @@ from goalsuggest.recompute import run
 from goalsuggest.recompute.building import empty_snapshot
 from goalsuggest.rules import RuleBook
 from goalsuggest.settings import Settings
+from goalsuggest.sightings import Sightings
 from goalsuggest.snapshot.serving import ServingSnapshot
 from goalsuggest.snapshot.store import SnapshotStore
 from goalsuggest.strategies import trends
@@ -53,6 +54,7 @@ class Suggester:
         self.log = EventLog(self.database, clock)
         self.keys = Keys(self.database, clock)
         self.runs = Runs(self.database, clock)
+        self.sightings = Sightings(self.database.folder, clock)
         self.rules = RuleBook(self.database, clock)
         self.experiments = Experiments(self.database, clock)
         self._serving = ServingSnapshot(

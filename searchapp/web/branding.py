@@ -1,6 +1,5 @@
 """The operator's name, logo and colour on the pages."""
 
-from functools import partial
 from urllib.parse import unquote
 
 from flask import Flask, Response, send_file
@@ -30,7 +29,7 @@ def add_branding(app: Flask, installation: Installation) -> None:
     app.add_template_filter(readable_url)
     if settings.accent_colour:
         css = _ACCENT.format(colour=settings.accent_colour)
-        app.add_url_rule("/accent.css", "accent", partial(_stylesheet, css))
+        app.add_url_rule("/accent.css", "accent", lambda: _stylesheet(css))
     if settings.logo:
         file = installation.folder / settings.logo
         if not file.is_file():
@@ -38,7 +37,7 @@ def add_branding(app: Flask, installation: Installation) -> None:
                 f"logo: there is no file {file}. Put the image in the data folder and give its "
                 "name, as the pages load nothing from other hosts."
             )
-        app.add_url_rule("/logo", "logo", partial(send_file, file))
+        app.add_url_rule("/logo", "logo", lambda: send_file(file))
 
 
 def readable_url(url: str) -> str:

@@ -1,6 +1,6 @@
 """The home page, the results page and the search API."""
 
-from functools import partial
+from urllib.parse import quote
 
 from flask import Flask, Response, jsonify, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
@@ -25,7 +25,7 @@ class Views:
         app.add_url_rule("/", view_func=self.home)
         app.add_url_rule("/search", view_func=self.results)
         app.add_url_rule("/api/search", view_func=self.api_search)
-        app.add_url_rule("/healthz", "health", partial(health, self._installation))
+        app.add_url_rule("/healthz", view_func=self.health)
         app.add_url_rule("/robots.txt", view_func=self.robots)
 
     def home(self) -> str:
@@ -57,16 +57,20 @@ class Views:
         )
 
     def api_search(self) -> Response:
-        answer = self._answer(form_query(request.args), results_url=f"{request.script_root}/search")
+        answer = self._answer(form_query(request.args))
         return self._plugin.share(jsonify(answer.as_json(f"{request.scheme}://{request.host}")))
+
+    def health(self) -> ResponseReturnValue:
+        return health(self._installation)
 
     def robots(self) -> Response:
         return Response("User-agent: *\nAllow: /$\nDisallow: /\n", mimetype="text/plain")
 
-    def _answer(self, query: Query, results_url: str | None = None) -> Answer:
+    def _answer(self, query: Query) -> Answer:
         page = max(request.args.get("page", 1, type=int), 1)
         found = self._installation.index.search(query, page, PER_PAGE)
         hits, sites = full_matches(found)
+        results_url = f"{quote(request.script_root)}/search"
         search = self._plugin.record(query, hits, sites=sites, results_url=results_url)
         return Answer(search, found, correction(self._installation, query, found))
 

@@ -20,8 +20,10 @@ def documented_defaults(page):
 
 
 def defaults(settings):
-    spelt = {(): [], "": None}
-    return {field.name: spelt.get(field.default, field.default) for field in fields(settings)}
+    def as_toml(value):
+        return list(value) if isinstance(value, tuple) else None if value == "" else value
+
+    return {field.name: as_toml(field.default) for field in fields(settings)}
 
 
 def commands(group=main, path="goalsearch"):

@@ -66,6 +66,12 @@ def test_no_bytes_in_the_query_or_headers_cause_an_error(untaught, raw):
     assert untaught.get(url, headers=dict.fromkeys(names, text)).status_code == 200
 
 
+def test_every_view_has_the_name_that_flask_extensions_look_for(tmp_path):
+    (tmp_path / "logo.png").touch()
+    app = Campus(tmp_path, pages=[], logo="logo.png", accent_colour="#123").app
+    assert all(view.__name__ and view.__qualname__ for view in app.view_functions.values())
+
+
 def test_an_oversized_form_is_refused(untaught):
     assert untaught.browser().post("/admin/login", data={"x": "y" * 200_000}).status_code == 413
 

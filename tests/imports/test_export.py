@@ -35,6 +35,8 @@ def fill(book):
         )
         book.clock.now += 7
         book.log.record_click(parent, f"{FEES};=1+{visitor}", position=visitor)
+    for of_a_host in ("/faq#fees", "café?id=1", f"{FEES}#due"):
+        book.log.record_click(parent, of_a_host)
 
 
 @pytest.mark.parametrize("name", ["export.csv", "export.csv.gz"])

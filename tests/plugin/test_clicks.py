@@ -43,14 +43,35 @@ def test_a_url_with_a_query_string_and_fragment_arrives_whole_and_is_logged_cano
     url = "https://uni.example/a%20b?x=1&y=2+3&utm_source=mail#top"
     app = make_host(tmp_path, hits=[url])
     assert search_and_click(app, "library", who=1).location == url
-    assert clicked(app) == [("https://uni.example/a%20b?x=1&y=2+3", 1)]
+    assert clicked(app) == [("https://uni.example/a%20b?x=1&y=2+3#top", 1)]
 
 
 def test_a_hosts_relative_link_stays_on_its_own_host_whatever_host_was_claimed(tmp_path):
     app = make_host(tmp_path, hits=["/posts/1"])
     link = links(get(app, "/find?q=library", headers={"Host": "other.example"}), ".hit")[0]
     assert get(app, link).location == "/posts/1"
-    assert clicked(app) == [("http://localhost/posts/1", 1)]
+    assert clicked(app) == [("/posts/1", 1)]
+
+
+@pytest.mark.parametrize(
+    ("url", "logged"),
+    [
+        ("/a;jsessionid=1?utm_source=x&id=2#b", "/a?id=2#b"),
+        ("https://uni.example/a#:~:text=typed", "https://uni.example/a"),
+        ("café?gclid=1", "café"),
+    ],
+)
+def test_no_form_of_url_brings_tracking_or_the_query_into_the_log(tmp_path, url, logged):
+    app = make_host(tmp_path, hits=[url])
+    search_and_click(app, "library", who=1)
+    assert clicked(app) == [(logged, 1)]
+
+
+def test_a_link_cannot_be_made_to_log_another_page(tmp_path):
+    app = make_host(tmp_path, hits=["posts/1", HOURS])
+    relative, full = links(get(app, "/find?q=library"), ".hit")
+    for link in (relative.replace("page=posts/1", "page=other"), f"{full}&page=other"):
+        assert get(app, link).status_code == 400
 
 
 @pytest.mark.parametrize("url", ["javascript:alert(1)", " JaVaScript:x", "data:text/html,x"])
@@ -74,5 +95,5 @@ def test_a_suggestions_token_is_no_click_token(tmp_path):
 @given(st.text(), st.text())
 def test_no_made_up_token_is_accepted(token, subject):
     signer = Signer(b"key")
-    assert read_click(signer, token, subject) is None
+    assert read_click(signer, {"token": token, "to": subject}) is None
     assert read_via(signer, f"suggestion.{token}", 1)[1] is None

@@ -1,10 +1,17 @@
+import re
+import shlex
+import shutil
+import sys
 from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
 
+import httpx
 import pytest
 
 from tests.plugin.host import get, suggester_of
 from tests.support.html import links, texts
+from tests.support.server import BROWSER, Server
+from tests.support.waiting import eventually
 
 EXAMPLE = Path(__file__).parents[2] / "docs" / "examples" / "fts5_search.py"
 
@@ -28,6 +35,27 @@ def test_the_fts5_example_learns_a_suggestion_that_can_be_followed(app):
     assert len(links(page, "ol a")) == 3
     assert texts(page, ".goalsuggest a") == ["library hours"]
     assert texts(get(app, links(page, ".goalsuggest a")[0], who=9), "ol a") == ["Opening hours"]
+
+
+class AsDocumented(Server):
+    def arguments(self):
+        manual = (EXAMPLE.parents[1] / "plugin.md").read_text()
+        command = re.search("^flask .*", manual, re.MULTILINE)[0]
+        copy = shutil.copy(EXAMPLE, self.folder)  # its log goes beside it
+        command = command.replace("docs/examples/fts5_search.py", shlex.quote(copy))
+        return [sys.executable, "-m", *shlex.split(command), "--port", str(self.port)]
+
+    def _answers(self):
+        return super()._answers() is not None
+
+
+def test_the_fts5_example_run_as_documented_learns_from_its_one_user(tmp_path, monkeypatch):
+    monkeypatch.setenv("FLASK_GOALSUGGEST_RECOMPUTE_SECONDS", "1")
+    with AsDocumented(tmp_path) as server:
+        user = httpx.Client(base_url=server.url, headers={"User-Agent": BROWSER}, trust_env=False)
+        assert user.get("/goalsuggest/admin/").status_code == 200
+        user.get(links(user.get("/?q=library+hours"), "ol a")[0])
+        eventually(lambda: "library hours" in texts(user.get("/?q=library"), ".goalsuggest a"))
 
 
 @pytest.mark.parametrize("typed", ["", '"', "NOT * AND", "site:uni.example"])

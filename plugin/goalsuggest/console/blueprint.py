@@ -47,7 +47,6 @@ def create_console(
     *,
     is_admin: Callable[[], bool],
     problems: Callable[[], Iterable[str]] = tuple,
-    cautions: Callable[[], Iterable[str]] = tuple,
     jobs: Sequence[str] = (),
     site_name: str = "Search",
     login: str | None = None,
@@ -58,13 +57,11 @@ def create_console(
 ) -> Blueprint:
     """The console, for a host to register under a URL prefix.
 
-    `problems`, `cautions` and `jobs` are the host's own, to show beside the plugin's. `login`,
+    `problems` and `jobs` are the host's own, to show beside the plugin's. `login`,
     `logout` and `stylesheets` name endpoints of the host. `checks` are faults that it reads from
     the database, and `buttons` are actions that mend them, by label.
     """
-    console = Console(
-        suggester, problems, cautions, jobs, site_name, logout, stylesheets, checks, buttons
-    )
+    console = Console(suggester, problems, jobs, site_name, logout, stylesheets, checks, buttons)
     blueprint = Blueprint(
         "goalsuggest_console",
         __name__,

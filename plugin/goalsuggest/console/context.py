@@ -19,7 +19,6 @@ if TYPE_CHECKING:
 class Console:
     suggester: "Suggester"
     problems: Callable[[], Iterable[str]]
-    cautions: Callable[[], Iterable[str]]
     jobs: Sequence[str]
     site_name: str
     logout: str | None

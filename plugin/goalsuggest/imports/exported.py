@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, get_args
+from urllib.parse import urljoin
 
 import msgspec
 
@@ -15,6 +16,7 @@ from goalsuggest.log import Origin, Search, mask
 from goaltext import InputError
 from goaltext.errors import other_format
 from goaltext.tables import Row, from_cell
+from goaltext.urls import result_url
 
 _ID = re.compile(r"[sv]([0-7][0-9a-f]{15})", re.IGNORECASE)
 _SHOWN = msgspec.json.Decoder(tuple[tuple[str, Kind], ...])
@@ -46,12 +48,22 @@ class ExportReader(RowReader):
         return filter(None, summary.take(rows, read))
 
     def search(self, cells: Mapping[str, str]) -> Search:
-        if cells.get("visitor_hashed", "").lower() not in ("true", "1"):
+        if not _is_exported(cells):
             return super().search(cells)
         try:
             return self._exported(cells)
         except (KeyError, ValueError):
             raise Fault("a column that the export wrote has been changed or removed") from None
+
+    def url(self, cells: Mapping[str, str]) -> str:
+        """A host's result may be relative, or have a fragment."""
+        if not _is_exported(cells):
+            return super().url(cells)
+        try:
+            self.traffic.url(urljoin("https://host/", cells["url"]))  # the checks of any import
+            return result_url(cells["url"])
+        except (InputError, ValueError):
+            raise Fault("the clicked URL is not a valid http or https URL") from None
 
     def _exported(self, cells: Mapping[str, str]) -> Search:
         shown = _SHOWN.decode(from_cell(cells["shown"]) or "[]")
@@ -69,6 +81,10 @@ class ExportReader(RowReader):
             shown=shown[:_MAX_SHOWN],
             parent=_number(cells["parent"]) if cells["parent"] else None,
         )
+
+
+def _is_exported(cells: Mapping[str, str]) -> bool:
+    return cells.get("visitor_hashed", "").lower() in ("true", "1")
 
 
 def _number(cell: str) -> int:

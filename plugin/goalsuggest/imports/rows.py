@@ -27,7 +27,10 @@ class RowReader:
         clicked = (
             self.times.seconds(cells["click_time"]) if cells.get("click_time") else search.time
         )
-        return search, Click(search.id, clicked, self.traffic.url(url), position_of(cells))
+        return search, Click(search.id, clicked, self.url(cells), position_of(cells))
+
+    def url(self, cells: Mapping[str, str]) -> str:
+        return self.traffic.url(cells["url"])
 
     def search(self, cells: Mapping[str, str]) -> Search:
         check_person(cells.get("agent"))

@@ -75,7 +75,7 @@ class EventLog:
         return self._recorder.record(search) or number
 
     def record_click(self, search: int, url: str, position: int | None = None) -> None:
-        """Log a click on a canonical URL, once, if its search exists. Never raises or stalls."""
+        """Log a click on a `result_url`, once, if its search exists. Never raises or stalls."""
         self._recorder.record(Click(search, int(self.clock()), url, position))
 
     def batch(self, source: str) -> AbstractContextManager[Batch]:

@@ -76,4 +76,4 @@ def most_clicked(graph: Graph, query: int, clicks: Array) -> Array:
 def _domains(shortlist: Shortlist) -> list[Site]:
     pages = _top_pages(shortlist, shortlist.snapshot.graph.edges.clicks)
     hosts = dict.fromkeys(host_and_path(shortlist.snapshot.pages[page])[0] for page in pages)
-    return list(filter(shortlist.query.scope.narrowed_by, map(Site, hosts)))
+    return list(filter(shortlist.query.scope.narrowed_by, map(Site, filter(None, hosts))))

@@ -2,12 +2,10 @@
 
 from goalsuggest.web.failures import attempt
 from goalsuggest.web.forms import form_query
-from goalsuggest.web.proxies import Proxies
 from goalsuggest.web.settings import WebSettings, checked
 from goalsuggest.web.shown import ShownSearch, SuggestionLink
 
 __all__ = [
-    "Proxies",
     "ShownSearch",
     "SuggestionLink",
     "WebSettings",

@@ -3,15 +3,16 @@
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote
+from urllib.parse import quote, urlencode
 
-from flask import Flask, Response, current_app, g, request
+from flask import Flask, Request, Response, current_app, g, request
 
 from goalsuggest.catalog import Catalog
 from goalsuggest.console import create_console
 from goalsuggest.jobs import Job, Scheduler
 from goalsuggest.suggester import Suggester
 from goalsuggest.web import helpers
+from goalsuggest.web.catalog import HostCatalog
 from goalsuggest.web.failures import attempt
 from goalsuggest.web.links import Links
 from goalsuggest.web.settings import HostSettings, checked
@@ -52,22 +53,23 @@ class GoalSuggest:
         """`jobs` run beside the plugin's own. `console` goes to `create_console`."""
         config = app.config.get_namespace("GOALSUGGEST_")
         settings = HostSettings(**checked(HostSettings, config, "GOALSUGGEST_* in app.config"))
+        catalog = None if self._catalog is None else HostCatalog(self._catalog)
         suggester = suggester or Suggester(
             settings.database_url or _default_database(app),
-            catalog=self._catalog,
+            catalog=catalog,
             settings=settings,
-            site_refinements=settings.site_refinements or _counts_sites(self._catalog),
+            site_refinements=settings.site_refinements or bool(catalog and catalog.counts_sites),
         )
+        suggester.sightings.forget()  # this start may have mended them
         scheduler = Scheduler(
             suggester.database, [*suggester.jobs(), *jobs], upkeep=suggester.keep_current
         )
         tracker = Tracker(suggester, scheduler, settings, self._is_admin, self._visitor_id)
         admin = create_console(
             suggester,
-            is_admin=self._is_admin,
+            is_admin=tracker.opens_console,
             jobs=[job.name for job in jobs],
             site_name=settings.site_name,
-            cautions=tracker.proxies.cautions,
             **console,
         )
         app.extensions["goalsuggest"] = tracker
@@ -94,10 +96,10 @@ class GoalSuggest:
         """Log this request's search, and prepare its suggestions and links. Never fails.
 
         `hits` is how many pages match, and `sites` how many of them each site has.
-        Suggestions lead back to this request's path, unless `results_url` names another.
+        Suggestions lead back to this request's URL, unless `results_url` names another.
         """
         tracker, current = _tracker(), request._get_current_object()  # type: ignore[attr-defined]
-        page = results_url or quote(current.script_root + current.path)
+        page = results_url or _own_url(current, tracker.settings)
         links = Links(
             f"{page}{'&' if '?' in page else '?'}{tracker.settings.query_parameter}=",
             f"{current.script_root}{tracker.prefix}/click",
@@ -110,7 +112,7 @@ class GoalSuggest:
     def client(self) -> int:
         """A keyed hash of this request's address, as far as trusted proxies vouch for it."""
         tracker = _tracker()
-        return tracker.suggester.keys.visitor_at(tracker.proxies.client_address(request))
+        return tracker.suggester.keys.visitor_at(tracker.address(request))
 
     def share(self, response: Response) -> Response:
         """Let pages on the allowed origins read `response`, as they may read completions."""
@@ -125,9 +127,11 @@ def _tracker() -> Tracker:
     return tracker
 
 
-def _counts_sites(catalog: Catalog | None) -> bool:
-    """Whether the host wrote `sites`, which shows that its search understands `site:`."""
-    return getattr(type(catalog), "sites", Catalog.sites) is not Catalog.sites
+def _own_url(current: Request, settings: HostSettings) -> str:
+    """This results page, with the parameters that another query should keep."""
+    dropped = (settings.query_parameter, "via", *settings.paging_parameters)
+    kept = urlencode([pair for pair in current.args.items(multi=True) if pair[0] not in dropped])
+    return f"{quote(current.script_root + current.path)}?{kept}".removesuffix("?")
 
 
 def _parse_or_drop(query: str | Query) -> Query:

@@ -16,7 +16,11 @@ def attempt(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T | None
     try:
         return work(*args, **kwargs)
     except Exception as error:
-        # The error's message stays out, as it may quote what someone searched for.
-        frames = "".join(traceback.format_tb(error.__traceback__))
-        logger.error("A request went on despite %s at:\n%s", type(error).__name__, frames)
+        report(error)
         return None
+
+
+def report(error: Exception) -> None:
+    # The error's message stays out, as it may quote what someone searched for.
+    frames = "".join(traceback.format_tb(error.__traceback__))
+    logger.error("A request went on despite %s at:\n%s", type(error).__name__, frames)

@@ -1,5 +1,6 @@
 """The links on a results page: how each is written, and how it is read when it is followed."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 from urllib.parse import quote, quote_plus, urljoin, urlsplit
 
@@ -26,8 +27,11 @@ class Links(NamedTuple):
         target = url if url.startswith(("https://", "http://")) else self._local(url)
         if target is None or self.signer is None:
             return target or "#"
-        token = self.signer.seal(f"{search}.{'' if position is None else position}", target)
-        return f"{self.redirect}?to={quote(target, safe=':/')}&token={token}"
+        page = "" if url == target else url
+        facts = f"{search}.{'' if position is None else position}"
+        token = self.signer.seal(facts, _subject(target, page))
+        link = f"{self.redirect}?to={quote(target, safe=':/')}&token={token}"
+        return f"{link}&page={quote(page)}" if page else link
 
     def via(self, origin: Origin, parent: int = 0, visitor: int = 0) -> str:
         """What a link says of its own origin. Only this visitor can claim this parent."""
@@ -46,12 +50,26 @@ class Links(NamedTuple):
             return None
 
 
-def read_click(signer: Signer, token: str, url: str) -> tuple[int, int | None] | None:
-    """The search and position of a link to a page, or None unless it is one that we wrote."""
-    search, _, position = (signer.unseal(token, url) or "").partition(".")
+class ClickedLink(NamedTuple):
+    target: str
+    page: str
+    """The target as the host wrote it, which may be relative to the results page."""
+    search: int
+    position: int | None
+
+
+def read_click(signer: Signer, parameters: Mapping[str, str]) -> ClickedLink | None:
+    """What a link to a page says, or None unless it is one that we wrote."""
+    target, page = parameters.get("to", ""), parameters.get("page", "")
+    facts = signer.unseal(parameters.get("token", ""), _subject(target, page))
+    search, _, position = (facts or "").partition(".")
     if not search.isdigit():
         return None
-    return int(search), int(position) if position else None
+    return ClickedLink(target, page or target, int(search), int(position) if position else None)
+
+
+def _subject(target: str, page: str) -> str:
+    return f"{target}\0{page}" if page else target
 
 
 def read_via(signer: Signer, via: str, visitor: int) -> tuple[Origin, int | None]:

@@ -38,6 +38,7 @@ class HostSettings(WebSettings):
     database_url: str | None = None
     url_prefix: str = "/goalsuggest"
     query_parameter: str = "q"
+    paging_parameters: tuple[str, ...] = ("page", "p", "start", "offset")
     scheduler: bool = True
     site_refinements: bool = False
 

@@ -1,21 +1,24 @@
 """The plugin's work within one app: advise on a request's search, and log it and its clicks."""
 
 from collections.abc import Callable, Mapping
-from urllib.parse import urljoin
+from typing import TypeVar
 
+from werkzeug.exceptions import Forbidden, HTTPException
 from werkzeug.wrappers import Request
 
 from goalsuggest.advice import Advice, Intent, Strategy
 from goalsuggest.jobs import Scheduler
-from goalsuggest.log import is_bot
+from goalsuggest.log import client_address, is_bot
 from goalsuggest.suggester import Suggester
-from goalsuggest.web.failures import attempt
-from goalsuggest.web.links import Links, read_click, read_via
-from goalsuggest.web.proxies import Proxies
+from goalsuggest.web.failures import attempt, report
+from goalsuggest.web.links import ClickedLink, Links, read_click, read_via
 from goalsuggest.web.settings import HostSettings
 from goalsuggest.web.shown import ShownSearch
 from goalsuggest.web.signing import Signer
-from goaltext import Query, canonical_url
+from goaltext import Query
+from goaltext.urls import result_url
+
+T = TypeVar("T")
 
 # Headers by which browsers announce a fetch that nobody has asked for yet.
 _PURPOSES = ("HTTP_SEC_PURPOSE", "HTTP_PURPOSE", "HTTP_X_PURPOSE", "HTTP_X_MOZ")
@@ -34,7 +37,6 @@ class Tracker:
         self.scheduler = scheduler
         self.settings = settings
         self.prefix = settings.url_prefix.rstrip("/")
-        self.proxies = Proxies(settings.trusted_proxies, suggester.database.folder, suggester.clock)
         self._is_admin = is_admin
         self._visitor_id = visitor_id
 
@@ -72,31 +74,59 @@ class Tracker:
         )
         return ShownSearch(query, advice, links, logged, visitor, origin)
 
-    def click(self, request: Request, token: str, url: str) -> bool:
-        """Log a click, and say whether its link is one that we showed."""
-        click = read_click(self.signer(), token, url)
+    def click(self, request: Request) -> str | None:
+        """Log a click, and give its link's target. None unless the link is one that we showed."""
+        click = read_click(self.signer(), request.args)
         if click:
-            attempt(self._log_click, request, url, *click)
-        return click is not None
+            attempt(self._log_click, request, click)
+        return click.target if click else None
 
-    def _log_click(self, request: Request, url: str, search: int, position: int | None) -> None:
-        if search and self._counts(request):
-            page = canonical_url(urljoin(request.host_url, url))
-            self.suggester.log.record_click(search, page, position)
+    def opens_console(self) -> bool:
+        try:
+            return self._ask("is_admin", self._is_admin)
+        except HTTPException:  # the host's own refusal
+            raise
+        except Exception as error:
+            report(error)
+            raise Forbidden(
+                f"The console is closed, as this app's is_admin raised {type(error).__name__}."
+            ) from error
+
+    def address(self, request: Request) -> str:
+        forwarded, trusted = (
+            request.environ.get("HTTP_X_FORWARDED_FOR"),
+            self.settings.trusted_proxies,
+        )
+        if forwarded and not trusted:
+            self.suggester.sightings.note("proxy")
+        return client_address(request.remote_addr or "", forwarded, trusted)
+
+    def _log_click(self, request: Request, click: ClickedLink) -> None:
+        if click.search and self._counts(request):
+            self.suggester.log.record_click(click.search, result_url(click.page), click.position)
 
     def _counts(self, request: Request) -> bool:
-        return _is_deliberate(request) and not self._is_admin()
+        return _is_deliberate(request) and not attempt(self._ask, "is_admin", self._is_admin)
+
+    def _ask(self, name: str, hosts_function: Callable[[], T]) -> T:
+        """What the host's function says. If it fails, the status names it."""
+        try:
+            return hosts_function()
+        except Exception as error:
+            if not isinstance(error, HTTPException):
+                self.suggester.sightings.note(name)
+            raise
 
     def _visitor(self, request: Request) -> int:
         keys, header = self.suggester.keys, self.settings.visitor_header
-        name = self._visitor_id()
+        name = attempt(self._ask, "visitor_id", self._visitor_id)
         if name is None and header:
             # WSGI reads every header as Latin-1.
             name = (
                 request.headers.get(header, "").encode("latin-1").decode(errors="backslashreplace")
             )
         if name in (None, ""):
-            return keys.visitor_at(self.proxies.client_address(request))
+            return keys.visitor_at(self.address(request))
         return keys.visitor_named(str(name))
 
     def _common_intent(self, query: Query, strategy: Strategy, advice: Advice) -> Intent | None:

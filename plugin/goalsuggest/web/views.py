@@ -2,7 +2,6 @@
 
 import string
 from collections.abc import Sequence
-from functools import partial
 from urllib.parse import quote
 
 from flask import Blueprint, Response, abort, jsonify, request
@@ -18,28 +17,27 @@ def create_views(tracker: Tracker) -> Blueprint:
     blueprint = Blueprint(
         "goalsuggest", __name__, template_folder=goaltheme.TEMPLATES, static_folder=goaltheme.STATIC
     )
-    blueprint.add_url_rule("/click", "click", partial(click, tracker))
-    blueprint.add_url_rule("/api/complete", "complete", partial(complete, tracker))
+
+    @blueprint.get("/click")
+    def click() -> Response:
+        url = tracker.click(request)
+        if url is None:
+            abort(400, "This link was altered or cut short. Please search again.")
+        location = quote(url, safe=string.punctuation)  # it may hold spaces or line breaks
+        headers = {"Location": location, "Cache-Control": "no-store", "X-Robots-Tag": "noindex"}
+        return Response(status=302, headers=headers)
+
+    @blueprint.get("/api/complete")
+    def complete() -> Response:
+        try:
+            response = jsonify(completions=_completions(tracker))
+        except InputError as error:
+            response = jsonify(error=str(error))
+            response.status_code = 400
+        response.headers["Cache-Control"] = "no-cache"  # a block acts from the next request
+        return share(response, tracker.settings.allowed_origins)
+
     return blueprint
-
-
-def click(tracker: Tracker) -> Response:
-    url = request.args.get("to", "")
-    if not tracker.click(request, request.args.get("token", ""), url):
-        abort(400, "This link was altered or cut short. Please search again.")
-    location = quote(url, safe=string.punctuation)  # a host's URL may hold spaces or line breaks
-    headers = {"Location": location, "Cache-Control": "no-store", "X-Robots-Tag": "noindex"}
-    return Response(status=302, headers=headers)
-
-
-def complete(tracker: Tracker) -> Response:
-    try:
-        response = jsonify(completions=_completions(tracker))
-    except InputError as error:
-        response = jsonify(error=str(error))
-        response.status_code = 400
-    response.headers["Cache-Control"] = "no-cache"  # a block acts from the next request
-    return share(response, tracker.settings.allowed_origins)
 
 
 def share(response: Response, origins: Sequence[str]) -> Response:

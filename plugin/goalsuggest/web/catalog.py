@@ -1,0 +1,50 @@
+"""A host's catalog, which may spell a page's URL otherwise than the log does."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from urllib.parse import unquote, urljoin
+
+from flask import has_request_context, request
+
+from goalsuggest.catalog import Catalog
+from goaltext import InputError, Query, canonical_url
+from goaltext.urls import host_and_path
+
+
+class HostCatalog(Catalog):
+    """Imports and pins name a page in full, though the host may know it by its path alone."""
+
+    def __init__(self, catalog: Catalog) -> None:
+        self._catalog = catalog
+        # Whoever wrote `sites` has a search that understands `site:`.
+        self.counts_sites = getattr(type(catalog), "sites", Catalog.sites) is not Catalog.sites
+
+    def has_hits(self, query: Query, url: str | None = None) -> bool:
+        if url is None:
+            return self._catalog.has_hits(query)
+        return any(self._catalog.has_hits(query, spelling) for spelling in _spellings(url))
+
+    def title(self, url: str) -> str | None:
+        titles = map(self._catalog.title, _spellings(url))
+        return next((title for title in titles if title is not None), None)
+
+    def sites(self, query: Query) -> Mapping[str, int]:
+        return self._catalog.sites(query)
+
+    def phrases(self, query: Query, limit: int) -> Sequence[tuple[str, str]]:
+        return self._catalog.phrases(query, limit)
+
+    def completions(self, prefix: Query, limit: int) -> Sequence[str]:
+        return self._catalog.completions(prefix, limit)
+
+
+def _spellings(url: str) -> list[str]:
+    """As logged, unescaped, without its fragment, in full and, on this site, as a path."""
+    spellings = [url, unquote(url), url.partition("#")[0]]
+    if has_request_context():
+        with suppress(InputError):
+            full = canonical_url(urljoin(request.base_url, url))
+            spellings.append(full)
+            if host_and_path(full)[0] == request.host.lower():
+                spellings.append(f"/{full.split('/', 3)[3]}")
+    return list(dict.fromkeys(spellings))
