@@ -52,7 +52,7 @@ class Pages(Catalog):  # plugin, optional: keeps suggestions that find nothing o
 
 
 def is_admin() -> bool:
-    """Your own sign-in goes here. In debug mode this opens the console, and searches still count."""
+    """Your own sign-in goes here. Debug mode opens the console, and searches still count."""
     return app.debug and request.path.startswith("/goalsuggest/admin/")
 
 
