@@ -5,8 +5,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from goalindex import SearchIndex
-from goalindex.settings import open_index
+from goalindex import Index, SearchIndex
 from goalsuggest import Suggester
 from goalsuggest.jobs import Job
 from goalsuggest.status import Status, status
@@ -34,7 +33,15 @@ class Installation:
     @cached_property
     def index(self) -> SearchIndex:
         self.make_folder()
-        return open_index(self.folder / "index", self.settings)
+        if not self.settings.index_url:
+            return Index(self.folder / "index", self.settings.language)
+        try:
+            from goalindex.opensearch import OpenSearchIndex
+        except ModuleNotFoundError as error:
+            raise InputError(
+                "index_url needs the opensearch extra: pip install opensearch-py"
+            ) from error
+        return OpenSearchIndex(self.settings.index_url, self.settings)
 
     @cached_property
     def suggester(self) -> Suggester:

@@ -1,19 +1,20 @@
 """Pages in, hits out: an embedded index, and the same interface on OpenSearch."""
 
-from typing import TYPE_CHECKING, Any
+from importlib import import_module
+from typing import TYPE_CHECKING
 
-from goalindex.model import Found, Hit, Page, SearchIndex
+from goalindex.pages import Filters, Page, Section
 
 if TYPE_CHECKING:
     from goalindex.embedded.index import Index
+    from goalindex.search import Found, Hit, SearchIndex
 
-__all__ = ["Found", "Hit", "Index", "Page", "SearchIndex"]
+__all__ = ["Filters", "Found", "Hit", "Index", "Page", "SearchIndex", "Section"]
 
 
-def __getattr__(name: str) -> Any:
-    # Index brings NumPy, which a command that only reads our settings need not wait for.
-    if name == "Index":
-        from goalindex.embedded.index import Index
-
-        return Index
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+def __getattr__(name: str) -> object:
+    # These bring NumPy and Whoosh, which reading a document or the settings need not wait for.
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    module = "embedded.index" if name == "Index" else "search"
+    return getattr(import_module(f"goalindex.{module}"), name)

@@ -40,16 +40,16 @@ _Pieces = list[bytes | memoryview]
 def snippets(text: Text, sought: list[Sought], bodies: Iterable[tuple[int, int]]) -> list[str]:
     """Escaped HTML for each body, given as the positions of its first token and closing break."""
     sought.sort(key=lambda one: len(one[0]))
-    runs: dict[int, list[list[int]]] = {}
+    phrases: dict[int, list[list[int]]] = {}
     for _, tokens in sought:
-        runs.setdefault(tokens[0], []).append(tokens)
+        phrases.setdefault(tokens[0], []).append(tokens)
     pieces: _Pieces = []
     for first, end in bodies:
         start, stop = text.starts[first - 1] + 1, text.starts[end]
         if stop - start <= SNIPPET_BYTES:
-            _quote(text, runs, first, end, start, stop, pieces)
+            _quote(text, phrases, first, end, start, stop, pieces)
         else:
-            _quote_part(text, runs, _focus(text.tokens, sought, first, end), first, end, pieces)
+            _quote_part(text, phrases, _focus(text.tokens, sought, first, end), first, end, pieces)
         pieces.append(_NEXT)
     html = escape(b"".join(pieces).decode(errors="ignore").replace("\n", " "))
     html = html.replace("\x02\x01", "").replace("\x01", "<mark>").replace("\x02", "</mark>")
@@ -57,7 +57,12 @@ def snippets(text: Text, sought: list[Sought], bodies: Iterable[tuple[int, int]]
 
 
 def _quote_part(
-    text: Text, runs: dict[int, list[list[int]]], focus: int, first: int, end: int, pieces: _Pieces
+    text: Text,
+    phrases: dict[int, list[list[int]]],
+    focus: int,
+    first: int,
+    end: int,
+    pieces: _Pieces,
 ) -> None:
     """Quote the tokens around `focus`, with an ellipsis wherever the body goes on."""
     _, _, starts, sizes = text
@@ -69,28 +74,28 @@ def _quote_part(
     if (limit := start + SNIPPET_BYTES) < stop:
         end = bisect_left(starts, limit, focus, min(end, focus + SNIPPET_BYTES // 2))
         stop, ending = min(starts[end - 1] + sizes[end - 1], limit + _LEAD_BYTES), _AFTER
-    _quote(text, runs, first, end, start, stop, pieces)
+    _quote(text, phrases, first, end, start, stop, pieces)
     pieces.append(ending)
 
 
 def _quote(
     text: Text,
-    runs: dict[int, list[list[int]]],
+    phrases: dict[int, list[list[int]]],
     first: int,
     end: int,
     start: int,
     stop: int,
     pieces: _Pieces,
 ) -> None:
-    """Quote from byte `start` to `stop`, marking the runs that open from token `first` to `end`."""
+    """Quote from byte `start` to `stop`, marking phrases that open in tokens `first` to `end`."""
     utf8, tokens, starts, sizes = text
     for position, token in enumerate(tokens[first:end], first):
-        if token in runs:
-            for run in runs[token]:
-                last = position + len(run) - 1
-                if last == position or tokens[position : last + 1].tolist() == run:
+        if token in phrases:
+            for phrase in phrases[token]:
+                last = position + len(phrase) - 1
+                if last == position or tokens[position : last + 1].tolist() == phrase:
                     opens, closes = starts[position], starts[last] + sizes[last]
-                    # Matches may overlap, and a phrase may run past the end. `max` is slower.
+                    # Matches may overlap, and a phrase may phrase past the end. `max` is slower.
                     opens = opens if opens > start else start
                     closes = closes if closes < stop else stop
                     if opens < closes:
@@ -106,7 +111,7 @@ def _focus(tokens: memoryview, sought: list[Sought], first: int, end: int) -> in
         if at < len(positions) and positions[at] < end:
             if rank == len(sought):
                 return positions[at]
-            others = {run[0] for _, run in sought[rank:]}
+            others = {phrase[0] for _, phrase in sought[rank:]}
             return _in_best_company(tokens, positions[at : at + _PLACES_TRIED], others, first, end)
     return first
 

@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from goalindex.analysis import BREAK, TOKEN, Analyzer
+from goalindex.analysis import Analyzer
 from goaltext.arrays import Array
+from goaltext.text import BREAK, TOKEN
 
 LEAST_COMMON_COUNT = 1000
 _CHUNK_CHARACTERS = 200_000
@@ -48,10 +49,10 @@ def read_stream(texts: Iterable[str], analyzer: Analyzer) -> Stream:
     )
 
 
-def run_starts(run: Sequence[int], tokens: Array, offset: int, positions: Array) -> Array:
-    """Where the terms of `run` stand in a row, given where the one at `offset` may stand."""
+def phrase_starts(phrase: Sequence[int], tokens: Array, offset: int, positions: Array) -> Array:
+    """Where the terms of `phrase` stand in a row, given where the one at `offset` may stand."""
     starts = positions.astype(np.intp) - offset
-    for place, term in enumerate(run):
+    for place, term in enumerate(phrase):
         if len(starts):
             starts = starts.compress(tokens.take(starts + place, mode="clip") == term)
     return starts[starts.searchsorted(0) :].astype(np.uint32)

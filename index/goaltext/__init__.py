@@ -1,8 +1,8 @@
 """What the index and the plugin must agree on: text folding, query syntax and the URL rule."""
 
 from goaltext.errors import GoalsearchError, InputError, StorageError
-from goaltext.folding import fold, words
 from goaltext.syntax import Query, Term, parse
+from goaltext.text import fold, words
 from goaltext.urls import Scope, Site, canonical_url
 
 __all__ = [

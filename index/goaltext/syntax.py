@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from goaltext.errors import InputError
-from goaltext.folding import UNSPACED, fold, words
+from goaltext.text import TOKEN, fold, is_unspaced
 from goaltext.urls import Scope, Site
 
 MAX_QUERY_CHARACTERS = 1000
@@ -24,7 +24,6 @@ _PIECE = re.compile(
           | (?P<word>[^\s"“”„]+) )""",
     re.IGNORECASE | re.VERBOSE,
 )
-_UNSPACED = re.compile(f"[{UNSPACED}]")
 _HAS_WORD = re.compile(r"[^\W_]")
 # Control characters and lone surrogates, which no database or page can hold, and trade marks,
 # which Unicode would spell out as letters.
@@ -102,5 +101,4 @@ def _check_limits(typed: str) -> None:
 
 def _word_count(text: str) -> float:
     """`os.path` is searched as two words. So are four characters of a script without spaces."""
-    spaced, characters = _UNSPACED.subn(" ", text)
-    return len(words(spaced)) + characters / 2
+    return sum(0.5 if is_unspaced(token) else 1 for token in TOKEN.findall(text))

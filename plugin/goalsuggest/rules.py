@@ -14,7 +14,7 @@ from sqlalchemy import delete, insert, select
 from goalsuggest.controls import Copy, controls_of, rules
 from goalsuggest.log.database import Database
 from goaltext import InputError, canonical_url, fold, parse, words
-from goaltext.folding import MARKS, UNSPACED
+from goaltext.text import MARKS, UNSPACED
 
 _UNSPACED_CHARACTER = re.compile(f"([{UNSPACED}][{MARKS}]*)")
 _INVISIBLE = re.compile("[\u00ad\u200b-\u200f\u2060\ufeff]")

@@ -1,8 +1,10 @@
 """Adding, replacing, removing and rebuilding, on both kinds of index."""
 
+from datetime import date
+
 import pytest
 
-from goalindex import Page
+from goalindex import Page, Section
 from goaltext import InputError, parse
 from tests.index.sample import names, page
 
@@ -18,8 +20,10 @@ def test_a_page_comes_back_as_it_went_in(index):
     pages = [
         page("a", "Line\n\t图书 é ", "T", headings=("x", "y"), anchors=("z",)),
         page("b" * 1500),
+        page("c", sections=(Section("One", "one", 0),), language="de", type="pdf"),
+        page("d", date=date(2026, 4, 3), labels=(("version", "3"), ("version", "4"))),
     ]
-    assert index.add(pages) == 2
+    assert index.add(pages) == 4
     assert [index.get(one.url) for one in pages] == pages
     assert set(index.pages()) == set(pages)
     assert [index.title(url) for url in (pages[0].url, pages[1].url, "junk")] == ["T", "", None]

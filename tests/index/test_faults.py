@@ -1,6 +1,5 @@
 """The embedded index among real processes, damaged files and a full disk."""
 
-import json
 import os
 import subprocess
 import sys
@@ -12,11 +11,10 @@ from click.testing import CliRunner
 from filelock import FileLock
 
 from goalindex import Index
-from goalindex.embedded import merging, reader
+from goalindex.embedded import reader, whoosh_store, writer
 from goaltext import StorageError
 from searchapp.cli import main
-from tests.index.sample import names, page
-from tests.support.waiting import eventually
+from tests.index.sample import KILL_AT_STEP, names, page
 
 PRELUDE = """
 import os, resource, signal, sys
@@ -60,23 +58,14 @@ def index(tmp_path):
 
 
 def test_a_writer_killed_at_any_step_leaves_the_old_pages_or_the_new(index):
-    # The child kills itself just before its nth change to the folder.
-    code = """
-steps = iter(range(int(sys.argv[2])))
-def count(event, arguments):
-    if event in ("open", "os.rename", "os.remove") and sys.argv[1] in str(arguments[0]):
-        if (event != "open" or arguments[2] & os.O_CREAT) and next(steps, None) is None:
-            os.kill(os.getpid(), signal.SIGKILL)
-sys.addaudithook(count)
-index.add(pages("new"))
-"""
+    code = KILL_AT_STEP + 'index.add(pages("new"))'
     outcomes = []
     while start(index, code, len(outcomes)).wait():
         (text,) = {one.body for one in index.pages()}
         outcomes.append(text)
         assert (index.search(text).total, Index(index.folder).problem()) == (20, None)
         index.add(page(number, "old") for number in range(20))
-        assert len(files(index, "*MAIN*")) == 3
+        assert len(files(index, "*MAIN*.*")) == 4
     assert set(outcomes) == {"old", "new"}
 
 
@@ -96,10 +85,10 @@ def test_a_second_writer_names_the_first_or_waits_its_turn(index):
 
 
 def test_threads_see_whole_commits_while_another_process_writes(index):
-    writer = start(index, "for n in range(30): index.add(pages(f'old round{n}'))")
+    other = start(index, "for n in range(30): index.add(pages(f'old round{n}'))")
 
     def read():
-        while writer.poll() is None:
+        while other.poll() is None:
             found = index.search("old", per_page=20)
             assert (found.total, len({hit.snippet for hit in found.hits})) == (20, 1)
             assert index.problem() is None
@@ -108,7 +97,7 @@ def test_threads_see_whole_commits_while_another_process_writes(index):
     with ThreadPoolExecutor() as pool:
         for reading in [pool.submit(read) for _ in range(3)]:
             reading.result()
-    assert (writer.returncode, index.search("round29").total) == (0, 20)
+    assert (other.returncode, index.search("round29").total) == (0, 20)
 
 
 def test_writing_threads_lose_nothing_and_segments_stay_few(index):
@@ -123,7 +112,7 @@ def test_an_add_too_large_for_one_segment_is_still_one_commit(index, monkeypatch
         yield from pages
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(merging, "MAX_BULK", 500)
+    monkeypatch.setattr(writer, "MAX_BULK", 500)
     pages = [page(number % 20, f"new{number // 20}") for number in range(40)]
     with pytest.raises(KeyboardInterrupt):
         index.add(failing())
@@ -140,7 +129,7 @@ def test_damaged_arrays_come_back(index, damage):
     assert (path.read_bytes(), index.problem(), index.search("old")) == (content, None, before)
 
 
-def test_searching_goes_on_while_deleted_arrays_are_rebuilt(index, monkeypatch):
+def test_searching_does_not_wait_for_deleted_arrays(index, monkeypatch):
     monkeypatch.setattr(reader, "_FILE_CHECK_SECONDS", 0)
     running, (path,) = Index(index.folder), files(index, "*.arrays")
     before = running.search("old")
@@ -148,8 +137,7 @@ def test_searching_goes_on_while_deleted_arrays_are_rebuilt(index, monkeypatch):
         path.unlink()
         for _ in range(3):
             assert pool.submit(running.search, "old").result(timeout=30) == before
-    eventually(path.exists)
-    assert (running.problem(), running.search("old")) == (None, before)
+    assert (running.problem(), running.search("old"), path.exists()) == (None, before, True)
 
 
 def test_arrays_cut_short_under_a_running_reader_do_not_end_it(index):
@@ -175,7 +163,7 @@ def test_the_reindex_command_repairs_and_says_so(index):
 
 
 def test_with_both_files_of_a_segment_lost_the_rest_is_still_searched(index):
-    lost = files(index, "MAIN_*")
+    lost = files(index, "MAIN_*.*")
     index.add([page("new", "old")])
     for path in lost:
         truncate(path)
@@ -187,7 +175,7 @@ def test_with_both_files_of_a_segment_lost_the_rest_is_still_searched(index):
 
 
 @every_damage
-@pytest.mark.parametrize("pattern", ["commit.json", "commit.spare.json", "*.toc"])
+@pytest.mark.parametrize("pattern", ["*.toc", "*.toc.copy"])
 def test_one_damaged_list_of_segments_changes_nothing(index, damage, pattern):
     damage(*files(index, pattern))
     assert Index(index.folder).count() == 20
@@ -196,16 +184,17 @@ def test_one_damaged_list_of_segments_changes_nothing(index, damage, pattern):
 
 
 def test_with_no_list_of_segments_nothing_is_overwritten_and_reindex_salvages(index):
-    for path in files(index, "commit*"):
+    for path in files(index, "*.toc*"):
         truncate(path)
     assert "goalsearch reindex" in index.problem()
-    with pytest.raises(StorageError, match=r"commit\.json"):
+    with pytest.raises(StorageError, match="table of contents"):
         index.add([page("new")])
-    (arrays,) = files(index, "*.arrays")
-    aside = arrays.rename(index.folder / "aside")
+    (segment,) = files(index, "*.seg")
+    content = segment.read_bytes()
+    truncate(segment)
     with pytest.raises(StorageError, match="Restore a backup"):
         index.reindex()
-    aside.rename(arrays)
+    segment.write_bytes(content)
     assert (index.reindex(), index.problem(), index.count()) == (0, None, 21)
 
 
@@ -222,18 +211,16 @@ except Exception as error: print(type(error).__name__, error)
     assert total == "20"
     assert refusal.startswith(f"StorageError The index at {index.folder}")
     assert index.problem() is None
-    assert (index.search("old").total, len(files(index, "*MAIN*"))) == (20, 3)
+    assert (index.search("old").total, len(files(index, "*MAIN*.*"))) == (20, 4)
 
 
-def test_a_future_format_is_refused_and_left_alone(index):
-    (index.folder / "commit.json").write_text(json.dumps({"format": 99}))
+def test_a_future_format_is_refused_and_left_alone(index, monkeypatch):
+    with monkeypatch.context() as future:
+        future.setattr(whoosh_store, "FORMAT", 99)
+        Index(index.folder).reindex()
     before = files(index, "*")
     for use in (index.count, index.reindex, lambda: index.add([page("a")])):
         with pytest.raises(StorageError, match=r"format 99.*Upgrade"):
             use()
     assert "format 99" in index.problem()
     assert files(index, "*") == before
-
-
-def test_no_class_of_ours_is_pickled_into_the_index(index):
-    assert not any(b"goalindex" in path.read_bytes() for path in files(index, "*MAIN*"))

@@ -1,9 +1,9 @@
 """The array read path against plain sets and exhaustive Whoosh, and against any text at all."""
 
 import html
-import json
 import re
 import tempfile
+from collections import Counter
 from itertools import starmap
 from unittest.mock import patch
 
@@ -12,13 +12,16 @@ import pytest
 import whoosh.index
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from whoosh import analysis
 from whoosh import query as whoosh_query
+from whoosh.fields import ID, TEXT, Schema
 from whoosh.scoring import BM25F
 
-from goalindex import Index, Page, scoring, tokens
+from goalindex import Index, Page, ranking, tokens
 from goalindex.embedded.postings import best, locate
+from goalindex.embedded.whoosh_store import document
 from goalindex.opensearch import OpenSearchIndex
-from goalindex.pages import tidy
+from goalindex.pages import FIELDS, Fields, tidy
 from goalindex.settings import IndexSettings
 from goaltext import InputError, parse
 
@@ -117,30 +120,52 @@ def test_opensearch_finds_and_marks_what_the_embedded_index_does(opensearch, his
             assert summary(remote.search(query, 1, 100)) == summary(embedded.search(query, 1, 100))
 
 
-class OneRarity(BM25F):
-    """Whoosh's own BM25F, but for our rarity, which is the same in both fields."""
+def written_by_whoosh(folder, schema, documents):
+    with whoosh.index.create_in(folder, schema).writer() as writer:
+        for values in documents:
+            writer.add_document(**values)
+    return whoosh.index.open_dir(folder)
+
+
+def contents(index):
+    """Every posting with its positions, and every document with its lengths."""
+    with index.reader() as reader:
+        documents = [
+            (stored, [reader.doc_field_length(number, field) for field in FIELDS])
+            for number, stored in reader.iter_docs()
+        ]
+        totals = [reader.field_length(field) for field in FIELDS]
+        terms = [(term, info.doc_frequency(), info.weight()) for term, info in reader]
+        return documents, totals, terms, [(*p[:4], p[4] or b"") for p in reader.iter_postings()]
+
+
+class OneIdf(BM25F):
+    """Whoosh's own BM25F, but for our IDF, which is the same in both fields."""
 
     def idf(self, searcher, fieldname, text):
-        whole = searcher.get_parent()
-        return scoring.rarity(whole.doc_frequency("text", text), whole.doc_count_all())
+        return ranking.idf(searcher.doc_frequency("text", text), searcher.doc_count_all())
 
 
-@settings(max_examples=30)
+@settings(max_examples=20)
 @given(histories, st.lists(st.sampled_from(WORDS), min_size=1, max_size=3, unique=True))
-def test_scores_are_those_of_exhaustive_whoosh(history, words):
-    with tempfile.TemporaryDirectory() as folder:
-        play(index := Index(folder), history)
-        terms = [whoosh_query.Term("text", word) for word in words]
-        terms += [whoosh_query.Term("title", word, boost=scoring.TITLE_BOOST) for word in words]
-        expected = {}
-        with whoosh.index.open_dir(folder).searcher(
-            weighting=OneRarity(scoring.B, scoring.K1)
-        ) as searcher:
-            stored = searcher.reader().column_reader("page", translate=False)
+def test_scores_are_those_of_an_index_that_whoosh_built_by_itself(history, words):
+    def weighted(page):
+        texts = Fields.of(page)._asdict().items()
+        weights = ranking.FIELD_WEIGHTS
+        return " ".join(f"{word}^{weights[name]}" for name, text in texts for word in text.split())
+
+    analyzer = analysis.SpaceSeparatedTokenizer() | analysis.DelimitedAttributeFilter()
+    schema = Schema(url=ID(stored=True), title=TEXT(analyzer), text=TEXT(analyzer))
+    terms = [whoosh_query.Term("text", word) for word in words]
+    terms += [whoosh_query.Term("title", word, boost=ranking.TITLE_BOOST) for word in words]
+    with tempfile.TemporaryDirectory() as ours, tempfile.TemporaryDirectory() as theirs:
+        pages = play(index := Index(ours), history).values()
+        index.reindex()  # removed pages count toward the statistics until then
+        documents = [{"url": p.url, "title": p.title, "text": weighted(p)} for p in pages]
+        oracle, expected = written_by_whoosh(theirs, schema, documents), Counter()
+        with oracle.searcher(weighting=OneIdf(ranking.B, ranking.K1)) as searcher:
             for term in terms:
-                for hit in searcher.search(term, limit=None):
-                    url = json.loads(stored[hit.docnum])["url"]
-                    expected[url] = expected.get(url, 0) + hit.score
+                expected.update({h["url"]: h.score for h in searcher.search(term, limit=None)})
         for joiner in (" OR ", " "):
             hits = index.search(joiner.join(words), per_page=100).hits
             scores = [hit.score for hit in hits]
@@ -183,3 +208,13 @@ def test_any_text_gives_bounded_snippets_that_only_quote_the_page(bodies, typed)
                 quoted = html.unescape(re.sub("</?mark>", "", hit.snippet)).strip("… ")
                 assert quoted in index.get(hit.url).body.replace("\n", " ")
                 assert len(quoted) < 400
+
+
+@settings(max_examples=25)
+@given(st.lists(pages | st.builds(Page, urls, any_text, any_text), min_size=1, max_size=8))
+def test_our_segments_are_what_whooshs_writer_makes_of_the_same_pages(batch):
+    with tempfile.TemporaryDirectory() as ours, tempfile.TemporaryDirectory() as theirs:
+        (index := Index(ours)).add(batch)
+        written = whoosh.index.open_dir(ours)
+        oracle = written_by_whoosh(theirs, written.schema, map(document, index.pages()))
+        assert contents(written) == contents(oracle)

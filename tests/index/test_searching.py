@@ -1,10 +1,11 @@
 """What a search finds, on both kinds of index."""
 
+from datetime import date
 from itertools import pairwise
 
 import pytest
 
-from goalindex import Index
+from goalindex import Filters, Index
 from goalindex.embedded import searcher
 from goaltext import InputError, parse
 from tests.index.sample import marked, names, page
@@ -186,3 +187,33 @@ def test_a_query_that_would_read_much_of_the_index_many_times_is_refused(tmp_pat
     for refused in (" OR ".join(words), " ".join(map("-".join, pairwise(words)))):
         with pytest.raises(InputError, match="very common words"):
             index.search(refused)
+
+
+def test_filters_narrow_the_hits_and_their_counts(index):
+    new = {"date": date(2026, 4, 3), "labels": (("version", "4"), ("for", "staff"))}
+    index.add([page("a/de", "fees", language="de", **new), page("b/plain", "fees")])
+    index.add(
+        [page("b/pdf", "fees", type="pdf", date=date(2020, 1, 1), labels=(("version", "3"),))]
+    )
+    expected = {
+        Filters(language="de"): ["de"],
+        Filters(type="pdf"): ["pdf"],
+        Filters(since=date(2026, 4, 3)): ["de"],
+        Filters(labels=(("version", "4"), ("for", "staff"))): ["de"],
+        Filters(language="de", type="pdf"): [],
+    }
+    for filters, wanted in expected.items():
+        found = index.search("fees", filters=filters)
+        assert (names(found), found.total, sum(found.sites.values())) == (
+            wanted,
+            *[len(wanted)] * 2,
+        )
+
+
+def test_boosts_move_pages_that_match_and_paging_still_gives_each_once(index):
+    index.add(page(number, "fees " + "filler " * number) for number in range(120))
+    index.add([page("other", "parking")])
+    boosts = {f"https://uni.example/{n}": b for n, b in {119: 50, 0: -50, "other": 99}.items()}
+    seen = [name for n in range(1, 13) for name in names(index.search("fees", n, boosts=boosts))]
+    assert seen[:2] == ["119", "1"]
+    assert sorted(map(int, seen)) == list(range(120))

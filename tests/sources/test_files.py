@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from goalindex.model import Page
+from goalindex.pages import Page
 from goalindex.sources import read_pages, size_of
 from goaltext import InputError
 from goaltext.tables import as_cell, from_cell

@@ -63,4 +63,4 @@ def test_anything_typed_parses_to_text_that_can_be_stored(typed):
 
 
 def test_words_keep_their_marks_and_lose_their_accents():
-    assert words("Étudiant C++ हिन्दी 图书馆x") == ["etudiant", "c++", "हिन्दी", "图书馆", "x"]
+    assert words("Étudiant C++ हिन्दी 图书馆x") == ["etudiant", "c++", "हिन्दी", *"图书馆", "x"]

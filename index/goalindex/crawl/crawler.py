@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from sqlalchemy import Engine
 
+from goalindex import SearchIndex
 from goalindex.crawl import review, tables
 from goalindex.crawl.ledger import Ledger
 from goalindex.crawl.records import Outcome, Record
@@ -13,7 +14,6 @@ from goalindex.crawl.settings import CrawlSettings
 from goalindex.crawl.sites import OUTSIDE, CrawlSite, Fault, Sites, start_url
 from goalindex.crawl.store import Store
 from goalindex.crawl.walk import Progress, Walk
-from goalindex.model import SearchIndex
 from goaltext import InputError
 
 

@@ -9,12 +9,12 @@ from collections.abc import Container, Iterable, Iterator
 from dataclasses import replace
 from hashlib import blake2b
 
+from goalindex import Page, SearchIndex
 from goalindex.crawl.links import Anchors
 from goalindex.crawl.records import Links, Outcome, Record
 from goalindex.crawl.sites import CrawlSite
 from goalindex.crawl.store import Store
 from goalindex.crawl.visits import Visit
-from goalindex.model import Page, SearchIndex
 from goalindex.pages import tidy
 
 # Each save is a commit to the index. An interrupted crawl repeats at most this much work.

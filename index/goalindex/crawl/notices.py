@@ -11,7 +11,7 @@ from collections.abc import Hashable, Iterable
 from itertools import pairwise
 from typing import TypeVar
 
-from goalindex.model import Page
+from goalindex.pages import Page
 
 T = TypeVar("T", bound=Hashable)
 

@@ -25,7 +25,7 @@ from sqlalchemy.exc import IntegrityError
 from goalindex.crawl import tables
 from goalindex.crawl.records import Links, Record
 from goalindex.crawl.sites import CrawlSite, Fault
-from goalindex.model import Page
+from goalindex.pages import Page
 from goaltext import StorageError
 from goaltext.errors import other_format
 

@@ -9,7 +9,7 @@ import httpx
 from goalindex.crawl.fetching import Answer, answered
 from goalindex.crawl.links import base_of, links_of, resolve
 from goalindex.crawl.records import Links, Outcome
-from goalindex.model import Page
+from goalindex.pages import Page
 from goalindex.sources.document import Document
 from goalindex.sources.extraction import extract
 from goalindex.sources.formats import MEDIA_TYPES

@@ -2,24 +2,22 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from functools import cached_property
 from os import PathLike
 from pathlib import Path
 
-from goalindex.analysis import analyzer_for
-from goalindex.answering import Answering
-from goalindex.embedded.lock import write_lock
-from goalindex.embedded.reader import Reader, View
+from goalindex.embedded.reader import Reader, View, translating
 from goalindex.embedded.searcher import Searcher
-from goalindex.embedded.store import LostCommitError, Store
-from goalindex.embedded.writer import Writer, salvage
-from goalindex.model import Page
-from goalindex.pages import stored_url, tidy
-from goalindex.problems import REPAIR, other_language
+from goalindex.embedded.upgrade import is_format_1, upgrade
+from goalindex.embedded.whoosh_store import LostCommitError, WhooshStore
+from goalindex.embedded.writer import Writer, write_lock
+from goalindex.pages import Page, stored_url, tidy
+from goalindex.search import REPAIR, SearchIndex
 from goaltext import StorageError
 
 
-class Index(Answering):
-    """A `SearchIndex` in a folder, which is made at the first write.
+class Index(SearchIndex):
+    """A Whoosh index in a folder, which is made at the first write.
 
     Any number of threads and processes may use it. Writers take turns, and give up after
     `wait_seconds`. Readers never wait for them, and see each commit at once.
@@ -28,88 +26,101 @@ class Index(Answering):
     def __init__(
         self, path: str | PathLike[str], language: str = "english", *, wait_seconds: float = 300
     ) -> None:
+        super().__init__(language)
         self.folder = Path(path).absolute()
-        self._analyzer = analyzer_for(language)
         self._wait_seconds = wait_seconds
-        self._store = Store(self.folder)
-        self._reader = Reader(self._store, self._analyzer.language)
+        self._store = WhooshStore(self.folder)
 
     def add(self, pages: Iterable[Page]) -> int:
-        with self._locked(), self._writer() as writer:
+        with self._writing() as writer:
             return writer.add(map(tidy, pages))
 
     def remove(self, urls: Iterable[str]) -> int:
         stored = [stored_url(url) for url in urls]
         if not any(map(self._searcher().find, stored)):
             return 0
-        with self._locked(), self._writer() as writer:
+        with self._writing() as writer:
             return writer.remove(stored)
 
     def reindex(self) -> int:
-        with self._locked():
+        with self._locked() as reader:
             try:
-                view = self._reader.fresh_view()
+                view = reader.fresh_view()
             except LostCommitError:
-                salvage(self._store, self._analyzer)
+                self._salvage()
                 return 0
-            writer = Writer(self._store, view.commit, view.segments, self._analyzer)
-            lost = writer.rewrite(view.commit.entries)
+            writer = Writer(self._store, self._analyzer, view.commit.segments, view.segments)
+            lost = writer.rewrite([meta.name for meta in view.commit.segments])
             writer.commit()
             return lost
 
     def pages(self) -> Iterator[Page]:
         view = self._reader.fresh_view()
-        if lost := self._lost_pages(view):
-            raise StorageError(lost)
-        segments, entries = view.segments, view.commit.entries
-        return (page for entry in entries for page in segments[entry.name].pages(entry.removed))
+        self._check_complete(view)
+        metas = view.commit.segments
+        return (page for meta in metas for page in view.segments[meta.name].pages(meta.deleted))
 
-    def problem(self) -> str | None:
-        try:
-            view = self._reader.fresh_view()
-            damage = self._lost_pages(view) or self._damaged_whoosh_file(view)
-            if damage and view is not self._reader.fresh_view():
-                return self.problem()  # a merge deleted files while we were looking
-        except StorageError as error:
-            return str(error)
-        return damage or other_language(view.searcher.analyzer.language, self._analyzer.language)
+    @cached_property
+    def _reader(self) -> Reader:
+        if is_format_1(self.folder):
+            with translating(self.folder), write_lock(self.folder, self._wait_seconds):
+                if is_format_1(self.folder):  # or else another worker was first
+                    upgrade(self._store)
+        return Reader(self._store, self._analyzer.language)
 
     def _searcher(self) -> Searcher:
         return self._reader.view().searcher
 
+    def _check(self) -> None:
+        view = self._reader.fresh_view()
+        self._check_complete(view)
+        with translating(self.folder):
+            damaged = [meta for meta in view.commit.segments if not self._store.is_sound(meta)]
+        if damaged and view is self._reader.fresh_view():  # or else a merge deleted them just now
+            raise StorageError(
+                f"{self._store.path(damaged[0])} is damaged or missing. "
+                f"Searching goes on from its arrays. {REPAIR}"
+            )
+
+    def _check_complete(self, view: View) -> None:
+        if lost := [meta for meta in view.commit.segments if meta.name not in view.segments]:
+            raise StorageError(
+                f"{self._store.path(lost[0])} and its arrays are damaged or missing, "
+                f"so {sum(meta.count for meta in lost):,} pages cannot be found. "
+                f"{REPAIR} Then add or crawl those pages again."
+            )
+
     @contextmanager
-    def _locked(self) -> Iterator[None]:
-        with self._store.translating(), write_lock(self.folder, self._wait_seconds):
+    def _locked(self) -> Iterator[Reader]:
+        reader = self._reader  # an upgrade takes the lock itself
+        with translating(self.folder), write_lock(self.folder, self._wait_seconds):
             try:
-                yield
+                yield reader
             finally:
                 with suppress(StorageError):
-                    self._store.sweep(self._store.latest(self._analyzer.language))
+                    self._store.sweep(self._store.latest())
 
     @contextmanager
-    def _writer(self) -> Iterator[Writer]:
-        view = self._reader.fresh_view()
-        writer = Writer(self._store, view.commit, view.segments, view.searcher.analyzer)
-        if not view.commit.generation:
+    def _writing(self) -> Iterator[Writer]:
+        with self._locked() as reader:
+            commit, segments, searcher, *_ = reader.fresh_view()
+            writer = Writer(self._store, searcher.analyzer, commit.segments, segments)
+            if commit.generation < 0:
+                writer.commit()
+            yield writer
+            # The change is searchable before any merge starts.
             writer.commit()
-        yield writer
-        # The change is searchable before any merge starts.
+            writer.merge()
+
+    def _salvage(self) -> None:
+        """With no commit to go by, keep the newest page of each URL. Removed pages may return."""
+        try:
+            pages = [p for meta in self._store.salvage() for p in self._store.read_segment(meta)]
+        except Exception as error:  # a damaged file may raise anything
+            raise StorageError(
+                f"The index at {self.folder} has lost its table of contents, and a segment too. "
+                "Restore a backup, or delete the folder and add the pages again."
+            ) from error
+        writer = Writer(self._store, self._analyzer)
+        writer.add(pages)
         writer.commit()
-        writer.merge()
-
-    def _lost_pages(self, view: View) -> str | None:
-        lost = [entry for entry in view.commit.entries if entry.name not in view.segments]
-        if not lost:
-            return None
-        return (
-            f"{self._store.whoosh_path(lost[0].name)} and its arrays are damaged or missing, "
-            f"so {sum(entry.count for entry in lost):,} pages cannot be found. "
-            f"{REPAIR} Then add or crawl those pages again."
-        )
-
-    def _damaged_whoosh_file(self, view: View) -> str | None:
-        for entry in view.commit.entries:
-            if not self._store.has_sound_whoosh_file(entry):
-                path = self._store.whoosh_path(entry.name)
-                return f"{path} is damaged or missing. Searching goes on from its arrays. {REPAIR}"
-        return None

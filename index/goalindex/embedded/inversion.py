@@ -1,16 +1,19 @@
-"""A token stream turned inside out: for each term, where it stands and how much it counts."""
+"""Inverting a token stream: for each term, its positions, its pages and its frequencies."""
 
 from typing import NamedTuple
 
 import numpy as np
 from whoosh.util.numeric import byte_to_length, length_to_byte
 
-from goalindex.analysis import BREAK, is_unspaced, pair
+from goalindex.analysis import pair
 from goalindex.embedded.lookups import group_starts
-from goalindex.scoring import PART_WEIGHTS, PARTS
+from goalindex.pages import FIELDS
+from goalindex.ranking import FIELD_WEIGHTS
 from goalindex.tokens import Stream, common_count, compact
 from goaltext.arrays import Array
+from goaltext.text import BREAK, is_unspaced
 
+_TITLE = FIELDS.index("title")
 _MAX_COUNT = 0xFFFF
 _LENGTHS = np.array([byte_to_length(byte) for byte in range(256)])
 
@@ -21,45 +24,53 @@ class Inversion(NamedTuple):
     position_starts: Array
     """Term t stands at `positions[position_starts[t] : position_starts[t + 1]]`."""
     pages: Array
-    shapes: Array
+    impacts: Array
     page_starts: Array
-    """Likewise the pages that hold each term and, beside each page, the posting's shape."""
+    """Likewise the pages that hold each term and, beside each page, the posting's impact."""
     counts: Array
     lengths: Array
-    """By shape, for title and text: the term's weighted count, and the field's rounded length.
+    """By impact, for title and text: the term's weighted count, and the rounded length.
 
-    They are all that BM25F asks of a posting, and few postings differ in them. So a commit
-    scores each shape once, and a search only looks scores up.
+    As in Lucene, an impact is all that BM25F asks of a posting. Few postings differ in it, so a
+    commit scores each impact once, and a search only looks scores up.
     """
-    page_lengths: Array
-    """By page, for title and text: how many tokens it has."""
+    field_lengths: Array
+    """By page and field: how many tokens it has."""
 
 
 def invert(stream: Stream) -> Inversion:
     terms, term_at, positions = _occurrences(stream)
-    parts = np.arange(len(stream.bounds) - 1, dtype=np.uint32)
-    part_at = np.repeat(parts, np.diff(stream.bounds))[positions]
-    page_at, kind_at = part_at // PARTS, (part_at % PARTS).astype(np.uint8)
-    del part_at
+    texts = np.arange(len(stream.bounds) - 1, dtype=np.uint32)
+    page_at, field_at = np.divmod(np.repeat(texts, np.diff(stream.bounds))[positions], len(FIELDS))
+    field_at = field_at.astype(np.uint8)
+
     is_first = np.ones(len(positions), bool)
     is_first[1:] = (term_at[1:] != term_at[:-1]) | (page_at[1:] != page_at[:-1])
     firsts = np.flatnonzero(is_first)
     pages = page_at[firsts]
-    in_title = np.add.reduceat(kind_at == 0, firsts, dtype=np.uint32)
-    in_text = np.add.reduceat(np.array(PART_WEIGHTS, np.uint8)[kind_at], firsts, dtype=np.uint32)
-    page_lengths = _page_lengths(stream)
-    shapes, counts, lengths = _shapes(in_title, in_text, pages, page_lengths)
+    weights = np.array([FIELD_WEIGHTS[field] for field in FIELDS], np.uint8)
+    in_title = np.add.reduceat(field_at == _TITLE, firsts, dtype=np.uint32)
+    in_text = np.add.reduceat(weights[field_at], firsts, dtype=np.uint32)
+    field_lengths = np.add.reduceat(stream.tokens != 0, stream.bounds[:-1], dtype=np.uint32)
+    field_lengths = field_lengths.reshape(-1, len(FIELDS))
+    page_lengths = scored_lengths(field_lengths)
+    impacts, counts, lengths = _impacts(in_title, in_text, pages, page_lengths)
     return Inversion(
         terms=terms,
         positions=positions,
         position_starts=group_starts(term_at, len(terms)),
         pages=pages,
-        shapes=shapes,
+        impacts=impacts,
         page_starts=group_starts(term_at[firsts], len(terms)),
         counts=counts,
         lengths=lengths,
-        page_lengths=page_lengths,
+        field_lengths=field_lengths,
     )
+
+
+def scored_lengths(field_lengths: Array) -> Array:
+    """By page, the lengths of the two texts that BM25F scores: the title, and the whole."""
+    return np.column_stack([field_lengths[:, _TITLE], field_lengths.sum(axis=1)])
 
 
 def _occurrences(stream: Stream) -> tuple[list[str], Array, Array]:
@@ -95,13 +106,7 @@ def _pairs(stream: Stream) -> tuple[list[str], Array, Array]:
     return pairs, pair_at, positions
 
 
-def _page_lengths(stream: Stream) -> Array:
-    words = np.add.reduceat(stream.tokens != 0, stream.bounds[:-1], dtype=np.uint32)
-    by_part = words.reshape(-1, PARTS)
-    return np.column_stack([by_part[:, 0], by_part.sum(axis=1)])
-
-
-def _shapes(
+def _impacts(
     in_title: Array, in_text: Array, pages: Array, page_lengths: Array
 ) -> tuple[Array, Array, Array]:
     # Lengths are rounded to a byte just as Whoosh rounds them.
@@ -109,6 +114,6 @@ def _shapes(
     columns = np.empty((len(pages), 4), np.uint16)
     columns[:, 0], columns[:, 1] = np.minimum(in_title, _MAX_COUNT), np.minimum(in_text, _MAX_COUNT)
     columns[:, 2:] = rounded[pages]
-    distinct, shapes = np.unique(columns.view(np.uint64).reshape(-1), return_inverse=True)
+    distinct, impacts = np.unique(columns.view(np.uint64).reshape(-1), return_inverse=True)
     columns = distinct.view(np.uint16).reshape(-1, 4)
-    return compact(shapes), columns[:, :2], _LENGTHS[columns[:, 2:]].astype(np.float32)
+    return compact(impacts), columns[:, :2], _LENGTHS[columns[:, 2:]].astype(np.float32)

@@ -31,15 +31,15 @@ class Postings:
 class TermPostings(Postings):
     """The pages that hold a term. Only those whose scores are asked for are scored."""
 
-    __slots__ = ("_impacts", "_shapes", "rarity")
+    __slots__ = ("_impact_scores", "_impacts", "idf")
 
-    def __init__(self, pages: Array, shapes: Array, impacts: Array) -> None:
-        self.pages, self._shapes, self._impacts = pages, shapes, impacts
-        self.rarity = 1.0
+    def __init__(self, pages: Array, impacts: Array, impact_scores: Array) -> None:
+        self.pages, self._impacts, self._impact_scores = pages, impacts, impact_scores
+        self.idf = 1.0
 
     def scores(self, at: Array | None = None) -> Array:
-        scores = self._impacts.take(self._shapes if at is None else self._shapes.take(at))
-        scores *= self.rarity
+        scores = self._impact_scores.take(self._impacts if at is None else self._impacts.take(at))
+        scores *= self.idf
         return scores
 
 

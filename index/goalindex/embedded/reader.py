@@ -1,92 +1,111 @@
 """Keeps a searcher on the latest commit, whichever process made it."""
 
-import math
 import threading
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
 from time import monotonic
 from typing import NamedTuple
 
-from goalindex.analysis import analyzer_for
-from goalindex.embedded.commit import FILE_NAME, Commit
+from filelock import FileLock
+
+from goalindex.analysis import Analyzer, analyzer_for
 from goalindex.embedded.searcher import Searcher
-from goalindex.embedded.segment import Segment
-from goalindex.embedded.store import Store
+from goalindex.embedded.segment import ARRAYS_VERSION, Segment, analyse
+from goalindex.embedded.whoosh_store import Commit, SegmentMeta, WhooshStore
 from goaltext import StorageError
-from goaltext.arrays import Stamp, stamp
+from goaltext.arrays import Stamp, read_arrays, stamp, write_arrays
 
 _FILE_CHECK_SECONDS = 1.0
 
 
 class View(NamedTuple):
     commit: Commit
-    commit_stamp: Stamp
     segments: dict[str, Segment]
-    """By name. One whose two files are both lost is absent."""
-    stamps: dict[str, Stamp]
-    """Of each segment's arrays."""
+    """By name. One that is lost is absent."""
     searcher: Searcher
+    toc: str
+    toc_stamp: Stamp
+    stamps: dict[Path, Stamp]
+    """Of each segment's arrays."""
 
 
 class Reader:
-    def __init__(self, store: Store, language: str) -> None:
+    def __init__(self, store: WhooshStore, language: str) -> None:
         self._store, self._language = store, language
-        self._commit_path = str(store.folder / FILE_NAME)
         self._view: View | None = None
         self._next_file_check = 0.0
         self._opening = threading.Lock()
 
     def view(self) -> View:
+        """Cheap enough for every search: a commit deletes the table of contents before it."""
         view = self._view
-        if view is None or view.commit_stamp != stamp(self._commit_path):
+        if not (view and view.toc_stamp and view.toc_stamp == stamp(view.toc)):
             return self.fresh_view()
         for segment in view.segments.values():
             if segment.is_cut_short():
                 return self.fresh_view()
-        return view if monotonic() < self._next_file_check else self._checked(view)
+        if monotonic() > self._next_file_check:
+            self._next_file_check = monotonic() + _FILE_CHECK_SECONDS
+            if self._is_stale(view, tolerate_deleted=True):
+                return self.fresh_view()
+        return view
 
     def fresh_view(self) -> View:
         """The view, once every file behind it has been found unchanged or opened again."""
-        with self._opening:
+        with self._opening, translating(self._store.folder):
             while self._view is None or self._is_stale(self._view):
                 self._view = self._open(self._view)
-            self._next_file_check = monotonic() + _FILE_CHECK_SECONDS
             return self._view
 
-    def _checked(self, view: View) -> View:
-        if self._changed_stamps(view) != {None}:
-            return self.fresh_view()
-        # A deleted file stays mapped, so searching can go on while it is made anew.
-        self._next_file_check = math.inf
-        threading.Thread(target=self._refresh, name="goalindex-rebuild").start()
-        return view
-
-    def _refresh(self) -> None:
-        try:
-            with suppress(StorageError):  # `Index.problem` tells of it
-                self.fresh_view()
-        finally:
-            self._next_file_check = monotonic() + _FILE_CHECK_SECONDS
-
-    def _is_stale(self, view: View) -> bool:
-        return bool(self._changed_stamps(view)) or stamp(self._commit_path) != view.commit_stamp
-
-    def _changed_stamps(self, view: View) -> set[Stamp]:
-        return {new for name, old in view.stamps.items() if (new := self._stamp(name)) != old}
+    def _is_stale(self, view: View, tolerate_deleted: bool = False) -> bool:
+        """Deleted arrays stay mapped, so a search need not wait for them to be rebuilt."""
+        changed = {new for path, old in view.stamps.items() if (new := stamp(path)) != old}
+        return (
+            bool(changed - {None} if tolerate_deleted else changed)
+            or self._store.generation() != view.commit.generation
+            or stamp(view.toc) != view.toc_stamp
+        )
 
     def _open(self, old: View | None) -> View:
-        commit_stamp = stamp(self._commit_path)
-        commit = self._store.latest(self._language)
-        analyzer = analyzer_for(commit.language if commit.entries else self._language)
+        commit = self._store.latest()
+        toc = str(self._store.toc_path(commit.generation))
+        toc_stamp, analyzer = stamp(toc), analyzer_for(commit.language or self._language)
         segments, stamps = {}, {}
-        for entry in commit.entries:
-            name = entry.name
-            if old and name in old.segments and old.stamps[name] == self._stamp(name):
-                segments[name] = old.segments[name]
-            elif segment := self._store.open(entry, analyzer):
-                segments[name] = segment
-            stamps[name] = self._stamp(name)
-        usable = [(segments[e.name], e.removed) for e in commit.entries if e.name in segments]
-        return View(commit, commit_stamp, segments, stamps, Searcher(usable, analyzer))
+        for meta in commit.segments:
+            path = self._store.path(meta, ".arrays")
+            if old and meta.name in old.segments and old.stamps[path] == stamp(path):
+                segments[meta.name] = old.segments[meta.name]
+            elif segment := _cached(path) or self._rebuilt(meta, path, analyzer):
+                segments[meta.name] = segment
+            stamps[path] = stamp(path)
+        usable = [(segments[m.name], m.deleted) for m in commit.segments if m.name in segments]
+        return View(commit, segments, Searcher(usable, analyzer), toc, toc_stamp, stamps)
 
-    def _stamp(self, name: str) -> Stamp:
-        return stamp(self._store.arrays_path(name))
+    def _rebuilt(self, meta: SegmentMeta, path: Path, analyzer: Analyzer) -> Segment | None:
+        """The one repair: arrays are made anew from their Whoosh segment, unless that is gone."""
+        # Of several workers, one does the work and the rest find it done.
+        with FileLock(self._store.folder / "rebuild.lock"), suppress(FileNotFoundError):
+            if (segment := _cached(path)) or not self._store.is_sound(meta):
+                return segment
+            facts, arrays = Segment.pack(analyse(self._store.read_segment(meta), analyzer))
+            with suppress(OSError):  # on a full disk, search from memory
+                write_arrays(path, ARRAYS_VERSION, facts, arrays)
+            return _cached(path) or Segment(facts, arrays)
+        return None  # a writer has merged it away meanwhile
+
+
+@contextmanager
+def translating(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        cause = error.strerror or error
+        raise StorageError(f"The index at {folder} cannot be used: {cause}.") from error
+
+
+def _cached(path: Path) -> Segment | None:
+    try:
+        return Segment(*read_arrays(path, ARRAYS_VERSION))
+    except StorageError:
+        return None

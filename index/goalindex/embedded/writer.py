@@ -1,87 +1,139 @@
-"""Changes to the index. Segments are written beside the live ones, and then one rename commits."""
+"""Changes to the index. Segments are written beside the live ones, and then Whoosh commits."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
+import os
+import sys
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from copy import deepcopy
+from pathlib import Path
 
-from msgspec.structs import replace
+from filelock import FileLock, Timeout
 
 from goalindex.analysis import Analyzer
-from goalindex.embedded.commit import Commit, Entry
-from goalindex.embedded.merging import batches, to_merge
-from goalindex.embedded.segment import Segment
-from goalindex.embedded.store import Store
-from goalindex.model import Page
+from goalindex.embedded.segment import ARRAYS_VERSION, Segment, analyse, bulk_of
+from goalindex.embedded.whoosh_store import INDEX_NAME, SegmentMeta, WhooshStore
+from goalindex.pages import Page, sort_key
 from goaltext import StorageError
+from goaltext.arrays import read_arrays, write_arrays
+
+MAX_BULK = 100_000_000
+"""Bounds the memory that writing a segment takes."""
+
+_MAX_MERGED_BULK = 40_000_000  # a merge may run inside a crawl, which needs memory too
+_GROWTH = 4
 
 
 class Writer:
     """For use under the write lock. Nothing shows until `commit`."""
 
     def __init__(
-        self, store: Store, commit: Commit, segments: Mapping[str, Segment], analyzer: Analyzer
+        self,
+        store: WhooshStore,
+        analyzer: Analyzer,
+        metas: Iterable[SegmentMeta] = (),
+        segments: Mapping[str, Segment] | None = None,
     ) -> None:
         self._store, self._analyzer = store, analyzer
-        self._generation = commit.generation
-        self._entries = {entry.name: entry for entry in commit.entries}
-        self._segments = dict(segments)
+        self._metas = {meta.name: deepcopy(meta) for meta in metas}
+        self._segments = dict(segments or {})
 
     def add(self, pages: Iterable[Page]) -> int:
         """Add or replace tidy `pages`, and say how many URLs they have."""
         added: set[str] = set()
-        for batch in batches(pages):
+        for batch in _batches(pages):
             urls = [page.url for page in batch]
             self.remove(urls)
-            entry = self._store.write(batch, self._analyzer)
-            self._entries[entry.name] = entry
-            self._segments[entry.name] = self._store.read(entry.name)
+            self._write(batch)
             added.update(urls)
             batch.clear()  # before the next is read
         return len(added)
 
     def remove(self, urls: Sequence[str]) -> int:
-        count = 0
+        removed = 0
         for name, segment in self._segments.items():
-            entry = self._entries[name]
-            found = {page for page in map(segment.urls.find, urls) if page is not None}
-            self._entries[name] = replace(entry, removed=tuple(sorted(found.union(entry.removed))))
-            count += entry.count - self._entries[name].count
-        return count
+            meta = self._metas[name]
+            before = meta.count
+            for page in map(segment.urls.find, urls):
+                if page is not None:
+                    meta.record.delete_document(segment.documents.item(page))
+            removed += before - meta.count
+        return removed
 
-    def rewrite(self, entries: Sequence[Entry]) -> int:
+    def rewrite(self, names: Sequence[str]) -> int:
         """Put new segments in the place of these, and say how many of their pages were lost."""
-        sources = [(self._entries.pop(e.name), self._segments.pop(e.name, None)) for e in entries]
+        old = [(self._metas.pop(name), self._segments.pop(name, None)) for name in names]
         kept = self.add(
-            page for entry, segment in sources if segment for page in segment.pages(entry.removed)
+            page for meta, segment in old if segment for page in segment.pages(meta.deleted)
         )
-        return sum(entry.count for entry in entries) - kept
+        return sum(meta.count for meta, _ in old) - kept
 
     def commit(self) -> None:
-        self._generation += 1
-        entries = tuple(entry for entry in self._entries.values() if entry.count)
-        self._store.publish(Commit(self._analyzer.language, entries, self._generation))
+        in_use = [meta for meta in self._metas.values() if meta.count]
+        self._store.commit(in_use, self._analyzer.language)
 
     def merge(self) -> None:
         """Merge what is due. That can wait for a later writer if there is no room for it now."""
-        usable = [self._entries[name] for name in self._segments if self._entries[name].count]
-        if due := to_merge(usable):
+        if due := self._due_for_merging():
             with suppress(OSError, StorageError):
                 self.rewrite(due)
                 self.commit()
 
+    def _write(self, batch: Sequence[Page]) -> None:
+        analysed = analyse(batch, self._analyzer)
+        meta = self._store.write_segment(analysed)
+        path = self._store.path(meta, ".arrays")
+        write_arrays(path, ARRAYS_VERSION, *Segment.pack(analysed))
+        self._metas[meta.name] = meta
+        self._segments[meta.name] = Segment(*read_arrays(path, ARRAYS_VERSION))
 
-def salvage(store: Store, analyzer: Analyzer) -> None:
-    """With no commit to go by, keep the newest page of each URL. Removed pages may return."""
-    files = [*store.folder.glob("MAIN_*.seg"), *store.folder.glob("MAIN_*.arrays")]
-    names = dict.fromkeys(
-        path.stem for path in sorted(files, key=lambda path: path.stat().st_mtime)
-    )
+    def _due_for_merging(self) -> list[str]:
+        """A logarithmic merge policy, since every search visits every segment.
+
+        Each segment must be several times the size of all the smaller ones together. One that
+        has lost a third of its pages is rewritten too.
+        """
+        shares = {name: self._metas[name].count / s.size for name, s in self._segments.items()}
+        bulks = {name: self._segments[name].bulk * share for name, share in shares.items() if share}
+        by_size = sorted(bulks, key=bulks.__getitem__)
+        chosen, smaller = 0, 0.0
+        for number, name in enumerate(by_size, 1):
+            if bulks[name] < _GROWTH * smaller and smaller + bulks[name] < _MAX_MERGED_BULK:
+                chosen = number
+            smaller += bulks[name]
+        return by_size[:chosen] or [name for name in bulks if shares[name] < 2 / 3]
+
+
+@contextmanager
+def write_lock(folder: Path, wait_seconds: float) -> Iterator[None]:
+    """One writer at a time, Whoosh's own included. The lock goes when its holder dies."""
+    folder.mkdir(parents=True, exist_ok=True)
+    lock, note = FileLock(folder / f"{INDEX_NAME}_WRITELOCK"), folder / "write.holder"
     try:
-        segments = [store.read(name) for name in names]
-    except StorageError as error:
+        lock.acquire(timeout=wait_seconds, poll_interval=0.01)
+    except Timeout as error:
+        holder = note.read_text(errors="replace") if note.exists() else "another process"
         raise StorageError(
-            f"{error} With commit.json lost as well, the index is past repair. "
-            f"Restore a backup, or delete {store.folder} and add the pages again."
+            f"The index at {folder} is being written by {holder}, which did not finish "
+            f"within {wait_seconds:g} seconds. Try again when it has."
         ) from error
-    writer = Writer(store, Commit(analyzer.language), {}, analyzer)
-    writer.add(page for segment in segments for page in segment.pages())
-    writer.commit()
+    try:
+        with suppress(OSError):
+            note.write_text(f"process {os.getpid()} ({Path(sys.argv[0]).name})", errors="replace")
+        yield
+    finally:
+        lock.release()
+
+
+def _batches(pages: Iterable[Page]) -> Iterator[list[Page]]:
+    """`pages` in batches that each make a segment: sorted, and with the last page of each URL."""
+    remaining = iter(pages)
+    while True:
+        batch: dict[str, Page] = {}
+        bulk = 0
+        for page in remaining:
+            batch[page.url] = page
+            if (bulk := bulk + bulk_of(page)) >= MAX_BULK:
+                break
+        if not batch:
+            return
+        yield [batch.pop(url) for url in sorted(sorted(batch), key=sort_key)]

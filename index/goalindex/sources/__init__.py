@@ -4,7 +4,7 @@ import logging
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from goalindex.model import Page
+from goalindex.pages import Page
 from goalindex.sources.folders import documents_in, is_document, read_file
 from goalindex.sources.records import read_records
 from goaltext import InputError, canonical_url

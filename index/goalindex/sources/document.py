@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from itertools import accumulate
 
-from goalindex.model import Page
+from goalindex.pages import Page
 
 MAX_DOCUMENT_MEGABYTES = 50
 MAX_BODY_CHARACTERS = 5_000_000

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from urllib.parse import quote, urljoin
 
-from goalindex.model import Page
+from goalindex.pages import Page
 from goalindex.sources.document import MAX_DOCUMENT_MEGABYTES, Document
 from goalindex.sources.extraction import extract
 from goalindex.sources.formats import MEDIA_TYPES

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import urljoin
 
-from goalindex.model import Page
+from goalindex.pages import Page
 from goalindex.sources.document import Document, one_line, tidy
 from goalindex.sources.extraction import extract
 from goaltext import InputError, canonical_url

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from goaltext.arrays import Array, Strings
-from goaltext.folding import strip_accents
+from goaltext.text import strip_accents
 
 _WIDTH = 24
 _HEAD = 8

@@ -18,7 +18,7 @@ from goalsuggest.strategies.wording import (
     spelling,
 )
 from goaltext import Scope, parse
-from goaltext.folding import strip_accents
+from goaltext.text import strip_accents
 
 MAX_COMPLETIONS = 8
 _CANDIDATES = 24

@@ -7,7 +7,7 @@ from functools import lru_cache
 from rapidfuzz.distance import OSA
 
 from goaltext import words
-from goaltext.folding import UNSPACED
+from goaltext.text import UNSPACED
 
 _REMEMBERED = 20_000
 _OPENING = 3

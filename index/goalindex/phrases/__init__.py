@@ -1,1 +1,0 @@
-"""Phrases from titles and headings, which suggest and complete before anyone has clicked."""

@@ -1,0 +1,65 @@
+"""The one tokeniser: where words begin and end, and when two spellings are the same word."""
+
+import re
+import unicodedata
+
+# Scripts written without spaces: Hangul, kana and Han.
+CJK = (
+    "\u1100-\u11ff\u3005-\u3007\u3041-\u309f\u30a1-\u30fa\u30fc-\u30ff\u3130-\u318f"
+    "\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\uf900-\ufaff\U00020000-\U0003134f"
+)
+# With half-width kana, and the letters of Thai, Lao, Burmese and Khmer.
+UNSPACED = CJK + "\uff66-\uff9d\u0e01-\u0e30\u0e32\u0e40-\u0e46\u0e81-\u0eb0\u0eb2"
+UNSPACED += "\u0ec0-\u0ec6\u1000-\u102a\u1780-\u17b3"
+# Vowel signs and the like, which belong to the word before them.
+MARKS = "".join(c for c in map(chr, range(0x300, 0x1E00)) if unicodedata.category(c)[0] == "M")
+BREAK = "\x1f"
+"""A token that no query holds, so that no phrase matches across it."""
+
+# Soft hyphens, joiners, and the optional vowel signs of Hebrew and Arabic.
+_SILENT = "\u00ad\u200c\u200d\u2060\u0591-\u05bd\u05bf\u05c1\u05c2\u05c7\u064b-\u065f\u0670"
+_MARK = f"[{MARKS}{_SILENT}\uff9e\uff9f\u0e33\u0eb3]"
+_LETTER = rf"[^\W_{UNSPACED}]"
+_REST_OF_AM = "(?<=[\u0e4d\u0ecd])[\u0e32\u0eb2]"  # NFKC splits this Thai and Lao vowel in two
+
+TOKEN = re.compile(
+    rf"""(?=[^\n\ -/])                                # a quick way past most spaces and punctuation
+       ( [a-zA-Z0-9]++ (?![+\#'\x80-\U0010ffff])      # and through most words
+       | {_LETTER} (?: \+\+ | \#(?!{_LETTER}) )       # C++ and C#
+       | {_LETTER}++ (?:{_MARK}++ {_LETTER}*+)*+ (?:['’][sS](?!\w))?
+       | [{UNSPACED}] {_MARK}*+ (?:{_REST_OF_AM})?
+       | {BREAK} )""",
+    re.VERBOSE,
+)
+is_unspaced = re.compile(f"[{UNSPACED}]").match
+
+_UNSAID = re.compile(f"[{_SILENT}]|['’]s$")
+_PLAIN_LETTERS = str.maketrans(
+    {"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe", "ς": "σ"}
+)
+_ACCENT = re.compile("[\u0300-\u036f]")
+
+
+def fold(text: str) -> str:
+    """`text` with Unicode form, case and spacing folded. It is still fit to show."""
+    return " ".join(unicodedata.normalize("NFKC", text).lower().split())
+
+
+def strip_accents(text: str) -> str:
+    if text.isascii():
+        return text
+    return unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFD", text)))
+
+
+def plain(token: str) -> str:
+    """`token` without case, accents or a possessive ending."""
+    if token.isascii():
+        return token.lower().removesuffix("'s")
+    folded = _UNSAID.sub("", unicodedata.normalize("NFKC", token).casefold())
+    # Russian й is a letter of its own, on which the stemmer's rules depend.
+    return "й".join(map(strip_accents, folded.translate(_PLAIN_LETTERS).split("й")))
+
+
+def words(text: str) -> list[str]:
+    """The plain form of each token. In a script without spaces, that is each character."""
+    return [plain(token) for token in TOKEN.findall(text)]
