@@ -8,9 +8,9 @@ from tempfile import TemporaryDirectory
 from bench.logs import END
 from bench.rows import Row
 from goalsuggest import Suggester
+from goalsuggest.model.snapshot import hot_queries
 from goalsuggest.replay import days
 from goalsuggest.simulation import Interest, record, simulate
-from goalsuggest.strategies.trends import hot_queries
 
 DAY = 86_400
 HISTORY_DAYS, TESTED_DAYS = 41, 30

@@ -14,7 +14,7 @@ from bench import corpora, logs
 from bench.rows import Row, seconds
 from goalsuggest import Suggester
 from goalsuggest.log.schema import queries
-from goalsuggest.recompute.columns import Position, Reader, position
+from goalsuggest.model.reading import Position, Reader, position
 from goalsuggest.simulation import record, simulate
 
 NEW_TRAFFIC_SECONDS = 300
@@ -44,7 +44,7 @@ import sys
 from goalsuggest import Settings
 from goalsuggest.jobs import Runs
 from goalsuggest.log import Database
-from goalsuggest.recompute.run import recompute
+from goalsuggest.model.recompute import recompute
 database = Database(sys.argv[1])
 recompute(database, Runs(database), lambda: int(sys.argv[2]), Settings())
 print(open("/proc/self/status").read().partition("VmHWM:")[2].split()[0])
@@ -76,7 +76,7 @@ def measure(work: Path, quick: bool) -> Iterator[Row]:
 
 def _peer(suggester: Suggester) -> duckdb.DuckDBPyConnection:
     with suggester.database.reading() as connection:
-        log = Reader(connection, Position(), position(connection)).arrivals(logs.END, 0)
+        log = Reader(connection, Position(), position(connection)).rows(logs.END, 0)
     peer = duckdb.connect()
     peer.execute("SET enable_progress_bar = false")
     peer.register("log", {name: log.clicks[name] for name in ("query", "page", "visitor")})

@@ -15,11 +15,11 @@ from sqlalchemy import func, select
 
 from goalindex import Page
 from goalindex.crawl import tables as crawl
+from goalstore.scratch import scratch_folder
 from goalsuggest import controls
 from goalsuggest.log import Database, schema
 from goaltext import InputError, StorageError
 from goaltext.errors import other_format
-from goaltext.scratch import scratch_folder
 from searchapp import password, settings
 from searchapp.copying import Counts, Progress, copy_pages, copy_tables, holds_data
 from searchapp.installation import Installation

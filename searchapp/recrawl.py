@@ -7,13 +7,14 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from goalsuggest.jobs import Job, Run
+from goaltext.units import DAY
 from searchapp.installation import Installation
 
 if TYPE_CHECKING:
     from goalindex.crawl.crawler import Crawler, CrawlReport
 
 JOB = "crawl"
-LIMIT_SECONDS = 86_400
+LIMIT_SECONDS = DAY
 """A crawl that takes longer is ended, and the next one takes up where it stopped."""
 WAIT_SECONDS = 600
 

@@ -5,7 +5,7 @@ from math import log
 
 import numpy as np
 
-from goaltext.arrays import Array
+from goalstore.arrays import Array
 
 K1 = 1.2
 B = 0.75

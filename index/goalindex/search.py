@@ -15,8 +15,8 @@ from goalindex.analysis import Analyzer, analyzer_for
 from goalindex.pages import Filters, Page, stored_url
 from goalindex.query import NO_FILTERS, Phrase, Plan, exact_plan, partial_plan
 from goalindex.ranking import rerank
+from goalstore.arrays import Array
 from goaltext import InputError, Query, StorageError, parse
-from goaltext.arrays import Array
 
 REPAIR = "Run `goalsearch reindex`."
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from html import escape
 from typing import NamedTuple
 
-from goaltext.arrays import Array
+from goalstore.arrays import Array
 
 ELLIPSIS = "…"
 SNIPPET_BYTES = 220

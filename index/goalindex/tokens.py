@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from goalindex.analysis import Analyzer
-from goaltext.arrays import Array
+from goalstore.arrays import Array
 from goaltext.text import BREAK, TOKEN
 
 LEAST_COMMON_COUNT = 1000

@@ -3,9 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from goalsuggest.advice import Advice, Destination, Suggestion
-from goalsuggest.catalog import Catalog
 from goalsuggest.settings import Settings
+from goalsuggest.types import Advice, Catalog, Destination, Suggestion
 
 if TYPE_CHECKING:
     from goalsuggest.suggester import Suggester

@@ -24,8 +24,8 @@ from sqlalchemy import (
     select,
 )
 
+from goalstore.refreshing import Refresher
 from goalsuggest.log.database import Database
-from goaltext.refreshing import Refresher
 
 TRUSTED_SECONDS = 0.25
 PATIENCE_SECONDS = 0.25

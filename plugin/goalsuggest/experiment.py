@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from sqlalchemy import insert, select, update
 
-from goalsuggest.advice import Strategy
 from goalsuggest.controls import RUNNING, controls_of, experiments
 from goalsuggest.log import Database, fingerprint
+from goalsuggest.types import Strategy
 from goaltext import InputError
 
 

@@ -8,29 +8,28 @@ from typing import NamedTuple
 
 import numpy as np
 
-from goalsuggest.advice import STRATEGIES, Strategy
+from goalstore.arrays import Array
+from goalstore.lists import unpair
 from goalsuggest.log import Database
-from goalsuggest.recompute.building import build_snapshot
-from goalsuggest.recompute.columns import Position, Reader, first_search_time, position, read_seeds
-from goalsuggest.recompute.ledger import Ledger
-from goalsuggest.recompute.windows import DAY, Windows
+from goalsuggest.model.events import Events, Windows
+from goalsuggest.model.reading import Position, Reader, first_search_time, position, read_seeds
+from goalsuggest.model.snapshot import Snapshot, build_snapshot
 from goalsuggest.reports.intervals import Interval, Rate
 from goalsuggest.rules import Rules
 from goalsuggest.settings import Settings
-from goalsuggest.snapshot.lists import unpair
-from goalsuggest.snapshot.snapshot import Snapshot
-from goalsuggest.strategies.advising import advise
-from goalsuggest.strategies.published import most_clicked
-from goalsuggest.strategies.shortlist import Shortlist
+from goalsuggest.suggest.advise import advise
+from goalsuggest.suggest.context import Context
+from goalsuggest.suggest.published import most_clicked
+from goalsuggest.types import STRATEGIES, Strategy
 from goaltext import InputError, parse
-from goaltext.arrays import Array
+from goaltext.units import DAY
 
 GROUPS = ("all", "hot", "navigational", "other", "frequent", "rare", "unseen")
 
 _FREQUENT_SEARCHES = 10
 
 
-class Outcome(NamedTuple):
+class QueryDay(NamedTuple):
     """How one strategy served one query on one day."""
 
     strategy: Strategy
@@ -62,9 +61,9 @@ def replay(
     strategies: Sequence[Strategy] = STRATEGIES,
 ) -> list[Score]:
     """Score each strategy over the UTC days from `first` to `last`, by default the log's end."""
-    by_group: dict[tuple[Strategy, str], list[Outcome]] = defaultdict(list)
-    for ledger, snapshot, midnight in days(database, settings, first, last):
-        for outcome in _test_day(ledger, snapshot, midnight, settings, strategies):
+    by_group: dict[tuple[Strategy, str], list[QueryDay]] = defaultdict(list)
+    for events, snapshot, midnight in days(database, settings, first, last):
+        for outcome in _test_day(events, snapshot, midnight, settings, strategies):
             for group in outcome.groups:
                 by_group[outcome.strategy, group].append(outcome)
     if not by_group:
@@ -75,30 +74,30 @@ def replay(
 
 def days(
     database: Database, settings: Settings, first: date, last: date | None
-) -> Iterator[tuple[Ledger, Snapshot, int]]:
+) -> Iterator[tuple[Events, Snapshot, int]]:
     """For each day with searches: the events, a snapshot of all before it, and its midnight."""
     start = max(_midnight(first), DAY)
     with database.reading() as connection:
         reader = Reader(connection, Position(), position(connection))
-        ledger = Ledger.of(reader.arrivals(*Windows.ending(start - 1, settings).needed_since))
+        events = Events.of(reader.rows(*Windows.ending(start - 1, settings).needed_since))
         log_start, seeds = first_search_time(connection) or start, read_seeds(connection)
-    marked_at = 0
-    for midnight in (np.unique(ledger.searches.time // DAY) * DAY).tolist():
+    flagged_at = 0
+    for midnight in (np.unique(events.searches.time // DAY) * DAY).tolist():
         if midnight >= start and (last is None or midnight <= _midnight(last)):
-            ledger = ledger.marked(midnight - 1, ledger.clicks_between(marked_at, midnight - 1))
-            marked_at, windows = midnight - 1, Windows.ending(midnight - 1, settings)
-            yield ledger, build_snapshot(ledger, windows, log_start, seeds, settings), midnight
+            events = events.flagged(midnight - 1, events.clicks_between(flagged_at, midnight - 1))
+            flagged_at, windows = midnight - 1, Windows.ending(midnight - 1, settings)
+            yield events, build_snapshot(events, windows, log_start, seeds, settings), midnight
 
 
 def _test_day(
-    ledger: Ledger,
+    events: Events,
     snapshot: Snapshot,
     midnight: int,
     settings: Settings,
     strategies: Sequence[Strategy],
-) -> Iterator[Outcome]:
-    clicked = _pages_clicked(ledger, midnight)
-    searched = ledger.searches.query[ledger.searches.time // DAY == midnight // DAY]
+) -> Iterator[QueryDay]:
+    clicked = _pages_clicked(events, midnight)
+    searched = events.searches.query[events.searches.time // DAY == midnight // DAY]
     for query, searches in Counter(searched.tolist()).items():
         if not (text := snapshot.queries[query]):
             continue
@@ -106,19 +105,17 @@ def _test_day(
         needs = clicked[query]
         del needs[_destination(snapshot, query)]
         for strategy in strategies:
-            shown = advise(
-                Shortlist(parse(text), snapshot, settings, Rules()), strategy
-            ).suggestions
+            shown = advise(Context(parse(text), snapshot, settings, Rules()), strategy).suggestions
             offered = {_destination(snapshot, snapshot.find(s.logged_as or s.query)) for s in shown}
             rescued = sum(needs[page] for page in offered)
-            yield Outcome(strategy, groups, query, searches, len(shown), needs.total(), rescued)
+            yield QueryDay(strategy, groups, query, searches, len(shown), needs.total(), rescued)
 
 
-def _pages_clicked(ledger: Ledger, midnight: int) -> dict[int, Counter[int | None]]:
-    clicks = ledger.clicks
+def _pages_clicked(events: Events, midnight: int) -> dict[int, Counter[int | None]]:
+    clicks = events.clicks
     edges = clicks.edge[clicks.typed & (clicks.searched // DAY == midnight // DAY)]
     clicked: dict[int, Counter[int | None]] = defaultdict(Counter)
-    for query, page in np.column_stack(unpair(ledger.edges[edges])).tolist():
+    for query, page in np.column_stack(unpair(events.edges[edges])).tolist():
         clicked[query][page] += 1
     return clicked
 
@@ -134,7 +131,7 @@ def _familiarity(snapshot: Snapshot, query: int) -> str:
     return "frequent" if searches >= _FREQUENT_SEARCHES else "rare" if searches else "unseen"
 
 
-def _score(strategy: Strategy, group: str, outcomes: Sequence[Outcome]) -> Score:
+def _score(strategy: Strategy, group: str, outcomes: Sequence[QueryDay]) -> Score:
     query, searches, suggestions, needing_help, rescued = np.array([o[2:] for o in outcomes]).T
     _, cluster = np.unique(query, return_inverse=True)
 

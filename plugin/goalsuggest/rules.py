@@ -6,13 +6,13 @@ import time
 from calendar import timegm
 from collections.abc import Callable, Iterable, Sequence
 from datetime import date
-from operator import contains
 from typing import Literal, NamedTuple
 
 from sqlalchemy import delete, insert, select
 
 from goalsuggest.controls import Copy, controls_of, rules
 from goalsuggest.log.database import Database
+from goalsuggest.model.wording import without_plural
 from goaltext import InputError, canonical_url, fold, parse, words
 from goaltext.text import MARKS, UNSPACED
 
@@ -38,7 +38,7 @@ class Rules:
     """The rules in force at one moment."""
 
     def __init__(self, in_force: Iterable[Rule] = ()) -> None:
-        self._blocked: dict[str, list[list[set[str]]]] = {}  # by each form of the first word
+        self._blocked: dict[str, list[tuple[str, ...]]] = {}  # by the first word, less any plural
         self._suggestions: dict[str, list[str]] = {}
         self._destinations: dict[str, str] = {}
         for rule in in_force:
@@ -55,9 +55,9 @@ class Rules:
             return False
         units = _units(text)
         return any(
-            start + len(phrase) <= len(units) and all(map(contains, phrase, units[start:]))
+            start + len(phrase) <= len(units) and all(map(_is_form, units[start:], phrase))
             for start, unit in enumerate(units)
-            for phrase in self._blocked.get(unit, ())
+            for phrase in self._blocked.get(without_plural(unit), ())
         )
 
     def pinned_suggestions(self, query_key: str) -> Sequence[str]:
@@ -67,10 +67,8 @@ class Rules:
         return self._destinations.get(query_key)
 
     def _block(self, units: list[str]) -> None:
-        for spelling in {tuple(units), ("".join(units),)}:
-            phrase = [_forms(unit) for unit in spelling]
-            for first in phrase[0]:
-                self._blocked.setdefault(first, []).append(phrase)
+        for phrase in {tuple(units), ("".join(units),)}:
+            self._blocked.setdefault(without_plural(phrase[0]), []).append(phrase)
 
 
 class _Unknown(Rules):
@@ -139,16 +137,11 @@ def _units(text: str) -> list[str]:
     return words(text)
 
 
-def _forms(word: str) -> set[str]:
-    """`word` and its regular plurals. By its stem, `universe` would block `university` too."""
-    if len(word) < 3 or not word.isalpha():  # `it` is not the singular of `its`
-        return {word}
-    forms = {word, f"{word}s"}
-    if word.endswith(("s", "x", "z", "ch", "sh", "o")):
-        forms.add(f"{word}es")
-    if word.endswith("y"):
-        forms.add(f"{word[:-1]}ies")
-    return forms
+def _is_form(unit: str, word: str) -> bool:
+    """Whether `unit` is `word` or its plural. `its` is not the plural of `it`."""
+    if len(word) < 3 or len(unit) <= len(word) or not word.isalpha():
+        return unit == word
+    return without_plural(unit) == without_plural(word)
 
 
 def _checked(typed: str, what: str) -> str:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from goalsuggest.advice import Strategy
+from goalsuggest.types import Strategy
 
 Count = Annotated[int, Meta(ge=1)]
 Positive = Annotated[float, Meta(gt=0)]

@@ -5,7 +5,9 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-STANDS_SECONDS = 86400
+from goaltext.units import DAY
+
+STANDS_SECONDS = DAY
 REWRITE_SECONDS = 60
 
 _FAULTS = {

@@ -10,8 +10,8 @@ import numpy as np
 
 from goalsuggest.log import Click, EventLog, Search, search_id
 from goaltext import fold
+from goaltext.units import DAY, HOUR
 
-_HOUR = 3600
 _WEEKDAY_RHYTHM = (1.2, 1.25, 1.2, 1.15, 1.0, 0.55, 0.65)  # from Monday; the mean is 1
 
 Visit = tuple[Search, list[Click]]
@@ -34,10 +34,10 @@ def simulate(
     """Steady traffic between two Unix times, with a weekday rhythm, in order of time."""
     chance, arrivals = random.Random(seed), np.random.default_rng(seed)
     popularity = list(accumulate(interest.popularity for interest in interests))
-    for hour in range(int(start), int(end), _HOUR):
-        seconds = min(_HOUR, int(end) - hour)
+    for hour in range(int(start), int(end), HOUR):
+        seconds = min(HOUR, int(end) - hour)
         rhythm = _WEEKDAY_RHYTHM[datetime.fromtimestamp(hour, UTC).weekday()]
-        count = arrivals.poisson(searches_per_day * rhythm * seconds / (24 * _HOUR))
+        count = arrivals.poisson(searches_per_day * rhythm * seconds / DAY)
         times = sorted(arrivals.integers(hour, hour + seconds, count).tolist())
         chosen = chance.choices(interests, cum_weights=popularity, k=count)
         for time, interest in zip(times, chosen, strict=True):

@@ -10,23 +10,29 @@ from pathlib import Path
 from typing import Any
 
 from goalsuggest import imports, reports
-from goalsuggest.advice import STRATEGIES, Advice, Explanation, Intent, Recomputed, Strategy, Trend
-from goalsuggest.catalog import Catalog
 from goalsuggest.experiment import Experiments
 from goalsuggest.jobs import Job, Runs
 from goalsuggest.log import Database, EventLog, Keys
-from goalsuggest.recompute import run
-from goalsuggest.recompute.building import empty_snapshot
+from goalsuggest.model import recompute
+from goalsuggest.model.snapshot import empty_snapshot, hot_queries, trend
+from goalsuggest.model.store import ServingSnapshot, SnapshotStore
 from goalsuggest.rules import RuleBook
 from goalsuggest.settings import Settings
 from goalsuggest.sightings import Sightings
-from goalsuggest.snapshot.serving import ServingSnapshot
-from goalsuggest.snapshot.store import SnapshotStore
-from goalsuggest.strategies import trends
-from goalsuggest.strategies.advising import advise
-from goalsuggest.strategies.completion import complete, trending
-from goalsuggest.strategies.explaining import explain
-from goalsuggest.strategies.shortlist import Shortlist
+from goalsuggest.suggest.advise import advise
+from goalsuggest.suggest.complete import complete, trending
+from goalsuggest.suggest.context import Context
+from goalsuggest.suggest.explain import explain
+from goalsuggest.types import (
+    STRATEGIES,
+    Advice,
+    Catalog,
+    Explanation,
+    Intent,
+    Recomputed,
+    Strategy,
+    Trend,
+)
 from goaltext import InputError, Query, parse
 
 _REPORTS_SECONDS = 120
@@ -60,7 +66,7 @@ class Suggester:
         self._serving = ServingSnapshot(
             SnapshotStore(self.database),
             empty=partial(empty_snapshot, self.settings),
-            rebuild=partial(self.runs.request, run.JOB),
+            rebuild=partial(self.runs.request, recompute.JOB),
         )
 
     def suggest(
@@ -71,10 +77,10 @@ class Suggester:
         sites: Mapping[str, int] | None = None,
     ) -> Advice:
         """Advice for a searcher. Passing the query's hits per site saves asking the catalog."""
-        return advise(self._shortlist(query, sites), self._strategy(strategy))
+        return advise(self._context(query, sites), self._strategy(strategy))
 
     def explain(self, query: str | Query, strategy: Strategy | None = None) -> Explanation:
-        return explain(self._shortlist(query, None), self._strategy(strategy))
+        return explain(self._context(query, None), self._strategy(strategy))
 
     def complete(self, typed: str) -> list[str]:
         return complete(typed, self._serving.current(), self.rules.current(), self.catalog)
@@ -85,14 +91,14 @@ class Suggester:
         return snapshot.intent(snapshot.find(parse(query).key), "goal")
 
     def trend(self, query: str | Query) -> Trend:
-        return trends.trend(self._serving.current(), parse(query).key, self.settings)
+        return trend(self._serving.current(), parse(query).key, self.settings)
 
     def hot(self, limit: int = 20) -> list[Trend]:
         """For the operator: what is hot now and not blocked, the busiest first."""
         snapshot, rules = self._serving.current(), self.rules.current()
-        keys = (snapshot.queries[query] for query in trends.hot_queries(snapshot))
+        keys = (snapshot.queries[query] for query in hot_queries(snapshot))
         allowed = islice(filterfalse(rules.blocks, keys), limit)
-        return [trends.trend(snapshot, key, self.settings) for key in allowed]
+        return [trend(snapshot, key, self.settings) for key in allowed]
 
     def trending(self, limit: int = 5) -> list[str]:
         """For searchers: those hot queries that read well and have hits."""
@@ -109,7 +115,7 @@ class Suggester:
         if as_of and as_of.tzinfo is None:
             raise InputError(f"as_of={as_of} has no time zone. Give it one, such as datetime.UTC.")
         moment = as_of.timestamp if as_of else self.clock
-        result = run.recompute(self.database, self.runs, moment, self.settings)
+        result = recompute.recompute(self.database, self.runs, moment, self.settings)
         self._serving.refresh()
         return result
 
@@ -125,7 +131,7 @@ class Suggester:
         settings = {field.name: getattr(self.settings, field.name) for field in fields(Settings)}
         arguments = {"database_url": url, "folder": str(self.database.folder), "settings": settings}
         return [
-            Job(run.JOB, run.scheduled, arguments, seconds, only_on_new_events=True),
+            Job(recompute.JOB, recompute.scheduled, arguments, seconds, only_on_new_events=True),
             Job(
                 "reports",
                 reports.refresh,
@@ -142,10 +148,10 @@ class Suggester:
     def export_log(self, path: str | Path) -> int:
         return imports.export_log(self.log, Path(path))
 
-    def _shortlist(self, query: str | Query, sites: Mapping[str, int] | None) -> Shortlist:
+    def _context(self, query: str | Query, sites: Mapping[str, int] | None) -> Context:
         snapshot, rules = self._serving.current(), self.rules.current()
         refine = self.site_refinements or sites is not None
-        return Shortlist(parse(query), snapshot, self.settings, rules, self.catalog, sites, refine)
+        return Context(parse(query), snapshot, self.settings, rules, self.catalog, sites, refine)
 
     def _strategy(self, name: Strategy | None) -> Strategy:
         if name and name not in STRATEGIES:

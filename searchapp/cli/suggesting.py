@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from goalsuggest.advice import STRATEGIES, Advice, Explanation, Strategy
+from goalsuggest.types import STRATEGIES, Advice, Explanation, Strategy
 from searchapp.cli.options import moment, pass_existing
 
 if TYPE_CHECKING:

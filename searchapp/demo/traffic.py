@@ -4,10 +4,10 @@ from collections.abc import Iterator, Mapping
 
 from goalindex import SearchIndex
 from goalsuggest.simulation import Interest, Visit, simulate
+from goaltext.units import DAY, HOUR
 from searchapp.demo.pages import module_urls, numpy_url
 
 EXAMPLES = ("time", "json", "sort")
-HOUR, DAY = 3600, 86400
 
 Wants = Mapping[str, tuple[float, Mapping[str, int]]]
 """Each query's popularity, and the percentage of its searches that click each page."""

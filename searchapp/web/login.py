@@ -18,13 +18,14 @@ from goalsuggest import GoalSuggest
 from goalsuggest.console import csrf
 from goalsuggest.log import Database
 from goaltext import StorageError
+from goaltext.units import DAY
 from searchapp.installation import Installation
 from searchapp.password import admin_password
 from searchapp.web.limits import too_many
 from searchapp.web.sessions import SESSION_SECONDS, Sessions
 
 COOKIE, DEVICE_COOKIE = "goalsearch_admin", "goalsearch_device"
-DEVICE_SECONDS = 365 * 86400
+DEVICE_SECONDS = 365 * DAY
 
 _NOT_STORED = "The database cannot be written. `goalsearch status` says why."
 

@@ -6,7 +6,7 @@ import pytest
 from flask import Flask
 
 from goalsuggest import GoalSuggest, Suggester
-from goalsuggest.snapshot import serving
+from goalsuggest.model import store
 from goaltext import parse
 from tests.support.waiting import eventually
 
@@ -43,7 +43,7 @@ def test_the_next_request_has_the_current_snapshot_and_rules(nodes):
     teach(busy, "payment")
     teach(busy, "cost")
     busy.rules.block("cost")
-    time.sleep(serving.TRUSTED_SECONDS)  # the quiet spell
+    time.sleep(store.TRUSTED_SECONDS)  # the quiet spell
     assert suggestions(quiet) == {"payment"}
 
 

@@ -8,7 +8,7 @@ from contextlib import closing, suppress
 
 import pytest
 
-from goalsuggest.snapshot.store import SnapshotStore
+from goalsuggest.model.store import SnapshotStore
 from tests.support.needs import need
 from tests.support.server import Server
 from tests.support.traffic import (

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 
 from goalindex.pages import Page
 from goalindex.sources import read_pages, size_of
+from goalstore.tables import as_cell, from_cell
 from goaltext import InputError
-from goaltext.tables import as_cell, from_cell
 from tests.sources.pdfs import pdf
 
 BASE = "https://uni.example/"

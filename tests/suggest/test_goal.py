@@ -1,8 +1,8 @@
 import pytest
+from goalsuggest.types import STRATEGIES
 
 from goalindex import Page
 from goalsuggest import Destination
-from goalsuggest.advice import STRATEGIES
 from goalsuggest.log import Origin
 from tests.support.history import DAY, HOUR, url
 

@@ -3,9 +3,9 @@ from datetime import UTC, datetime
 import pytest
 
 from goalsuggest.log import Origin
+from goalsuggest.model.snapshot import hot_queries
 from goalsuggest.replay import days
 from goalsuggest.simulation import Interest, record, simulate
-from goalsuggest.strategies.trends import hot_queries
 from tests.support.history import DAY, HOUR, NOW, url
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 from goalindex import Page
-from goalsuggest.strategies.published import more_specific
+from goalsuggest.suggest.published import more_specific
 from goaltext import InputError
 from tests.support.history import DAY, HOUR, WEEK, History, url
 

@@ -6,13 +6,11 @@ import numpy as np
 import pytest
 from sqlalchemy import delete, insert, select
 
+from goalstore.arrays import flatten, write_arrays
 from goalsuggest.log import Click, Origin, Search, schema
-from goalsuggest.recompute.building import empty_snapshot
-from goalsuggest.snapshot.bundles import flatten
-from goalsuggest.snapshot.serving import ServingSnapshot
-from goalsuggest.snapshot.store import SnapshotStore
+from goalsuggest.model.snapshot import empty_snapshot
+from goalsuggest.model.store import ServingSnapshot, SnapshotStore
 from goaltext import InputError, StorageError
-from goaltext.arrays import write_arrays
 from tests.support.history import DAY, HOUR, NOW, WEEK, History, url
 from tests.support.waiting import eventually
 
@@ -116,9 +114,9 @@ def test_another_worker_serves_the_new_snapshot_without_a_restart(tmp_path, data
 def test_a_failed_run_leaves_the_last_snapshot_serving(log):
     log.add("fees", "a", times=3)
     log.recompute()
-    ledger = log.suggester.database.folder / "ledger.arrays"
-    ledger.unlink()
-    ledger.mkdir()
+    events = log.suggester.database.folder / "ledger.arrays"
+    events.unlink()
+    events.mkdir()
     with pytest.raises(StorageError, match="Cannot write"):
         log.recompute()
     assert log.suggester.runs.status("recompute").state == "failed"

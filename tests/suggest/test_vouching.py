@@ -3,7 +3,7 @@
 import pytest
 
 from goalindex import Page
-from goalsuggest.advice import STRATEGIES
+from goalsuggest.types import STRATEGIES
 from goaltext import parse
 from tests.support.history import url
 

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
+from goalstore.arrays import Strings, read_arrays, write_arrays
 from goaltext import StorageError
-from goaltext.arrays import Strings, read_arrays, write_arrays
 
 
 @pytest.fixture

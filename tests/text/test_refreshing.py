@@ -1,8 +1,8 @@
 import threading
 import time
 
+from goalstore.refreshing import Refresher
 from goaltext import StorageError
-from goaltext.refreshing import Refresher
 from tests.support.waiting import eventually
 
 LONG = 3600
@@ -31,7 +31,7 @@ def test_requests_walk_away_from_a_refresh_that_hangs_and_start_no_other():
 
 def test_nobody_waits_after_a_slow_failure(monkeypatch):
     now, release = [0.0], threading.Event()
-    monkeypatch.setattr("goaltext.refreshing.monotonic", lambda: now[0])
+    monkeypatch.setattr("goalstore.refreshing.monotonic", lambda: now[0])
 
     def refresh():
         if now[0]:

@@ -14,8 +14,8 @@ import numpy as np
 
 from goalindex.embedded.lookups import Arrays, Lookup, pack_strings, unpack_strings
 from goalindex.pages import Filters, Page, facets, folder_key, sort_key, top_folder
+from goalstore.arrays import Array, Strings
 from goaltext import Scope, Site
-from goaltext.arrays import Array, Strings
 from goaltext.urls import host_and_path
 
 

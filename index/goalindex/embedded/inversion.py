@@ -10,7 +10,7 @@ from goalindex.embedded.lookups import group_starts
 from goalindex.pages import FIELDS
 from goalindex.ranking import FIELD_WEIGHTS
 from goalindex.tokens import Stream, common_count, compact
-from goaltext.arrays import Array
+from goalstore.arrays import Array
 from goaltext.text import BREAK, is_unspaced
 
 _TITLE = FIELDS.index("title")

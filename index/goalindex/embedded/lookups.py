@@ -7,7 +7,7 @@ from zlib import crc32
 import numpy as np
 
 from goalindex.tokens import compact
-from goaltext.arrays import Array, Strings
+from goalstore.arrays import Array, Strings
 
 Arrays = dict[str, Array]
 

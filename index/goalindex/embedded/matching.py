@@ -24,8 +24,8 @@ from goalindex.query import NO_FILTERS, Phrase, Plan
 from goalindex.ranking import bm25f
 from goalindex.snippets import Sought
 from goalindex.tokens import common_count, phrase_starts
+from goalstore.arrays import Array
 from goaltext import Scope
-from goaltext.arrays import Array
 
 _PAGES_SAMPLED = 4
 

@@ -5,7 +5,7 @@ from operator import attrgetter
 
 import numpy as np
 
-from goaltext.arrays import Array
+from goalstore.arrays import Array
 
 # A binary search costs about this many times as much as touching one item in a plain pass.
 _SEARCH_COST = 12

@@ -13,8 +13,8 @@ from goalindex.analysis import Analyzer, analyzer_for
 from goalindex.embedded.searcher import Searcher
 from goalindex.embedded.segment import ARRAYS_VERSION, Segment, analyse
 from goalindex.embedded.whoosh_store import Commit, SegmentMeta, WhooshStore
+from goalstore.arrays import Stamp, read_arrays, stamp, write_arrays
 from goaltext import StorageError
-from goaltext.arrays import Stamp, read_arrays, stamp, write_arrays
 
 _FILE_CHECK_SECONDS = 1.0
 

@@ -20,8 +20,8 @@ from goalindex.pages import Page
 from goalindex.query import Phrase, Plan
 from goalindex.ranking import idf
 from goalindex.snippets import snippets
+from goalstore.arrays import Strings
 from goaltext import InputError, Scope
-from goaltext.arrays import Strings
 
 T = TypeVar("T")
 # A query may read this many postings for each page of the index.

@@ -16,7 +16,7 @@ from goalindex.extraction import extract_keyphrases
 from goalindex.pages import FIELDS, Fields, Page, details_of, page_from, sort_key
 from goalindex.snippets import Text
 from goalindex.tokens import Stream, compact, read_stream
-from goaltext.arrays import Array
+from goalstore.arrays import Array
 from goaltext.text import BREAK
 
 ARRAYS_VERSION = 5

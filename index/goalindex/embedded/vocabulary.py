@@ -13,7 +13,7 @@ from goalindex.extraction import Keyphrase
 from goalindex.keyphrases import key, tails
 from goalindex.spelling import MAX_LETTERS, is_word
 from goalindex.tokens import compact
-from goaltext.arrays import Array
+from goalstore.arrays import Array
 from goaltext.text import plain
 
 _TAIL_BYTES = 16

@@ -27,8 +27,8 @@ from goalindex.analysis import index_term
 from goalindex.embedded.segment import Analysed
 from goalindex.pages import FIELDS, Fields, Page, details_of, page_from, tidy
 from goalindex.search import REPAIR
+from goalstore.arrays import Stamp, checksum_of, stamp
 from goaltext import StorageError
-from goaltext.arrays import Stamp, checksum_of, stamp
 from goaltext.errors import other_format
 from goaltext.text import BREAK, TOKEN
 

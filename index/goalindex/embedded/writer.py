@@ -13,8 +13,8 @@ from goalindex.analysis import Analyzer
 from goalindex.embedded.segment import ARRAYS_VERSION, Segment, analyse, bulk_of
 from goalindex.embedded.whoosh_store import INDEX_NAME, SegmentMeta, WhooshStore
 from goalindex.pages import Page, sort_key
+from goalstore.arrays import read_arrays, write_arrays
 from goaltext import StorageError
-from goaltext.arrays import read_arrays, write_arrays
 
 MAX_BULK = 100_000_000
 """Bounds the memory that writing a segment takes."""

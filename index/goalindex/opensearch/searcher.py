@@ -15,8 +15,8 @@ from goalindex.opensearch.passages import passages
 from goalindex.pages import Page
 from goalindex.query import Phrase, Plan
 from goalindex.spelling import MIN_LETTERS
+from goalstore.arrays import Array
 from goaltext import Scope
-from goaltext.arrays import Array
 
 RESULT_WINDOW = 10_000
 

@@ -7,8 +7,8 @@ from pathlib import Path
 from goalindex.pages import Page
 from goalindex.sources.folders import documents_in, is_document, read_file
 from goalindex.sources.records import read_records
+from goalstore.files import Progress, read_lines
 from goaltext import InputError, canonical_url
-from goaltext.files import Progress, read_lines
 
 __all__ = ["read_pages", "size_of"]
 

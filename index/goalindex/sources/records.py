@@ -7,8 +7,8 @@ from urllib.parse import urljoin
 from goalindex.pages import Page
 from goalindex.sources.document import Document, one_line, tidy
 from goalindex.sources.extraction import extract
+from goalstore.tables import Columns, Row, read_table
 from goaltext import InputError, canonical_url
-from goaltext.tables import Columns, Row, read_table
 
 _COLUMNS = Columns(
     {

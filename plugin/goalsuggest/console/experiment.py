@@ -3,10 +3,10 @@
 from flask import request
 from flask.typing import ResponseReturnValue
 
-from goalsuggest.advice import STRATEGIES
 from goalsuggest.console.context import Console, back_to
 from goalsuggest.reports.arms import MEASURES, outcomes
 from goalsuggest.reports.rollups import open_rollups
+from goalsuggest.types import STRATEGIES
 from goaltext import InputError
 
 

@@ -4,7 +4,9 @@ from collections.abc import Mapping
 from datetime import UTC, date, datetime
 from urllib.parse import unquote
 
-_UNITS = ((86_400, "day"), (3600, "hour"), (60, "minute"), (1, "second"))
+from goaltext.units import DAY, HOUR
+
+_UNITS = ((DAY, "day"), (HOUR, "hour"), (60, "minute"), (1, "second"))
 
 
 def count(number: float) -> str:

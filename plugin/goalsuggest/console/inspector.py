@@ -2,9 +2,9 @@
 
 from flask import request
 
-from goalsuggest.advice import STRATEGIES
 from goalsuggest.console.context import Console
 from goalsuggest.console.overview import trend_chart
+from goalsuggest.types import STRATEGIES
 from goaltext import parse
 
 

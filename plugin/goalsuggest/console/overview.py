@@ -8,7 +8,6 @@ from flask import abort, request
 from flask.typing import ResponseReturnValue
 from sqlalchemy import func, select
 
-from goalsuggest.advice import Trend
 from goalsuggest.console import formats
 from goalsuggest.console.charts import Chart
 from goalsuggest.console.context import Console, back_to
@@ -16,6 +15,7 @@ from goalsuggest.log.schema import batches
 from goalsuggest.reports.rollups import open_rollups
 from goalsuggest.reports.traffic import Daily, Period, daily
 from goalsuggest.status import OWN_JOBS, status
+from goalsuggest.types import Trend
 from goaltext import InputError, StorageError
 
 SPANS = (7, 30, 90, 365)

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from flask import Response, abort, request
 
+from goalstore.tables import as_cell
 from goalsuggest.console.context import Console, typed_date
 from goalsuggest.reports.rollups import open_rollups
 from goalsuggest.reports.traffic import EPOCH, REPORTS, Listing, Period
 from goaltext import InputError, Site
-from goaltext.tables import as_cell
 
 ROWS_ON_PAGE = 100
 ROWS_IN_FILE = 100_000

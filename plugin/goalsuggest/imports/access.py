@@ -17,9 +17,10 @@ from goalsuggest.imports.traffic import Entry, Traffic, check_person
 from goalsuggest.log import Click, Search, client_address
 from goalsuggest.log.events import WINDOW_SECONDS
 from goaltext import InputError
+from goaltext.units import DAY
 
 _OPEN_SEARCHES = 100_000
-_RESULTS_OPEN_SECONDS = 86_400
+_RESULTS_OPEN_SECONDS = DAY
 _QUOTED = r'[^"\\]*(?:\\.[^"\\]*)*'
 _LINE = re.compile(
     rf"""(?:(?P<host>\S+)\ )?? (?P<address>\S+)\ \S+\ \S+

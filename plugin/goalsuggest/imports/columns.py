@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping
 
+from goalstore.tables import Columns
 from goalsuggest.imports.export import EXPORT_COLUMNS
 from goaltext import InputError
-from goaltext.tables import Columns
 
 # Best first. Case, spaces and punctuation do not matter.
 _COMMON_NAMES = {

@@ -5,11 +5,11 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 
+from goalstore.tables import Row
 from goalsuggest.imports.rows import cells_of
 from goalsuggest.imports.summary import Fault, ImportSummary, Skip
 from goalsuggest.imports.traffic import Traffic
 from goalsuggest.log import is_masked
-from goaltext.tables import Row
 
 MIN_COUNT = 3
 

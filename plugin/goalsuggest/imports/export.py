@@ -10,11 +10,11 @@ from typing import Any
 
 import msgspec
 
+from goalstore.files import read_lines
+from goalstore.scratch import scratch_folder
+from goalstore.tables import as_cell
 from goalsuggest.log import Click, EventLog, Origin, Search
 from goaltext import InputError, StorageError
-from goaltext.files import read_lines
-from goaltext.scratch import scratch_folder
-from goaltext.tables import as_cell
 
 FORMAT = 1
 EXPORT_COLUMNS = (

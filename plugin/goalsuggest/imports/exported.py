@@ -7,15 +7,15 @@ from urllib.parse import urljoin
 
 import msgspec
 
-from goalsuggest.advice import STRATEGIES, Intent, Kind
+from goalstore.tables import Row, from_cell
 from goalsuggest.imports.export import FORMAT
 from goalsuggest.imports.rows import RowReader
 from goalsuggest.imports.summary import Fault, ImportSummary
 from goalsuggest.imports.traffic import Entry, small_number
 from goalsuggest.log import Origin, Search, mask
+from goalsuggest.types import STRATEGIES, Intent, Kind
 from goaltext import InputError
 from goaltext.errors import other_format
-from goaltext.tables import Row, from_cell
 from goaltext.urls import result_url
 
 _ID = re.compile(r"[sv]([0-7][0-9a-f]{15})", re.IGNORECASE)

@@ -7,6 +7,8 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
+from goalstore.files import read_lines
+from goalstore.tables import HEAD_LINES, Table, read_table
 from goalsuggest.imports.access import AccessReader, is_access_log
 from goalsuggest.imports.columns import log_columns
 from goalsuggest.imports.counts import read_counts
@@ -19,8 +21,7 @@ from goalsuggest.imports.times import Times
 from goalsuggest.imports.traffic import Entry, Traffic
 from goalsuggest.imports.ubi import UbiReader
 from goalsuggest.log import Batch, EventLog, Keys
-from goaltext.files import read_lines
-from goaltext.tables import HEAD_LINES, Table, read_table
+from goaltext.units import DAY
 
 _CHUNK = 2000
 
@@ -104,7 +105,7 @@ class _Import:
 
     def _note_age(self) -> None:
         newest, weeks = self._summary.newest, self._options.window_weeks
-        if newest is not None and newest < self._log.clock() - weeks * 7 * 86_400:
+        if newest is not None and newest < self._log.clock() - weeks * 7 * DAY:
             last = datetime.fromtimestamp(newest, UTC).date()
             self._summary.notes.append(
                 f"This log ends on {last}, too old for today's suggestions, which look back "

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from goalstore.files import Progress
 from goalsuggest.settings import Settings
-from goaltext.files import Progress
 
 
 @dataclass(frozen=True, kw_only=True)

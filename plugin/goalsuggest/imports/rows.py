@@ -3,11 +3,11 @@
 import re
 from collections.abc import Mapping
 
+from goalstore.tables import Row
 from goalsuggest.imports.summary import Fault
 from goalsuggest.imports.times import Times
 from goalsuggest.imports.traffic import NO_VALUE, Entry, Traffic, check_person, small_number
 from goalsuggest.log import Click, Search
-from goaltext.tables import Row
 
 MAX_POSITION = 2**15
 

@@ -12,6 +12,7 @@ from dateutil import parser
 from goalsuggest.imports.options import ImportOptions
 from goalsuggest.imports.summary import Fault, Unclear
 from goaltext import InputError
+from goaltext.units import DAY
 
 _LAST_SECOND = 3_755_289_600  # 2089, where search ids end
 _SPREADSHEET_DAYS = (30_000, 69_000)
@@ -124,7 +125,7 @@ def _numbered(text: str) -> datetime:
         return datetime.fromisoformat(f"{text[:8]}T{text[8:] or '00'}")
     number = float(text.replace(",", "."))
     if _SPREADSHEET_DAYS[0] < number < _SPREADSHEET_DAYS[1]:
-        return _SPREADSHEET_EPOCH + timedelta(seconds=round(number * 86_400))
+        return _SPREADSHEET_EPOCH + timedelta(seconds=round(number * DAY))
     for per_second in (1, 1e3, 1e6, 1e9):
         if 1e8 < number / per_second < _LAST_SECOND:
             return datetime.fromtimestamp(number / per_second, UTC)

@@ -5,13 +5,13 @@ from collections.abc import Iterable, Iterator
 from contextlib import closing
 from typing import Any
 
+from goalstore.tables import Row
 from goalsuggest.imports.earlier import Earlier
 from goalsuggest.imports.rows import RowReader, cells_of, position_of
 from goalsuggest.imports.summary import ImportSummary, Skip
 from goalsuggest.imports.traffic import NO_VALUE, Entry, check_person
 from goalsuggest.log import Click, Search, fingerprint, search_id
 from goaltext import StorageError
-from goaltext.tables import Row
 
 # Queries and events come in any order, so clicks wait in a scratch database for their queries.
 _SCRATCH = """

@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 from sqlalchemy import select
 
-from goalsuggest.advice import Intent, Kind, Strategy
 from goalsuggest.log.batch import BUSY, Batch, discard_unfinished, open_batch
 from goalsuggest.log.database import Database
 from goalsuggest.log.deletion import delete_events, delete_unused_texts
@@ -20,6 +19,7 @@ from goalsuggest.log.recorder import LogHealth, Recorder
 from goalsuggest.log.schema import clicks, queries, searches, seeds
 from goalsuggest.log.spool import MAX_WAITING
 from goalsuggest.log.wal import empty_write_ahead_log
+from goalsuggest.types import Intent, Kind, Strategy
 from goaltext import Query
 
 

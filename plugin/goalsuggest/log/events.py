@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 
-from goalsuggest.advice import Intent, Kind, Strategy
 from goalsuggest.log.fingerprints import fingerprint
+from goalsuggest.types import Intent, Kind, Strategy
 
 # A visitor who asks the same again within this time is still on the same search.
 WINDOW_SECONDS = 1800

@@ -11,13 +11,14 @@ from secrets import token_bytes
 import msgspec
 from sqlalchemy import delete, select
 
+from goalstore.refreshing import Refresher
 from goalsuggest.log.addresses import client_network
 from goalsuggest.log.database import Database
 from goalsuggest.log.schema import keys
 from goaltext import StorageError
-from goaltext.refreshing import Refresher
+from goaltext.units import DAY
 
-ROTATION_SECONDS = 28 * 7 * 86400
+ROTATION_SECONDS = 28 * 7 * DAY
 RETRY_SECONDS = 2
 
 

@@ -8,9 +8,9 @@ from typing import Any
 from msgspec import json
 from sqlalchemy import ColumnElement, Connection, Row, Table, select
 
-from goalsuggest.advice import Kind
 from goalsuggest.log.events import Click, Origin, Search
 from goalsuggest.log.schema import batches, clicks, pages, queries, searches
+from goalsuggest.types import Kind
 
 _SHOWN = json.Decoder(tuple[tuple[str, Kind], ...])
 

@@ -18,9 +18,10 @@ import msgspec
 from filelock import BaseFileLock, FileLock
 
 from goalsuggest.log.events import Click, Search
+from goaltext.units import DAY
 
 MAX_WAITING = 50_000
-REMEMBER_SECONDS = 7 * 86400
+REMEMBER_SECONDS = 7 * DAY
 
 _EVENT_FILE = re.compile(r"\d+\.\w+\.(search|click)")
 _WORKER_FILE = re.compile(r"\w+\.(dropped|lock)")

@@ -7,13 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from goalsuggest.advice import STRATEGIES, Intent, Strategy
+from goalstore.arrays import Array
 from goalsuggest.experiment import Experiment
-from goalsuggest.reports.counting import INTENTS
 from goalsuggest.reports.intervals import Interval, Rate, difference, joint_reach
 from goalsuggest.reports.rollups import Rollups
 from goalsuggest.reports.tally import ARMS, DAY, TAKEN, Tally
-from goaltext.arrays import Array
+from goalsuggest.types import INTENTS, STRATEGIES, Intent, Strategy
 
 MIN_VISITORS = 30
 

@@ -1,20 +1,18 @@
 """Turning some of the log's events into tallies. Each event adds to them on its own."""
 
 from collections.abc import Callable, Collection, Iterator, Sequence
-from typing import Any, NamedTuple, get_args
+from typing import Any, NamedTuple
 
 import numpy as np
 from sqlalchemy import ColumnElement, Connection, FromClause, Select, case, exists, select
 
-from goalsuggest.advice import STRATEGIES, Intent
+from goalstore.arrays import Array
 from goalsuggest.log.events import WINDOW_SECONDS, Origin
 from goalsuggest.log.schema import clicks, pages, searches
 from goalsuggest.reports.tally import ARMS, DAY, PAGES, QUERIES, TAKEN, Layout, Tally, site_code
+from goalsuggest.types import INTENTS, STRATEGIES
 from goaltext import Site
-from goaltext.arrays import Array
 from goaltext.urls import host_and_path
-
-INTENTS: tuple[Intent, ...] = get_args(Intent)
 
 _other = clicks.alias("other")
 _child = searches.alias("child")

@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from goaltext.arrays import Array
+from goalstore.arrays import Array
 
 CONFIDENCE = 0.95
 USUAL_REACH = NormalDist().inv_cdf((1 + CONFIDENCE) / 2)

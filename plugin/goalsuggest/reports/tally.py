@@ -9,8 +9,8 @@ from zlib import crc32
 import msgspec
 import numpy as np
 
+from goalstore.arrays import Array
 from goaltext import Site
-from goaltext.arrays import Array
 
 DAY = 86_400
 

@@ -8,11 +8,11 @@ from typing import Literal, NamedTuple
 import numpy as np
 from sqlalchemy import Column, select
 
+from goalstore.arrays import Array
 from goalsuggest.log.schema import pages, queries
 from goalsuggest.reports.rollups import Rollups
 from goalsuggest.reports.tally import PAGES, QUERIES, Tally
 from goaltext import Site
-from goaltext.arrays import Array
 
 EPOCH = date(1970, 1, 1)
 MAX_SITES = 100

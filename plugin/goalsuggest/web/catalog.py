@@ -6,7 +6,7 @@ from urllib.parse import unquote, urljoin
 
 from flask import has_request_context, request
 
-from goalsuggest.catalog import Catalog
+from goalsuggest.types import Catalog
 from goaltext import InputError, Query, canonical_url
 from goaltext.urls import host_and_path
 

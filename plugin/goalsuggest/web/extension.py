@@ -7,10 +7,10 @@ from urllib.parse import quote, urlencode
 
 from flask import Flask, Request, Response, current_app, g, request
 
-from goalsuggest.catalog import Catalog
 from goalsuggest.console import create_console
 from goalsuggest.jobs import Job, Scheduler
 from goalsuggest.suggester import Suggester
+from goalsuggest.types import Catalog
 from goalsuggest.web import helpers
 from goalsuggest.web.catalog import HostCatalog
 from goalsuggest.web.failures import attempt

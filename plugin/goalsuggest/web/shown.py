@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from goalsuggest.advice import Advice, Kind
 from goalsuggest.log.events import Origin
+from goalsuggest.types import Advice, Kind
 from goalsuggest.web.links import Links
 from goaltext import Query
 

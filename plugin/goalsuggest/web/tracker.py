@@ -6,10 +6,10 @@ from typing import TypeVar
 from werkzeug.exceptions import Forbidden, HTTPException
 from werkzeug.wrappers import Request
 
-from goalsuggest.advice import Advice, Intent, Strategy
 from goalsuggest.jobs import Scheduler
 from goalsuggest.log import client_address, is_bot
 from goalsuggest.suggester import Suggester
+from goalsuggest.types import Advice, Intent, Strategy
 from goalsuggest.web.failures import attempt, report
 from goalsuggest.web.links import ClickedLink, Links, read_click, read_via
 from goalsuggest.web.settings import HostSettings

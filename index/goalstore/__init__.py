@@ -1,0 +1,1 @@
+"""How both sides keep data: array files, tables as people save them, and the database."""

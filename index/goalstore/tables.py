@@ -1,0 +1,232 @@
+"""Rows from CSV, TSV and JSON files as people really save them, read as a stream."""
+
+import csv
+import json
+import re
+from collections import deque
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from goalstore.files import MAX_LINE_CHARACTERS
+from goaltext.errors import InputError
+
+HEAD_LINES = 50
+"""How far down a file its header may stand."""
+MAX_JSON_ARRAY_CHARACTERS = 100_000_000
+
+_SEPARATORS = ",\t;|"
+# A spreadsheet that expects another separator starts a new cell at each semicolon or tab.
+_CELL_START, _FORMULA_START = r"(?:^|(?<=[;\t\r\n]))", r"""(?=['"\s]*[-=+@＝＋－＠])"""
+_FORMULA = re.compile(_CELL_START + _FORMULA_START)
+_DISARMED = re.compile(f"{_CELL_START}'{_FORMULA_START}")
+_NOT_OF_A_NAME = re.compile(r"\(utc\)|[\W_]")
+_JSON = json.JSONDecoder(strict=False)
+_BETWEEN_ITEMS = re.compile(r"[\s,\[\]]*")
+_JSON_ARRAY = re.compile(r"\s*\[\s*[{\]]")
+
+
+class Row(NamedTuple):
+    line: int
+    cells: dict[str, str]
+    """By field. A field that the file has no column for is absent."""
+    problem: str = ""
+    """Why the line cannot be read, if it cannot."""
+
+
+@dataclass(frozen=True)
+class Columns:
+    names: Mapping[str, Sequence[str]]
+    """Each field, and the column names that stand for it, best first."""
+    needed: Sequence[Collection[str]]
+    """A table must have every field of one of these sets."""
+    advice: str = field(default="", kw_only=True)
+    """What to do about a table that has not."""
+
+    def find(self, header: Sequence[str]) -> dict[str, int]:
+        """Where each field is in `header`, whatever its case, spacing and punctuation."""
+        positions = {plain_name(name): at for at, name in reversed(list(enumerate(header)))}
+        found: dict[str, int] = {}
+        for wanted, names in self.names.items():
+            matches = [positions[name] for name in map(plain_name, names) if name in positions]
+            if matches:
+                found[wanted] = matches[0]
+        return found
+
+    def suffice(self, fields: Collection[str]) -> bool:
+        return any(all(name in fields for name in needed) for needed in self.needed)
+
+
+class Table(NamedTuple):
+    fields: frozenset[str]
+    rows: Iterator[Row]
+
+
+def read_table(path: Path, lines: Iterator[str], columns: Columns) -> Table:
+    """The rows below the header in the `lines` of `path`, less empty ones."""
+    head = list(islice(lines, HEAD_LINES))
+    start = "".join(line[:100] for line in head).lstrip()
+    if not start:
+        raise InputError(f"{path} is empty.")
+    if _JSON_ARRAY.match(start):
+        table = _json_table(_array_items(path, chain(head, lines)), columns)
+    elif start.startswith("{") or sum(line.startswith('{"') for line in head) > len(head) / 2:
+        table = _json_table(enumerate(chain(head, lines), 1), columns)
+    else:
+        table = _separated_table(head, lines, columns)
+    if not columns.suffice(table.fields):
+        raise InputError(_missing_columns(path, table.fields, columns, "\0" in start))
+    return table
+
+
+def as_cell(text: str) -> str:
+    """`text` as a spreadsheet will show it, and not run it as a formula."""
+    return _FORMULA.sub("'", text)
+
+
+def from_cell(cell: str) -> str:
+    """The text that `as_cell` was given."""
+    return _DISARMED.sub("", cell)
+
+
+@lru_cache(1024)
+def plain_name(name: str) -> str:
+    return _NOT_OF_A_NAME.sub("", name.casefold())
+
+
+def _missing_columns(path: Path, found: Collection[str], columns: Columns, binary: bool) -> str:
+    if binary:
+        return f"{path} is not UTF-8 text. Save it as CSV in UTF-8."
+    gaps = [[name for name in needed if name not in found] for needed in columns.needed]
+    nearest = min(gaps, key=len)
+    missing = " or ".join(nearest)
+    return f"{path} has no column for {missing} in its first {HEAD_LINES} lines. {columns.advice}"
+
+
+def _separated_table(head: list[str], rest: Iterator[str], columns: Columns) -> Table:
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_CHARACTERS))
+    candidates = [
+        (number, separator, header, columns.find(header))
+        for number, line in enumerate(head, 1)
+        for separator in _SEPARATORS
+        for header in csv.reader([line[:10_000]], delimiter=separator, skipinitialspace=True)
+    ]
+    number, separator, header, positions = max(
+        candidates, key=lambda candidate: (columns.suffice(candidate[3]), len(candidate[3]))
+    )
+    records = _records(chain(head[number:], rest), separator, number)
+    return Table(frozenset(positions), _separated_rows(records, header, positions))
+
+
+def _separated_rows(
+    records: Iterable[tuple[int, list[str] | None]], header: list[str], positions: dict[str, int]
+) -> Iterator[Row]:
+    width, places = len(header), positions.items()
+    for line, cells in records:
+        if cells is None:
+            yield Row(line, {}, "a quotation mark is out of place or never closed")
+        elif len(cells) > width and "".join(cells[width:]).strip():
+            yield Row(line, {}, "it has more cells than the header; put quotes around its text")
+        elif cells != header and "".join(cells).strip():  # joined files repeat the header
+            cells += [""] * (width - len(cells))
+            yield Row(line, {name: cells[position].strip() for name, position in places})
+
+
+def _records(
+    lines: Iterator[str], separator: str, number: int
+) -> Iterator[tuple[int, list[str] | None]]:
+    """Each record's first line and its cells. A stray quote spoils its own line and no other."""
+    waiting: deque[str] = deque()
+    taken: list[str] = []
+
+    def feed() -> Iterator[str]:
+        while line := waiting.popleft() if waiting else next(lines, ""):
+            taken.append(line)
+            yield line
+
+    while True:
+        try:
+            for cells in csv.reader(
+                feed(), delimiter=separator, skipinitialspace=True, strict=True
+            ):
+                yield number + 1, cells
+                number += len(taken)
+                taken.clear()
+            return
+        except csv.Error:
+            number += 1
+            yield number, _loose_cells(taken[0], separator)
+            waiting.extendleft(reversed(taken[1:]))
+            taken.clear()
+
+
+def _loose_cells(line: str, separator: str) -> list[str] | None:
+    if separator == "\t":  # most programs write TSV without any quoting
+        return line.split("\t")
+    unpadded = re.sub(rf'"[ \t]+(?=[{separator}\r\n]|$)', '"', line)
+    try:
+        return next(csv.reader([unpadded], delimiter=separator, skipinitialspace=True, strict=True))
+    except csv.Error:
+        return None
+
+
+def _array_items(path: Path, lines: Iterable[str]) -> Iterator[tuple[int, str]]:
+    parts, size = [], 0
+    for line in lines:
+        parts.append(line)
+        if (size := size + len(line)) > MAX_JSON_ARRAY_CHARACTERS:
+            raise InputError(
+                f"{path} is one JSON array past the limit of {MAX_JSON_ARRAY_CHARACTERS:,} "
+                "characters. Save it as JSON Lines, which has no limit."
+            )
+    text, number, start, end = "".join(parts), 1, 0, 0
+    while (gap := _BETWEEN_ITEMS.match(text, end)) and gap.end() < len(text):
+        number += text.count("\n", start, start := gap.end())
+        try:
+            end = _JSON.raw_decode(text, start)[1]
+        except (ValueError, RecursionError) as error:
+            raise InputError(f"{path}, line {number}: the JSON is broken ({error}).") from error
+        yield number, text[start:end]
+
+
+def _json_table(texts: Iterator[tuple[int, str]], columns: Columns) -> Table:
+    rows = _json_rows(texts, columns)
+    head = list(islice(rows, HEAD_LINES))
+    return Table(frozenset(name for row in head for name in row.cells), chain(head, rows))
+
+
+def _json_rows(texts: Iterable[tuple[int, str]], columns: Columns) -> Iterator[Row]:
+    find = lru_cache(256)(columns.find)
+    for line, text in texts:
+        if text.isspace():
+            continue
+        try:
+            record = _flattened(_JSON.decode(text.rstrip(", \t\r\n")))
+        except (ValueError, RecursionError, AttributeError):
+            yield Row(line, {}, "it is not one whole JSON object")
+            continue
+        values = list(record.values())
+        yield Row(line, {name: _as_text(values[at]) for name, at in find(tuple(record)).items()})
+
+
+def _flattened(record: dict[str, Any]) -> dict[str, Any]:
+    """`{"a": {"b": 1}}` as `{"a.b": 1}`. A document dumped from OpenSearch loses its wrapper."""
+    flat: dict[str, Any] = {}
+    for name, value in record.items():
+        if isinstance(value, dict):
+            prefix = "" if name == "_source" else f"{name}."
+            flat |= {prefix + inner: item for inner, item in _flattened(value).items()}
+        else:
+            flat[name] = value
+    return flat
+
+
+def _as_text(value: Any) -> str:
+    if isinstance(value, str):
+        return value.strip()
+    if isinstance(value, list):
+        return "\n".join(map(_as_text, value))
+    return "" if value is None or value != value else str(value)  # pandas writes NaN for nothing

@@ -1,0 +1,47 @@
+"""Picking one row for each distinct combination of values."""
+
+import numpy as np
+
+from goalstore.arrays import Array
+
+_SIEVE = 2**22
+_ODD = np.uint64(0x9E3779B97F4A7C15)
+
+
+def row_hashes(*columns: Array) -> Array:
+    """A 64-bit hash of each row, so that one sort groups rows by several columns."""
+    hashes = np.zeros(len(columns[0]), np.uint64)
+    for column in columns:
+        hashes += column.astype(np.uint64)
+        hashes *= _ODD
+        hashes ^= hashes >> np.uint64(29)
+    return hashes
+
+
+def latest(times: Array, *columns: Array) -> Array:
+    """The number of the latest row among each set of rows that agree in all `columns`."""
+    if not len(times):
+        return np.empty(0, np.intp)
+    hashes = row_hashes(*columns)
+    order = np.argsort(hashes)
+    hashes = hashes[order]
+    group_starts = np.flatnonzero(np.concatenate([[True], hashes[1:] != hashes[:-1]]))
+    # With its row number in the low bits, a time's maximum also says where it stands.
+    order |= times[order].astype(np.int64) << 31
+    return np.maximum.reduceat(order, group_starts) & (2**31 - 1)
+
+
+def repeated(*columns: Array) -> Array:
+    """Whether each row may agree with another in all `columns`. None that does is missed."""
+    hashes = row_hashes(*columns)
+    ordered = np.sort(hashes)
+    return maybe_in(hashes, ordered[1:][ordered[1:] == ordered[:-1]])
+
+
+def maybe_in(hashes: Array, wanted: Array) -> Array:
+    """Whether each hash may be among `wanted`: quicker than a set, for a few false alarms."""
+    sieve = np.zeros(_SIEVE, bool)
+    sieve[wanted.astype(np.uint32) % _SIEVE] = True
+    slots = hashes.astype(np.uint32)
+    slots %= _SIEVE
+    return np.asarray(sieve[slots])

@@ -1,0 +1,154 @@
+"""Reading the log's new rows into arrays."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Table,
+    Text,
+    case,
+    cast,
+    exists,
+    func,
+    select,
+    true,
+)
+
+from goalstore.arrays import Array, Strings
+from goalsuggest.log import Origin, schema, visible
+from goalsuggest.log.marks import read_epoch
+
+Columns = dict[str, Array]
+
+_ROWS_AT_ONCE = 250_000
+# On PostgreSQL a row may commit after later ones, but its writer times out long before so many.
+_LATEST_COMMIT = 500_000
+_READ = (schema.searches, schema.clicks, schema.queries, schema.pages)
+_SEARCH_COLUMNS = {"time": np.uint32, "visitor": np.int64, "query": np.int32}
+_CLICK_COLUMNS = _SEARCH_COLUMNS | {"searched": np.uint32, "page": np.int32, "origin": np.int8}
+_CLICK_COLUMNS |= {"had_hits": bool}
+_FOUND_NOTHING = exists().where(
+    schema.searches.c.id == schema.clicks.c.search, schema.searches.c.hits == 0
+)
+_DERIVED = {"had_hits": case((_FOUND_NOTHING, 0), else_=1)}
+
+
+@dataclass(frozen=True)
+class Position:
+    """How far the log has been read: each table's last row, and a count of those just before."""
+
+    epoch: str = ""
+    last: Mapping[str, int] = field(default_factory=dict)
+    recent_rows: Mapping[str, int] = field(default_factory=dict)
+
+    def still_holds(self, connection: Connection) -> bool:
+        """Whether the log has only grown at its end: no prune, and no row that committed late."""
+        return self == _position_at(connection, self.last)
+
+
+@dataclass(frozen=True)
+class NewRows:
+    """The rows that came after some position. Names are in order of id, with none left out."""
+
+    searches: Columns
+    clicks: Columns
+    queries: Strings
+    fingerprints: Array
+    pages: Strings
+
+
+def position(connection: Connection) -> Position:
+    last = {table.name: connection.scalar(select(func.max(_key(table)))) or 0 for table in _READ}
+    return _position_at(connection, last)
+
+
+def _position_at(connection: Connection, last: Mapping[str, int]) -> Position:
+    def recent_rows(table: Table) -> int:
+        recent = _key(table).between(last[table.name] - _LATEST_COMMIT, last[table.name])
+        return connection.execute(
+            select(func.count()).select_from(table).where(recent)
+        ).scalar_one()
+
+    return Position(
+        read_epoch(connection), last, {table.name: recent_rows(table) for table in _READ}
+    )
+
+
+def first_search_time(connection: Connection) -> int | None:
+    searches = schema.searches
+    earliest = select(searches.c.time).where(visible(searches)).order_by("time").limit(1)
+    return connection.execute(earliest).scalar()
+
+
+def read_seeds(connection: Connection) -> Columns:
+    rows = np.array(connection.execute(select(schema.seeds)).all(), np.int64).reshape(-1, 2)
+    return {"query": rows[:, 0], "count": rows[:, 1]}
+
+
+class Reader:
+    """Reads the rows between two positions."""
+
+    def __init__(self, connection: Connection, start: Position, end: Position) -> None:
+        self._connection, self._start, self._end = connection, start, end
+
+    def rows(self, searches_since: int, clicks_since: int) -> NewRows:
+        searches, clicks, queries = schema.searches.c, schema.clicks.c, schema.queries.c
+        # "+ 0" keeps SQLite on the range of rows, and off the index of times.
+        typed = (searches.time + 0 > searches_since) & (searches.origin == int(Origin.TYPED))
+        numbered = self._numbers(schema.queries, {"id": np.int64, "fingerprint": np.int64}, true())
+        ids = self._ids(schema.queries)
+        fingerprints = np.zeros(len(ids), np.int64)
+        fingerprints[numbered["id"] - ids.start] = numbered["fingerprint"]
+        return NewRows(
+            self._events(schema.searches, _SEARCH_COLUMNS, typed),
+            self._events(schema.clicks, _CLICK_COLUMNS, clicks.searched > clicks_since),
+            Strings.of(self._names(schema.queries, queries.text, ~queries.masked)),
+            fingerprints,
+            Strings.of(self._names(schema.pages, schema.pages.c.url, true())),
+        )
+
+    def _events(
+        self, table: Table, kinds: Mapping[str, Any], wanted: ColumnElement[bool]
+    ) -> Columns:
+        return self._numbers(table, kinds, wanted & visible(table))
+
+    def _numbers(
+        self, table: Table, kinds: Mapping[str, Any], wanted: ColumnElement[bool]
+    ) -> Columns:
+        # A column as one string of numbers is read several times faster than as rows.
+        columns = {**table.c, **_DERIVED}
+        joined = [func.aggregate_strings(self._as_text(columns[name]), " ") for name in kinds]
+        parts = {name: [np.empty(0, kind)] for name, kind in kinds.items()}
+        for _, stretch in self._stretches(table):
+            texts = self._connection.execute(select(*joined).where(stretch, wanted)).one()
+            for (name, kind), text in zip(kinds.items(), texts, strict=True):
+                parts[name].append(np.fromstring(text or "", np.int64, sep=" ").astype(kind))
+        return {name: np.concatenate(parts.pop(name)) for name in kinds}
+
+    def _as_text(self, column: ColumnElement[Any]) -> ColumnElement[Any]:
+        return column if self._connection.dialect.name == "sqlite" else cast(column, Text)
+
+    def _names(
+        self, table: Table, name: ColumnElement[str], wanted: ColumnElement[bool]
+    ) -> Iterator[str]:
+        for ids, stretch in self._stretches(table):
+            rows = self._connection.execute(select(table.c.id, name).where(stretch, wanted))
+            names: dict[int, str] = dict(rows.all())
+            yield from (names.get(number, "") for number in ids)
+
+    def _ids(self, table: Table) -> range:
+        return range(self._start.last.get(table.name, -1) + 1, self._end.last[table.name] + 1)
+
+    def _stretches(self, table: Table) -> Iterator[tuple[range, ColumnElement[bool]]]:
+        ids = self._ids(table)
+        for offset in range(0, len(ids), _ROWS_AT_ONCE):
+            part = ids[offset : offset + _ROWS_AT_ONCE]
+            yield part, _key(table).between(part[0], part[-1])
+
+
+def _key(table: Table) -> ColumnElement[int]:
+    return next(iter(table.primary_key))

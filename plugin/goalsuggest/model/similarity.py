@@ -1,0 +1,71 @@
+"""Finding the logged queries that are spelt like any given text."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import log1p, sqrt
+from typing import Self
+
+import numpy as np
+
+from goalstore.arrays import Array
+from goalstore.lists import Lists, pair, spans, unpair
+
+# A common trigram says little, so it lists only its most used queries. That bounds a look-up.
+_QUERIES_PER_TRIGRAM = 96
+
+
+@dataclass(frozen=True)
+class Similar:
+    """An index of byte trigrams, which serve every script alike."""
+
+    trigrams: Array
+    idf: Array
+    holders: Lists
+    """For each trigram, the members that have it."""
+    members: Array
+    """The queries in the index."""
+    lengths: Array
+    """Of each member's vector of trigram idfs."""
+
+    @classmethod
+    def of(cls, queries: Array, spellings: Sequence[str]) -> Self:
+        """Index `queries`, which come most used first."""
+        text = np.frombuffer(
+            "".join(f" {spelling} \0" for spelling in spellings).encode(), np.uint8
+        )
+        member = np.cumsum(text == 0, dtype=np.int32)[:-2]
+        whole = (text[:-2] != 0) & (text[1:-1] != 0) & (text[2:] != 0)
+        keys = np.sort(pair(_trigrams(text)[whole], member[whole]))
+        trigram, member = unpair(keys[np.diff(keys, prepend=-1) != 0])
+        trigrams, counts = np.unique(trigram, return_counts=True)
+        idf = np.log1p(len(queries) / counts) ** 2
+        lengths = np.bincount(member, np.repeat(idf, counts), len(queries)) ** 0.5
+        place = np.arange(len(member)) - np.repeat(counts.cumsum() - counts, counts)
+        starts = np.concatenate([[0], counts.clip(max=_QUERIES_PER_TRIGRAM).cumsum()])
+        holders = Lists(starts, member[place < _QUERIES_PER_TRIGRAM])
+        return cls(trigrams, idf, holders, queries, lengths)
+
+    def to(self, spelling: str) -> tuple[Array, Array]:
+        """The queries that share a trigram with `spelling`, and the cosine similarity of each."""
+        text = f" {spelling} ".encode()
+        wanted = {int.from_bytes(text[start : start + 3]) for start in range(len(text) - 2)}
+        sought = np.fromiter(wanted, np.int32)
+        places = self.trigrams.searchsorted(sought)
+        places = places[places < self.trigrams.searchsorted(sought, "right")]
+        if not len(places):
+            return self.members[:0], self.lengths[:0]
+        idfs, starts = self.idf[places], self.holders.starts[places]
+        counts = self.holders.starts[places + 1] - starts
+        holders = self.holders.items[spans(starts, counts)]
+        order = holders.argsort()
+        holders, shares = holders[order], idfs.repeat(counts)[order]
+        firsts = np.concatenate(([True], holders[1:] != holders[:-1])).nonzero()[0]
+        members, shared = holders[firsts], np.add.reduceat(shares, firsts)
+        # A trigram that no query has is as rare as can be.
+        length = sqrt(idfs.sum() + (len(wanted) - len(places)) * log1p(len(self.members)) ** 2)
+        return self.members[members], shared / self.lengths[members] / length
+
+
+def _trigrams(text: Array) -> Array:
+    wide = text.astype(np.int32)
+    return np.asarray(wide[:-2] << 16 | wide[1:-1] << 8 | wide[2:])

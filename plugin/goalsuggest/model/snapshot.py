@@ -1,0 +1,138 @@
+"""One recompute's result. It never changes, so any number of requests read it without a lock."""
+
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+
+import numpy as np
+
+from goalstore.arrays import Array, Strings
+from goalsuggest.log.fingerprints import fingerprint
+from goalsuggest.model.bursts import SiteTraffic, threshold
+from goalsuggest.model.events import Clicks, Events, Searches, Windows
+from goalsuggest.model.graph import Graph, build_graph
+from goalsuggest.model.intent import HOT, OTHER, Intents, classify, count_days
+from goalsuggest.model.prefixes import Prefixes
+from goalsuggest.model.reading import Columns
+from goalsuggest.model.similarity import Similar
+from goalsuggest.model.wording import compact_form
+from goalsuggest.settings import Settings
+from goalsuggest.types import INTENTS, Intent, Strategy, Trend
+from goaltext.units import DAY
+
+# No query has this id, so it stands for any that the log has not seen, and has no edges.
+UNSEEN = 0
+
+
+@dataclass(frozen=True, eq=False)
+class Snapshot:
+    queries: Strings
+    pages: Strings
+    fingerprints: Array
+    """Of every query, sorted."""
+    fingerprint_owners: Array
+    graph: Graph
+    intents: Intents
+    similar: Similar
+    prefixes: Prefixes
+
+    def find(self, key: str) -> int:
+        """The id of the query with this key."""
+        wanted = fingerprint(key)
+        place = self.fingerprints.searchsorted(wanted, "right") - 1
+        return int(self.fingerprint_owners[place]) if self.fingerprints[place] == wanted else UNSEEN
+
+    def intent(self, query: int, strategy: Strategy) -> Intent:
+        """The intent that searchers may see: none until the query is eligible."""
+        if strategy == "baseline" or not self.graph.eligible[query]:
+            return "other"
+        return INTENTS[int(self._intents_by(strategy)[query])]
+
+    def count_intents(self, strategy: Strategy) -> dict[Intent, int]:
+        """How many of the queries in the window have each intent, as searchers see it."""
+        active = self.graph.best_edge >= 0
+        active[self.intents.searches.query] = True
+        shown = self.graph.eligible & (strategy != "baseline")
+        intents = np.where(shown, self._intents_by(strategy), OTHER)
+        counts = np.bincount(intents[active], minlength=len(INTENTS))
+        return dict(zip(INTENTS, counts.tolist(), strict=True))
+
+    def _intents_by(self, strategy: Strategy) -> Array:
+        return self.intents.paper if strategy == "paper" else self.intents.goal
+
+
+# Queries beyond the most used have too few clicks to lend.
+_MAX_SIMILAR = 50_000
+# A count from elsewhere covers months, and says nothing of clicks here.
+_SEED_MERIT = 0.01
+
+
+def build_snapshot(
+    events: Events, windows: Windows, log_start: int, seeds: Columns, settings: Settings
+) -> Snapshot:
+    # NumPy lets go of the interpreter, so threads give a run a second core.
+    with ThreadPoolExecutor(2) as threads:
+        counts = threads.submit(count_days, events, windows, settings)
+        owners = threads.submit(np.argsort, events.fingerprints)
+        graph = build_graph(events, windows, settings, threads)
+        similar = threads.submit(_similar, events.queries, graph)
+        intents = classify(
+            graph, counts.result(), max(windows.as_of - log_start, 0) // DAY, settings
+        )
+        return Snapshot(
+            queries=events.queries,
+            pages=events.pages,
+            fingerprints=events.fingerprints[owners.result()],
+            fingerprint_owners=owners.result().astype(np.int32),
+            graph=graph,
+            intents=intents,
+            prefixes=_prefixes(events.queries, graph, intents, seeds, settings),
+            similar=similar.result(),
+        )
+
+
+def _similar(texts: Strings, graph: Graph) -> Similar:
+    clicked = np.flatnonzero((graph.visitors > 0) & texts.filled())
+    lenders = clicked[np.argsort(-graph.weight[clicked], kind="stable")[:_MAX_SIMILAR]]
+    return Similar.of(lenders, [compact_form(texts[query]) for query in lenders.tolist()])
+
+
+def _prefixes(
+    texts: Strings, graph: Graph, intents: Intents, seeds: Columns, settings: Settings
+) -> Prefixes:
+    scores: Array = graph.weight * graph.eligible
+    counted = seeds["count"] >= settings.min_visitors
+    scores[seeds["query"][counted]] += _SEED_MERIT * np.log1p(seeds["count"][counted])
+    scores[(intents.goal == HOT) & graph.eligible] += scores.max()
+    queries = np.flatnonzero((scores > 0) & texts.filled())
+    return Prefixes.of(queries, texts, scores[queries])
+
+
+def empty_snapshot(settings: Settings) -> Snapshot:
+    """What serves until the first recompute."""
+    none, unseen = np.empty(0, np.int32), Strings.of([""])
+    events = Events(
+        Searches(none, none, none),
+        Clicks(none, none, none, none, none.astype(bool), none.astype(bool), none),
+        none,
+        unseen,
+        np.zeros(1, np.int64),
+        unseen,
+    )
+    seeds = {"query": none, "count": none}
+    return build_snapshot(events, Windows.ending(0, settings), 0, seeds, settings)
+
+
+def trend(snapshot: Snapshot, key: str, settings: Settings) -> Trend:
+    intents, query = snapshot.intents, np.array([snapshot.find(key)])
+    visitors, last_hour = intents.visitors.table(query)[0], intents.last_hour.table(query)[0, 0]
+    days_logged = int(intents.days_logged[0])
+    traffic = SiteTraffic.of(intents.visitors, days_logged)
+    history = visitors[1 : days_logged + 1][::-1].tolist()
+    return Trend(key, int(visitors[0]), history, threshold(visitors, last_hour, traffic, settings))
+
+
+def hot_queries(snapshot: Snapshot) -> list[int]:
+    """Those with most visitors today first."""
+    queries = np.flatnonzero((snapshot.intents.goal == HOT) & snapshot.graph.eligible)
+    today = snapshot.intents.visitors.table(queries)[:, 0]
+    return list(queries[np.argsort(-today, kind="stable")].tolist())

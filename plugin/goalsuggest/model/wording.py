@@ -1,0 +1,104 @@
+"""Judging a query by its wording alone."""
+
+import re
+from collections.abc import Container
+from functools import lru_cache
+
+from rapidfuzz.distance import OSA
+
+from goaltext import words
+from goaltext.text import UNSPACED
+
+_REMEMBERED = 20_000
+_OPENING = 3
+
+_LETTER = re.compile(r"[^\W\d_]")
+_UNSPACED = re.compile(f"[{UNSPACED}]")
+_NUMBERS = re.compile(r"\d+")
+# What differs between `fee` and `fees`, `library` and `libraries`, or `class` and `classes`.
+_ENDING = re.compile(
+    r"""(?: (?<=\w\w)(?:ies?|ys?) | (?<=ss|ch|sh)es? | (?<=[xz])es? | (?<=\w{3}o)es?
+          | (?<=\w[aiu])ses? | (?<!s)s )$""",
+    re.VERBOSE,
+)
+_DATED_TAG = re.compile(r"\d{4}\w*_|_\w*\d{4}|\butm_|[^\W\d]-?(19|20)\d\d[01]\d[0-3]\d\b")
+_URL = re.compile(r"https?://\S+|[\w-]+(\.[\w-]+)*\.[a-z]{2,}(/\S*)?")
+
+
+@lru_cache(maxsize=_REMEMBERED)
+def compact_form(text: str) -> str:
+    """The letters and digits of `text`, so that `X-Men`, `x men` and `xmen` are alike."""
+    return "".join(words(text))
+
+
+def without_plural(word: str) -> str:
+    """What a word and its regular plural share. A stem would join `universe` and `university`."""
+    return _ENDING.sub("", word)
+
+
+def is_url(text: str) -> bool:
+    return _URL.fullmatch(text) is not None
+
+
+def is_bare_number(text: str) -> bool:
+    return _LETTER.search(text) is None
+
+
+def is_campaign_tag(text: str, underscores_suspect: bool = False) -> bool:
+    """Whether a link, not a person, wrote this query."""
+    return _DATED_TAG.search(text) is not None or (underscores_suspect and "_" in text)
+
+
+@lru_cache(maxsize=_REMEMBERED)
+def word_set(text: str) -> frozenset[str]:
+    """What is left of a query when word order, punctuation and plurals are set aside."""
+    return frozenset(map(without_plural, words(text))) - {""}
+
+
+def narrows(text: str, query: str) -> bool:
+    """Whether `text` says all that `query` does, and more. Both are folded."""
+    said = word_set(query)
+    if text.isascii():
+        for word in said:  # most texts fail here, before they need be split into words
+            if word not in text:
+                return False
+    if word_set(text) > said:
+        return True
+    # Chinese and Japanese add to a query without a space.
+    return query in text and query != text and _UNSPACED.search(query) is not None
+
+
+def shares_subject(text: str, other: str) -> bool:
+    """Whether one holds the other's opening. A common tail, such as `opening hours`, won't do."""
+    first, second = compact_form(text), compact_form(other)
+    return first[:_OPENING] in second or second[:_OPENING] in first
+
+
+def reads_alike(text: str, other: str) -> bool:
+    return word_set(text) == word_set(other) or compact_form(text) == compact_form(other)
+
+
+def says_too(text: str, query: str) -> bool:
+    """Whether `text` has each word of `query`, and not just its stem: `local` is no `locale`."""
+    return all(word in compact_form(text) for word in word_set(query) - word_set(text))
+
+
+def is_typo(typed: str, meant: str) -> bool:
+    """Whether two spellings are close enough to be one word or query, typed wrongly once."""
+    # Two errors are allowed in a long text, but `hitman xbox` is no typo of `batman xbox`.
+    allowed = 2 if len(meant) >= 9 and typed[:1] == meant[:1] else 1
+    return (
+        OSA.distance(typed, meant, score_cutoff=allowed) <= allowed
+        and min(len(typed), len(meant)) >= 4
+        and (typed[0] == meant[0] or len(meant) >= 7)  # `hours` and `tours` are two words
+        and _NUMBERS.findall(typed) == _NUMBERS.findall(meant)
+        and not _UNSPACED.search(typed)
+    )
+
+
+def misspells(text: str, meant: str, known_words: Container[str]) -> bool:
+    """Whether `text` is a typo of `meant`: as a whole, or in a word that is not known."""
+    if is_typo(compact_form(text), compact_form(meant)):
+        return True
+    odd_words = (word for word in word_set(text) if word not in known_words)
+    return any(is_typo(odd, word) for odd in odd_words for word in word_set(meant))

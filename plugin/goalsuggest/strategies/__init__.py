@@ -1,1 +1,0 @@
-"""From a snapshot to advice: the intents, the three strategies, and the rules they share."""
