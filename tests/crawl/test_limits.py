@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from goalindex.sources import extraction, read_pages
+from goalindex.sources import read_pages, workers
 from goaltext import InputError
 from tests.crawl.website import Reply, page
 from tests.sources.pdfs import pdf
@@ -62,7 +62,7 @@ def test_nested_headings_cannot_swell_a_page_past_what_the_index_takes(site, cra
 
 
 def test_files_are_read_under_the_same_limits(tmp_path, monkeypatch):
-    monkeypatch.setattr(extraction, "MAX_SECONDS", 0.5)
+    monkeypatch.setattr(workers, "MAX_SECONDS", 0.5)
     (tmp_path / "a.html").write_text(UNCLOSED)
     (tmp_path / "b.html").write_text(page("After"))
     skips = []

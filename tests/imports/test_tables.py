@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from goalsuggest.imports import ImportOptions
+from goalsuggest.imports.normaliser import Normaliser
 from goalsuggest.imports.summary import Skip
-from goalsuggest.imports.traffic import Traffic
 from goalsuggest.log import mask
 from goaltext import InputError, parse
 from tests.imports.conftest import NOON
@@ -166,7 +166,7 @@ def test_visitors_are_hashed_as_live_ones_are(book):
 @given(st.text(st.characters(codec="ascii"), max_size=30) | st.text('aB -"OR:site@.', max_size=200))
 def test_a_query_is_folded_and_masked_as_a_live_one_is(book, typed):
     with suppress(Skip):
-        assert Traffic(book.keys, ImportOptions()).query(typed)[0] == mask(parse(typed).key)
+        assert Normaliser(book.keys, ImportOptions()).query(typed)[0] == mask(parse(typed).key)
 
 
 def test_a_scope_is_set_aside_and_kept(book):

@@ -1,9 +1,9 @@
 import pytest
-from goalsuggest.types import STRATEGIES
 
 from goalindex import Page
 from goalsuggest import Destination
 from goalsuggest.log import Origin
+from goalsuggest.types import STRATEGIES
 from tests.support.history import DAY, HOUR, url
 
 

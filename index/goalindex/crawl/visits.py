@@ -11,9 +11,9 @@ from goalindex.crawl.links import base_of, links_of, resolve
 from goalindex.crawl.records import Links, Outcome
 from goalindex.pages import Page
 from goalindex.sources.document import Document
-from goalindex.sources.extraction import extract
 from goalindex.sources.formats import MEDIA_TYPES
 from goalindex.sources.html import ROBOT_NAME, robot_rules
+from goalindex.sources.workers import extract
 from goaltext import InputError
 
 NOINDEX = "it is marked noindex"

@@ -1,4 +1,4 @@
-"""What a file or a response yields, before anyone says which URL it has."""
+"""A document: the text, links and crawler directives in a file or a response, without a URL."""
 
 import re
 from bisect import bisect

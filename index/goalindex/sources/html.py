@@ -15,15 +15,15 @@ _NEVER_CONTENT = (
     "[role=banner], [role=contentinfo], [data-search-ignore], a.headerlink, a.skip-link"
 )
 _MAIN = ("main, [role=main]", "#main-content, #maincontent, #main, #content", "article")
-# Sites mark their furniture in many ways, and use the same words for real content too.
-_MAYBE_FURNITURE = ", ".join(
+# Sites label their boilerplate in many ways, and use the same labels for real content too.
+_MAYBE_BOILERPLATE = ", ".join(
     ["header", "footer", "aside", "[role=complementary]"]
     + [
         f":is(div, ul, ol, p, table, section):is([class*={word} i], [id*={word} i])"
         for word in ("nav", "menu", "sidebar", "breadcrumb", "footer", "header", "cookie")
     ]
 )
-_FURNITURE_NAME = re.compile(
+_BOILERPLATE_NAME = re.compile(
     r"(?:^|\s)(?:(?:site|page|nav)[-_]?)?(?:header|footer|sidebar)(?:\s|$)"
     r"|cookie[-_]?(?:banner|bar|consent|notice)",
     re.IGNORECASE,
@@ -51,7 +51,7 @@ def read_html(markup: str | bytes) -> Document:
     title = tree.css_first("title")
     named = one_line(title.text()) if title else ""
     main = _main_content(tree)
-    _mark_blocks(main)
+    _separate_blocks(main)
     links |= {address: text for address, link in _links(main) if (text := one_line(link.text()))}
     headings = tuple(filter(None, (one_line(tag.text()) for tag in main.css("h1, h2, h3, h4"))))
     return Document(
@@ -77,8 +77,8 @@ def _main_content(tree: LexborHTMLParser) -> LexborNode:
     _drop([tag for tag in body.css(_NEVER_CONTENT) if not tag.css_first(_MAIN[0])])
     main = next(filter(None, (_only_one(body, selector) for selector in _MAIN)), body)
     length = _length(main)
-    suspects = [tag for tag in main.css(_MAYBE_FURNITURE) if tag.mem_id != main.mem_id]
-    _drop([tag for tag in suspects if _is_furniture(tag, length, inside_main=main is not body)])
+    suspects = [tag for tag in main.css(_MAYBE_BOILERPLATE) if tag.mem_id != main.mem_id]
+    _drop([tag for tag in suspects if _is_boilerplate(tag, length, inside_main=main is not body)])
     return main
 
 
@@ -92,7 +92,7 @@ def _only_one(body: LexborNode, selector: str) -> LexborNode | None:
     return found[0] if _length(found[0]) > least else None
 
 
-def _is_furniture(tag: LexborNode, page_length: int, inside_main: bool) -> bool:
+def _is_boilerplate(tag: LexborNode, page_length: int, inside_main: bool) -> bool:
     length = _length(tag)
     if length > page_length / 2 and tag.css_first("h1, h2, p"):
         return False  # a wrapper, such as <div class="has-sidebar">
@@ -101,7 +101,7 @@ def _is_furniture(tag: LexborNode, page_length: int, inside_main: bool) -> bool:
     if inside_main or tag.css_first("h1"):
         return False
     names = f"{tag.tag} {_attribute(tag, 'id')} {_attribute(tag, 'class')}"
-    return bool(_FURNITURE_NAME.search(names)) and not _in_section(tag)
+    return bool(_BOILERPLATE_NAME.search(names)) and not _in_section(tag)
 
 
 def _in_section(tag: LexborNode) -> bool:
@@ -109,8 +109,8 @@ def _in_section(tag: LexborNode) -> bool:
     return tag.parent is not None and tag.parent.tag in ("article", "section")
 
 
-def _mark_blocks(main: LexborNode) -> None:
-    """Part the text as a browser would: `<td>a<td>b` is two words, and `<b>a</b>b` is one."""
+def _separate_blocks(main: LexborNode) -> None:
+    """Break the text as a browser would: `<td>a<td>b` is two words, and `<b>a</b>b` is one."""
     for block in main.css(_BLOCKS):
         if block.mem_id != main.mem_id:
             block.insert_before(_BREAK)

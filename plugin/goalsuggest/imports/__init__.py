@@ -2,7 +2,7 @@
 
 from goalsuggest.imports.export import export_log
 from goalsuggest.imports.importer import import_log
-from goalsuggest.imports.options import ImportOptions
+from goalsuggest.imports.normaliser import ImportOptions
 from goalsuggest.imports.summary import ImportSummary
 
 __all__ = ["ImportOptions", "ImportSummary", "export_log", "import_log"]

@@ -1,19 +1,20 @@
-"""Access logs in the combined format of nginx and Apache.
+"""Web servers' access logs, in the combined format of nginx and Apache.
 
 A request to the old search page is a search. A request that it referred is that search's click.
+Only `_combined_request` and `AccessReader._seconds` know how a line is written.
 """
 
 import re
 from collections import OrderedDict
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from typing import NamedTuple
 from urllib.parse import unquote_plus
 
-from goalsuggest.imports.earlier import Earlier
-from goalsuggest.imports.options import ImportOptions
-from goalsuggest.imports.summary import Fault, ImportSummary, Skip
+from goalsuggest.imports.deduplicator import Deduplicator
+from goalsuggest.imports.normaliser import ImportOptions, Normaliser, RowEvents, check_person
+from goalsuggest.imports.summary import ImportSummary, Malformed, Skip
 from goalsuggest.imports.times import Times
-from goalsuggest.imports.traffic import Entry, Traffic, check_person
 from goalsuggest.log import Click, Search, client_address
 from goalsuggest.log.events import WINDOW_SECONDS
 from goaltext import InputError
@@ -41,27 +42,53 @@ _IRRELEVANT = "it is neither a search nor a click on a result"
 _OTHER_HOST = "it is a search on another host than --site or --search-path names"
 
 
+class Request(NamedTuple):
+    host: str | None
+    address: str
+    forwarded: str | None
+    time: str
+    method: str
+    target: str
+    status: str
+    referrer: str
+    agent: str
+
+
 def is_access_log(head: Iterable[str]) -> bool:
     return any(_LINE.match(line[:10_000].lstrip()) for line in head)
 
 
+def _combined_request(text: str) -> Request:
+    line = _LINE.match(text.lstrip())
+    if not line:
+        raise Malformed("it is not in the combined log format")
+    host, address, time, request, status, referrer, agent, forwarded = line.groups()
+    if agent is None:
+        raise Malformed("it has no referrer and user agent, as the combined format does")
+    method, _, target = request.rpartition(" ")[0].partition(" ")
+    forwarded = None if forwarded == "-" else forwarded
+    return Request(host, address, forwarded, time, method, target, status, referrer, agent)
+
+
 class AccessReader:
-    def __init__(self, traffic: Traffic, earlier: Earlier, options: ImportOptions) -> None:
-        if not traffic.origin:
+    def __init__(
+        self, normaliser: Normaliser, deduplicator: Deduplicator, options: ImportOptions
+    ) -> None:
+        if not normaliser.origin:
             raise InputError(
                 "An access log does not name its site. Pass it, as in --site https://uni.example."
             )
-        self._traffic, self._earlier, self._options = traffic, earlier, options
+        self._normaliser, self._deduplicator, self._options = normaliser, deduplicator, options
         page = options.search_path.partition("?")[0]
-        address = page if "://" in page else f"{traffic.origin}/{page}"
+        address = page if "://" in page else f"{normaliser.origin}/{page}"
         self._host, self._path = _host_and_path(address)
         self._hour = lru_cache(100)(Times(options).seconds)
         self._typed = lru_cache(10_000)(self._read_typed)
         self._open: OrderedDict[tuple[int, str, str], Search] = OrderedDict()
 
-    def entries(self, lines: Iterable[str], summary: ImportSummary) -> Iterator[Entry]:
+    def events(self, lines: Iterable[str], summary: ImportSummary) -> Iterator[RowEvents]:
         numbered = (line for line in enumerate(lines, 1) if not line[1].isspace())
-        yield from summary.take(numbered, self._entry)
+        yield from summary.take(numbered, self._row_events)
         if not summary.taken and _IRRELEVANT in summary.skipped:
             raise InputError(
                 f"{summary.source} has no person's request for /{self._path}?"
@@ -69,25 +96,22 @@ class AccessReader:
                 "and --parameter. Nothing was imported."
             )
 
-    def _entry(self, numbered: tuple[int, str]) -> Entry:
-        line = _LINE.match(numbered[1].lstrip())
-        if not line:
-            raise Fault("it is not in the combined log format")
-        if line["agent"] is None:
-            raise Fault("it has no referrer and user agent, as the combined format does")
-        method, _, target = line["request"].rpartition(" ")[0].partition(" ")
-        if method != "GET" or line["status"] not in _SHOWN or not target.startswith("/"):
+    def _row_events(self, numbered: tuple[int, str]) -> RowEvents:
+        request = _combined_request(numbered[1])
+        is_page_view = request.method == "GET" and request.status in _SHOWN
+        if not (is_page_view and request.target.startswith("/")):
             raise Skip(_IRRELEVANT)
-        path, _, parameters = target.partition("?")
+        path, _, parameters = request.target.partition("?")
         if path.strip("/") == self._path:
             typed = self._typed(parameters)
             if typed is not None:
-                self._check_host(line["host"])
-                return self._search(line, typed, self._seconds(line["time"]), WINDOW_SECONDS), None
-        elif (typed := self._typed_at(line["referrer"])) and not _PART_OF_A_PAGE.search(path):
-            url = self._traffic.url(self._address(line["host"], target))
-            time = self._seconds(line["time"])
-            search = self._search(line, typed, time, _RESULTS_OPEN_SECONDS)
+                self._check_host(request.host)
+                time = self._seconds(request.time)
+                return self._search(request, typed, time, WINDOW_SECONDS), None
+        elif (typed := self._typed_at(request.referrer)) and not _PART_OF_A_PAGE.search(path):
+            url = self._normaliser.url(self._address(request.host, request.target))
+            time = self._seconds(request.time)
+            search = self._search(request, typed, time, _RESULTS_OPEN_SECONDS)
             return search, Click(search.id, time, url)
         raise Skip(_IRRELEVANT)
 
@@ -113,29 +137,25 @@ class AccessReader:
         """Of 13/Apr/2026:12:34:56 +0000. Reading a date is slow, so each hour is read once."""
         return self._hour(f"{time[:14]}:00{time[20:]}") + 60 * int(time[15:17]) + int(time[18:20])
 
-    def _search(self, line: re.Match[str], typed: str, time: int, patience: int) -> Search:
-        """The search that this request belongs to: paging and reloading start no other."""
-        check_person(line["agent"])
-        client = self._client(line)
-        key = self._traffic.visitor(client), *self._traffic.query(typed)
+    def _search(self, request: Request, typed: str, time: int, within: int) -> Search:
+        """The visitor's same search `within` so many seconds, as in paging, or else a new one."""
+        check_person(request.agent)
+        client = client_address(request.address, request.forwarded, self._options.trusted_proxies)
+        key = self._normaliser.visitor(client), *self._normaliser.query(typed)
         search = self._open.pop(key, None)
-        if not search or abs(time - search.time) >= patience:
-            search = self._traffic.search(time, client, typed)
-            search = self._earlier.same_as(search) or search
+        if not search or abs(time - search.time) >= within:
+            search = self._normaliser.search(time, client, typed)
+            search = self._deduplicator.same_as(search) or search
         self._open[key] = search
         if len(self._open) > _OPEN_SEARCHES:
             self._open.popitem(last=False)
         return search
 
-    def _client(self, line: re.Match[str]) -> str:
-        forwarded = None if line["forwarded"] == "-" else line["forwarded"]
-        return client_address(line["address"], forwarded, self._options.trusted_proxies)
-
     def _address(self, host: str | None, target: str) -> str:
         """Apache's vhost_combined format names each request's host, as uni.example:443."""
         if not host or "." not in host:
             return _unescaped(target)
-        scheme = str(self._traffic.origin).partition(":")[0]
+        scheme = str(self._normaliser.origin).partition(":")[0]
         return f"{scheme}://{host.removesuffix(':80').removesuffix(':443')}{_unescaped(target)}"
 
 

@@ -1,20 +1,29 @@
-"""Writing everything that the log stores to a CSV file that is safe to open in a spreadsheet."""
+"""The export: the whole log as CSV that is safe in a spreadsheet, and reading it back unchanged."""
 
 import csv
 import gzip
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, suppress
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
+from urllib.parse import urljoin
 
 import msgspec
 
 from goalstore.files import read_lines
 from goalstore.scratch import scratch_folder
-from goalstore.tables import as_cell
-from goalsuggest.log import Click, EventLog, Origin, Search
+from goalstore.tables import Row, as_cell, from_cell
+from goalsuggest.imports.normaliser import RowEvents, small_number
+from goalsuggest.imports.summary import ImportSummary, Malformed
+from goalsuggest.imports.tables import RowReader
+from goalsuggest.log import Click, EventLog, Origin, Search, mask
+from goalsuggest.types import STRATEGIES, Intent, Kind
 from goaltext import InputError, StorageError
+from goaltext.errors import other_format
+from goaltext.urls import result_url
 
 FORMAT = 1
 EXPORT_COLUMNS = (
@@ -22,6 +31,12 @@ EXPORT_COLUMNS = (
     *("origin", "hits", "intent", "strategy", "experiment", "shown", "parent", "count"),
     *("visitor_hashed", "goalsearch_format"),
 )
+
+_ID = re.compile(r"[sv]([0-7][0-9a-f]{15})", re.IGNORECASE)
+_SHOWN = msgspec.json.Decoder(tuple[tuple[str, Kind], ...])
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+_MAX_SHOWN = 1000
+_MAX_TEXT = 10_000
 
 
 def export_log(log: EventLog, path: str | Path) -> int:
@@ -92,3 +107,82 @@ def _click_cells(click: Click) -> dict[str, object]:
 
 def _iso(seconds: int) -> str:
     return datetime.fromtimestamp(seconds, UTC).isoformat().replace("+00:00", "Z")
+
+
+class ExportReader(RowReader):
+    """Rows that were added by hand, and so lack `visitor_hashed`, are read as any table's."""
+
+    def events(
+        self, rows: Iterable[Row], summary: ImportSummary, seeds: dict[str, int]
+    ) -> Iterator[RowEvents]:
+        """The searches and clicks. Query counts go into `seeds`."""
+
+        def read(row: Row) -> RowEvents | None:
+            version = small_number(row.cells.get("goalsearch_format"))
+            if version and version > FORMAT:
+                raise InputError(other_format(summary.source, version, FORMAT))
+            count = small_number(row.cells.get("count"))
+            if count and not row.cells.get("time"):
+                seeds[_text(row.cells.get("query", ""))] = count
+                return None
+            if "url" in row.cells:
+                row.cells["url"] = from_cell(row.cells["url"])
+            return self.row_events(row)
+
+        return filter(None, summary.take(rows, read))
+
+    def search(self, cells: Mapping[str, str]) -> Search:
+        if not _is_exported(cells):
+            return super().search(cells)
+        try:
+            return self._exported(cells)
+        except (KeyError, ValueError):
+            raise Malformed("a column that the export wrote has been changed or removed") from None
+
+    def url(self, cells: Mapping[str, str]) -> str:
+        """A host's result may be relative, or have a fragment."""
+        if not _is_exported(cells):
+            return super().url(cells)
+        try:
+            self.normaliser.url(urljoin("https://host/", cells["url"]))  # the checks of any import
+            return result_url(cells["url"])
+        except (InputError, ValueError):
+            raise Malformed("the clicked URL is not a valid http or https URL") from None
+
+    def _exported(self, cells: Mapping[str, str]) -> Search:
+        shown = _SHOWN.decode(from_cell(cells["shown"]) or "[]")
+        return Search(
+            id=_number(cells["search_id"]),
+            time=self.times.seconds(cells["time"]),
+            visitor=_number(cells["visitor"]),
+            query=_text(cells["query"]),
+            scope=_text(cells["scope"]),
+            origin=Origin[cells["origin"].upper()],
+            hits=small_number(cells["hits"]),
+            intent=_one_of(get_args(Intent), cells["intent"]),
+            strategy=_one_of(STRATEGIES, cells["strategy"]),
+            experiment=small_number(cells["experiment"]),
+            shown=shown[:_MAX_SHOWN],
+            parent=_number(cells["parent"]) if cells["parent"] else None,
+        )
+
+
+def _is_exported(cells: Mapping[str, str]) -> bool:
+    return cells.get("visitor_hashed", "").lower() in ("true", "1")
+
+
+def _number(cell: str) -> int:
+    found = _ID.fullmatch(cell)
+    if not found:
+        raise ValueError(cell)
+    return int(found[1], 16)
+
+
+def _text(cell: str) -> str:
+    if len(cell) > _MAX_TEXT or _UNSTORABLE.search(cell):
+        raise Malformed("its query is nothing that could have been typed")
+    return mask(from_cell(cell))
+
+
+def _one_of(choices: Sequence[str], cell: str) -> Any:
+    return choices[choices.index(cell.lower())] if cell else None

@@ -1,6 +1,6 @@
-"""An import from start to end: what kind of file it is, and one batch for all of it."""
+"""An import from start to end: which format the file has, and one batch for all of it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
 from itertools import chain, islice
@@ -8,22 +8,53 @@ from pathlib import Path
 from typing import Any
 
 from goalstore.files import read_lines
-from goalstore.tables import HEAD_LINES, Table, read_table
+from goalstore.tables import HEAD_LINES, Columns, Table, read_table
 from goalsuggest.imports.access import AccessReader, is_access_log
-from goalsuggest.imports.columns import log_columns
-from goalsuggest.imports.counts import read_counts
-from goalsuggest.imports.earlier import Earlier, key_mark
-from goalsuggest.imports.exported import ExportReader
-from goalsuggest.imports.options import ImportOptions
-from goalsuggest.imports.rows import RowReader, time_of
+from goalsuggest.imports.deduplicator import Deduplicator, key_mark
+from goalsuggest.imports.export import EXPORT_COLUMNS, ExportReader
+from goalsuggest.imports.normaliser import ImportOptions, Normaliser, RowEvents
 from goalsuggest.imports.summary import ImportSummary
+from goalsuggest.imports.tables import RowReader, read_counts, time_of
 from goalsuggest.imports.times import Times
-from goalsuggest.imports.traffic import Entry, Traffic
 from goalsuggest.imports.ubi import UbiReader
 from goalsuggest.log import Batch, EventLog, Keys
+from goaltext import InputError
 from goaltext.units import DAY
 
 _CHUNK = 2000
+
+# The column names for each field, best first. Case, spaces and punctuation do not matter.
+_COMMON_NAMES = {
+    "time": "time, timestamp, datetime, date and time, search time, query time, event time, "
+    "searched at, created at, created, ts, zeit, zeitstempel, uhrzeit, heure, hora",
+    "date": "date, search date, day, datum, fecha",
+    "visitor": "visitor, visitor id, client id, user pseudo id, user, user id, anon id, uid, "
+    "ip, ip address, client ip, remote addr, client, session, session id, besucher",
+    "query": "user query, query, search query, search term, search terms, search phrase, "
+    "search keyword, query text, keyword, keywords, term, q, search, top queries, queries, "
+    "suchanfrage, suchbegriff, häufigste suchanfragen, requête, requêtes les plus fréquentes, "
+    "consulta, consultas principales, query più frequenti, meest uitgevoerde zoekopdrachten, "
+    "上位のクエリ, 热门查询",
+    "url": "clicked url, click url, result url, url, clicked, click, link, destination, "
+    "target url, page url, href, clicked page",
+    "agent": "user agent, http user agent, ua, agent, event_attributes.browser",
+    "position": "position, click position, rank, item rank, event_attributes.position.ordinal",
+    "hits": "hits, results, result count, num results, total results, total hits",
+    "count": "count, searches, search count, total searches, unique searches, "
+    "total unique searches, frequency, event count, anzahl, clicks, klicks, clics, clic, "
+    "klikken, クリック数, 点击次数, impressions, impressionen, hits",
+    # User Behavior Insights
+    "query_id": "query_id",
+    "action": "action_name",
+    "object_url": "event_attributes.object.url, event_attributes.object.object_detail.url",
+    "object_id": "event_attributes.object.object_id",
+}
+_NEEDED = [
+    ("time", "visitor", "query"),
+    ("date", "visitor", "query"),
+    ("query", "count"),
+    ("time", "query_id", "action"),
+]
 
 
 def import_log(log: EventLog, keys: Keys, path: str | Path, **options: Any) -> ImportSummary:
@@ -37,9 +68,9 @@ def import_log(log: EventLog, keys: Keys, path: str | Path, **options: Any) -> I
 class _Import:
     def __init__(self, log: EventLog, keys: Keys, path: Path, options: ImportOptions) -> None:
         self._log, self._path, self._options = log, path, options
-        self._columns = log_columns(options.columns)
-        self._traffic = Traffic(keys, options)
-        self._times = Times(options, survey=self._all_times)
+        self._columns = _columns(options.columns)
+        self._normaliser = Normaliser(keys, options)
+        self._times = Times(options, all_times=self._all_times)
         self._mark = key_mark(keys)
         self._summary = ImportSummary(str(path))
         self._seeds: dict[str, int] = {}
@@ -59,31 +90,32 @@ class _Import:
         self._note_age()
         return summary
 
-    def _entries(self, table: Table | None, lines: Iterator[str]) -> Iterator[Entry]:
-        summary, traffic = self._summary, self._traffic
-        earlier = Earlier(self._log.database, self._mark)
-        rows = RowReader(traffic, self._times)
+    def _entries(self, table: Table | None, lines: Iterator[str]) -> Iterator[RowEvents]:
+        """Choose the reader for the file's format. A file that is no table is an access log."""
+        summary, normaliser = self._summary, self._normaliser
+        deduplicator = Deduplicator(self._log.database, self._mark)
+        rows = RowReader(normaliser, self._times)
         if table is None:
             summary.format = "an access log"
-            entries = AccessReader(traffic, earlier, self._options).entries(lines, summary)
+            events = AccessReader(normaliser, deduplicator, self._options).events(lines, summary)
         elif "visitor_hashed" in table.fields:
             summary.format = "a Goalsearch export"
-            return ExportReader(traffic, self._times).entries(table.rows, summary, self._seeds)
+            return ExportReader(normaliser, self._times).events(table.rows, summary, self._seeds)
         elif "query_id" in table.fields and "url" not in table.fields:
             summary.format = "User Behavior Insights"
-            entries = UbiReader(rows, earlier).entries(table.rows, summary)
+            events = UbiReader(rows, deduplicator).events(table.rows, summary)
         elif "visitor" in table.fields and table.fields & {"time", "date"}:
             summary.format = "searches and clicks"
-            entries = summary.take(table.rows, rows.entry)
+            events = summary.take(table.rows, rows.row_events)
         else:
             summary.format = "query counts"
-            self._seeds = read_counts(table.rows, traffic, summary)
-            entries = iter(())
-        return earlier.rekeyed(entries)
+            self._seeds = read_counts(table.rows, normaliser, summary)
+            events = iter(())
+        return deduplicator.rekeyed(events)
 
-    def _write(self, batch: Batch, entries: Iterator[Entry]) -> None:
+    def _write(self, batch: Batch, events: Iterator[RowEvents]) -> None:
         clicked = False
-        while chunk := list(islice(entries, _CHUNK)):
+        while chunk := list(islice(events, _CHUNK)):
             searches = {search.id: search for search, _ in chunk}
             clicks = [click for _, click in chunk if click]
             batch.add(searches.values(), clicks)
@@ -112,3 +144,19 @@ class _Import:
                 f"{weeks} weeks. To see what it would have given, run "
                 f"`goalsearch replay --from {last - timedelta(days=14)} --to {last}`."
             )
+
+
+def _columns(mapped: Mapping[str, str]) -> Columns:
+    """The common names, overruled by the operator's."""
+    if unknown := set(mapped) - set(_COMMON_NAMES):
+        fields = ", ".join(_COMMON_NAMES)
+        raise InputError(f"There is no field named {min(unknown)}. The fields are {fields}.")
+    names = {name: [name] for name in EXPORT_COLUMNS}
+    names |= {name: common.split(", ") for name, common in _COMMON_NAMES.items()}
+    names |= {name: [column] for name, column in mapped.items()}
+    return Columns(
+        names,
+        [(*needed, *mapped) for needed in _NEEDED],
+        advice="A log needs time, visitor and query, and url for its clicks. "
+        "Name other columns as in --column query=NAME.",
+    )

@@ -17,11 +17,11 @@ class Skip(Exception):
     """A row is left out. The reason never quotes the row, which may hold personal data."""
 
 
-class Fault(Skip):
+class Malformed(Skip):
     """A row is left out because it cannot be understood."""
 
 
-class Unclear(Exception):
+class Ambiguous(Exception):
     """A row can be read in two ways, so the import stops and asks."""
 
 
@@ -43,10 +43,11 @@ class ImportSummary:
     taken: int = 0
     """Rows that were understood and wanted, whether or not the log already held them."""
     faults: int = 0
+    """Rows that were malformed."""
     skipped: dict[str, Skipped] = field(default_factory=dict)
     """By reason."""
     searches: int = 0
-    """Searches that are new to the log; so too `clicks`."""
+    """This and the next two count only what is new to the log."""
     clicks: int = 0
     seeds: int = 0
     newest: int | None = None
@@ -54,20 +55,20 @@ class ImportSummary:
     notes: list[str] = field(default_factory=list)
 
     def take(self, rows: Iterable[Line], read: Callable[[Line], Taken]) -> Iterator[Taken]:
-        """What `read` makes of each row that it does not skip. A row begins with its line."""
+        """`read` of each row, counting those that it skips. `row[0]` is the line number."""
         for row in rows:
             try:
                 taken = read(row)
             except Skip as skip:
                 self._skip(row[0], skip)
-            except Unclear as question:
+            except Ambiguous as question:
                 raise InputError(f"{self.source}, line {row[0]}: {question}") from None
             else:
                 self.taken += 1
                 yield taken
 
     def check_understood(self) -> None:
-        """Refuse a file in which faults are the rule: its few good rows are probably misread."""
+        """Refuse a file whose rows are nearly all malformed: the rest are probably misread."""
         if self.faults > 9 * self.taken and self.faults >= self._skips / 2:
             reason, skipped = max(self.skipped.items(), key=lambda item: item[1].count)
             raise InputError(f"{self.source}, {skipped}: {reason}. Nothing was imported.")
@@ -97,7 +98,7 @@ class ImportSummary:
         skipped.count += 1
         if len(skipped.lines) < LINES_LISTED:
             skipped.lines.append(line)
-        if isinstance(skip, Fault):
+        if isinstance(skip, Malformed):
             self.faults += 1
             if self.faults == _FAULTS_BEFORE_GIVING_UP and not self.taken:
                 self.check_understood()

@@ -9,8 +9,8 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from dateutil import parser
 
-from goalsuggest.imports.options import ImportOptions
-from goalsuggest.imports.summary import Fault, Unclear
+from goalsuggest.imports.normaliser import ImportOptions
+from goalsuggest.imports.summary import Ambiguous, Malformed
 from goaltext import InputError
 from goaltext.units import DAY
 
@@ -30,11 +30,13 @@ _ZONE_NAME = re.compile(r"\s*[A-Z]{2,4}T\b")
 
 
 class Times:
-    def __init__(self, options: ImportOptions, survey: Callable[[], Iterable[str]] = tuple) -> None:
-        """`survey` lists all the file's times, should one of them be needed to settle another."""
+    def __init__(
+        self, options: ImportOptions, all_times: Callable[[], Iterable[str]] = tuple
+    ) -> None:
+        """`all_times` reads the file's other times, to settle the order of day and month."""
         self._day_first = options.day_first
         self._zone = _zone_named(options.timezone)
-        self._survey = survey
+        self._all_times = all_times
         self._date = lru_cache(4096)(self._read_date)
 
     def seconds(self, text: str) -> int:
@@ -42,9 +44,9 @@ class Times:
             moment = self._moment(text)
             seconds = (moment if moment.tzinfo else moment.replace(tzinfo=self._zone)).timestamp()
         except (ValueError, OverflowError, OSError):
-            raise Fault("the time cannot be read" if text else "it has no time") from None
+            raise Malformed("the time cannot be read" if text else "it has no time") from None
         if not 0 <= seconds < _LAST_SECOND:
-            raise Fault("the time is before 1970 or after 2088")
+            raise Malformed("the time is before 1970 or after 2088")
         return int(seconds)
 
     def _moment(self, text: str) -> datetime:
@@ -62,7 +64,7 @@ class Times:
                 raise ValueError(text)
             return datetime.combine(self._date(text), time())
         if _ZONE_NAME.match(text, clock.end()):
-            raise Fault("a zone name such as CST is ambiguous; write an offset such as -06:00")
+            raise Malformed("a zone name such as CST is ambiguous; write an offset such as -06:00")
         day = self._date(f"{text[: clock.start()]} {text[clock.end() :]}".strip(" ,@"))
         return datetime.combine(day, _time_of_day(clock))
 
@@ -80,7 +82,7 @@ class Times:
         """Whether days come first, going by this date or else by the file's others."""
         orders = _possible_orders(short)
         if len(orders) == 2:
-            others = filter(None, map(_SHORT_DATE.match, self._survey()))
+            others = filter(None, map(_SHORT_DATE.match, self._all_times()))
             orders = next(
                 (found for found in map(_possible_orders, others) if len(found) == 1), orders
             )
@@ -88,7 +90,7 @@ class Times:
             raise ValueError(short[0])
         if len(orders) == 2 and short[2] != ".":  # no country writes month.day.year
             months = " or ".join(f"{date(2000, int(short[at]), 1):%B}" for at in (1, 3))
-            raise Unclear(f'"{short[0]}" could be {months}. Pass --day-first or --month-first.')
+            raise Ambiguous(f'"{short[0]}" could be {months}. Pass --day-first or --month-first.')
         return orders[0]
 
 
@@ -102,6 +104,7 @@ def _named_date(text: str) -> date:
     """A date that has its year first or its month as a word. It must leave no part out."""
     if not re.search(r"^\d{4}|[^\W\d]{3}", text):
         raise ValueError(text)
+    # dateutil fills gaps from a default, so a date is whole if two defaults give the same.
     defaults = (datetime(2000, 1, 1, tzinfo=UTC), datetime(2004, 3, 2, tzinfo=UTC))
     one, other = (parser.parse(text[:80], default=day, ignoretz=True).date() for day in defaults)
     if one != other:

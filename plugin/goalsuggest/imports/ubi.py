@@ -6,30 +6,30 @@ from contextlib import closing
 from typing import Any
 
 from goalstore.tables import Row
-from goalsuggest.imports.earlier import Earlier
-from goalsuggest.imports.rows import RowReader, cells_of, position_of
+from goalsuggest.imports.deduplicator import Deduplicator
+from goalsuggest.imports.normaliser import NO_VALUE, RowEvents, check_person
 from goalsuggest.imports.summary import ImportSummary, Skip
-from goalsuggest.imports.traffic import NO_VALUE, Entry, check_person
+from goalsuggest.imports.tables import RowReader, cells_of, position_of
 from goalsuggest.log import Click, Search, fingerprint, search_id
 from goaltext import StorageError
 
 # Queries and events come in any order, so clicks wait in a scratch database for their queries.
 _SCRATCH = """
-    CREATE TABLE asked (query_id INTEGER PRIMARY KEY, id, time, visitor, query, scope);
+    CREATE TABLE searched (query_id INTEGER PRIMARY KEY, id, time, visitor, query, scope);
     CREATE TABLE clicked (line, query_id, time, url, position, visitor, query, scope);
 """
 _PAIRED = """
-    SELECT clicked.*, id, asked.time, asked.visitor, asked.query, asked.scope
-    FROM clicked LEFT JOIN asked USING (query_id) ORDER BY clicked.time, line
+    SELECT clicked.*, id, searched.time, searched.visitor, searched.query, searched.scope
+    FROM clicked LEFT JOIN searched USING (query_id) ORDER BY clicked.time, line
 """
 
 
 class UbiReader:
-    def __init__(self, rows: RowReader, earlier: Earlier) -> None:
-        self._rows, self._traffic, self._earlier = rows, rows.traffic, earlier
+    def __init__(self, rows: RowReader, deduplicator: Deduplicator) -> None:
+        self._rows, self._normaliser, self._deduplicator = rows, rows.normaliser, deduplicator
         self._scratch = sqlite3.connect("")  # on disk, and gone when it is closed
 
-    def entries(self, rows: Iterable[Row], summary: ImportSummary) -> Iterator[Entry]:
+    def events(self, rows: Iterable[Row], summary: ImportSummary) -> Iterator[RowEvents]:
         # In the bulk format of OpenSearch, every other line only says where to store the next.
         documents = (row for row in rows if row.cells or row.problem)
         try:
@@ -41,7 +41,7 @@ class UbiReader:
         except sqlite3.OperationalError as error:
             raise StorageError(f"The temporary folder cannot be used: {error}.") from error
 
-    def _read(self, row: Row) -> Entry | None:
+    def _read(self, row: Row) -> RowEvents | None:
         cells = cells_of(row)
         query_id = fingerprint(ascii(cells["query_id"])) if cells.get("query_id") else None
         if cells.get("action", "").lower() == "click":
@@ -49,10 +49,10 @@ class UbiReader:
             return None
         if cells.get("action"):
             raise Skip("the event is not a click")
-        search, click = self._rows.entry(row)
+        search, click = self._rows.row_events(row)
         if query_id:
-            asked = query_id, search.id, search.time, search.visitor, search.query, search.scope
-            self._scratch.execute("INSERT OR IGNORE INTO asked VALUES (?,?,?,?,?,?)", asked)
+            searched = query_id, search.id, search.time, search.visitor, search.query, search.scope
+            self._scratch.execute("INSERT OR IGNORE INTO searched VALUES (?,?,?,?,?,?)", searched)
         return search, click
 
     def _keep_click(self, row: Row, query_id: int | None) -> None:
@@ -63,24 +63,30 @@ class UbiReader:
         if not clicked:
             raise Skip("the click names no object")
         named = cell("visitor", "").lower() not in NO_VALUE
-        visitor = self._traffic.visitor(row.cells["visitor"]) if named else None
-        query, scope = self._traffic.query(row.cells["query"]) if cell("query") else (None, None)
-        click = row.line, query_id, time, self._traffic.url(clicked), position_of(row.cells)
+        visitor = self._normaliser.visitor(row.cells["visitor"]) if named else None
+        query, scope = self._normaliser.query(row.cells["query"]) if cell("query") else (None, None)
+        click = row.line, query_id, time, self._normaliser.url(clicked), position_of(row.cells)
         self._scratch.execute(
             "INSERT INTO clicked VALUES (?,?,?,?,?,?,?,?)", (*click, visitor, query, scope)
         )
 
-    def _paired(self, pair: tuple[Any, ...]) -> Entry:
-        _, _, time, url, position, visitor, query, scope, *asked = pair
-        search = Search(*asked) if asked[0] is not None else self._lone(time, visitor, query, scope)
+    def _paired(self, pair: tuple[Any, ...]) -> RowEvents:
+        _, _, time, url, position, visitor, query, scope, *searched = pair
+        search = (
+            Search(*searched)
+            if searched[0] is not None
+            else self._search_without_query(time, visitor, query, scope)
+        )
         return search, Click(search.id, time, url, position)
 
-    def _lone(self, time: int, visitor: int | None, query: str | None, scope: str) -> Search:
+    def _search_without_query(
+        self, time: int, visitor: int | None, query: str | None, scope: str
+    ) -> Search:
         """The search behind a click whose query is not in this file."""
         if visitor is not None and query:
             own = Search(search_id(time, visitor, query, scope), time, visitor, query, scope)
-            return self._earlier.same_as(own) or own
-        near = [] if visitor is None else self._earlier.around(visitor, time)
+            return self._deduplicator.same_as(own) or own
+        near = [] if visitor is None else self._deduplicator.around(visitor, time)
         before = [search for search in near if search.time <= time]
         if not before:
             raise Skip("the click's query is unknown; import the queries first")

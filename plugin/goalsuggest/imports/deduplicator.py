@@ -1,7 +1,7 @@
-"""Recognising searches that the log already holds, where their ids cannot.
+"""Finding the searches of a file that the log already holds under another id.
 
-An id covers a search's time and visitor. But the visitor's hash changes with the key, and two
-files may each hold a different part of one search.
+An id is made from a search's time, visitor and query, so most repeats collide by themselves. They
+do not if the visitor key has changed since, or if two files each hold a part of one search.
 """
 
 from collections import defaultdict
@@ -12,7 +12,7 @@ from itertools import islice
 
 from sqlalchemy import ColumnElement, func, select
 
-from goalsuggest.imports.traffic import Entry
+from goalsuggest.imports.normaliser import RowEvents
 from goalsuggest.log import Database, Keys, Search, visible
 from goalsuggest.log.events import WINDOW_SECONDS
 from goalsuggest.log.schema import batches, queries, searches
@@ -26,22 +26,24 @@ def key_mark(keys: Keys) -> str:
     return f"(key {digits.translate(str.maketrans('0123456789', 'ghijklmnop'))})"
 
 
-class Earlier:
+class Deduplicator:
     def __init__(self, database: Database, mark: str) -> None:
         self._database = database
         hashed_otherwise = batches.c.finished.is_not(None) & ~batches.c.source.endswith(mark)
         with database.reading() as connection:
-            self._foreign = connection.scalars(select(batches.c.id).where(hashed_otherwise)).all()
+            self._other_key_batches = connection.scalars(
+                select(batches.c.id).where(hashed_otherwise)
+            ).all()
             self._first = connection.scalar(select(func.min(searches.c.time))) or 0
             self._last = connection.scalar(select(func.max(searches.c.time))) or 0
-        self._window = lru_cache(16)(self._read_window)
-        self._claims: dict[int, int] = {}
+        self._searches_in = lru_cache(16)(self._read_window)
+        self._paired: dict[int, int] = {}
 
     def around(self, visitor: int, time: int) -> list[Search]:
         """The visitor's logged searches that a request at `time` may belong to, nearest first."""
         if not self._first - WINDOW_SECONDS < time < self._last + WINDOW_SECONDS:
             return []
-        windows = (self._window(time // WINDOW_SECONDS + step) for step in (-1, 0, 1))
+        windows = (self._searches_in(time // WINDOW_SECONDS + step) for step in (-1, 0, 1))
         found = (search for window in windows for search in window.get(visitor, ()))
         near = (search for search in found if abs(search.time - time) < WINDOW_SECONDS)
         return sorted(near, key=lambda search: abs(search.time - time))
@@ -51,25 +53,32 @@ class Earlier:
         near = self.around(search.visitor, search.time)
         return next((s for s in near if (s.query, s.scope) == (search.query, search.scope)), None)
 
-    def rekeyed(self, entries: Iterator[Entry]) -> Iterator[Entry]:
-        """`entries`, with the ids that they got when they were imported under another key.
+    def rekeyed(self, events: Iterator[RowEvents]) -> Iterator[RowEvents]:
+        """`events`, with the ids that they got when they were imported under another key.
 
         Visitors cannot be compared across keys, by design. So searches are paired off, one for
         one, with those that have the same second and query.
         """
-        if not self._foreign:
-            yield from entries
-        while chunk := list(islice(entries, _CHUNK)):
+        if not self._other_key_batches:
+            yield from events
+        while chunk := list(islice(events, _CHUNK)):
             times = {search.time for search, _ in chunk if self._first <= search.time <= self._last}
-            twins = defaultdict(list)
-            for old in self._read(searches.c.time.in_(times), searches.c.batch.in_(self._foreign)):
-                twins[old.time, old.query, old.scope].append(old)
+            candidates = defaultdict(list)
+            for old in self._read(
+                searches.c.time.in_(times), searches.c.batch.in_(self._other_key_batches)
+            ):
+                candidates[old.time, old.query, old.scope].append(old)
             for search, click in chunk:
-                old = self._claim(search, twins.get((search.time, search.query, search.scope), ()))
+                old = self._pair(
+                    search, candidates.get((search.time, search.query, search.scope), ())
+                )
                 yield old, click and replace(click, search=old.id)
 
-    def _claim(self, search: Search, twins: Iterable[Search]) -> Search:
-        free = (old for old in twins if self._claims.setdefault(old.id, search.id) == search.id)
+    def _pair(self, search: Search, candidates: Iterable[Search]) -> Search:
+        """The first of the logged candidates that no other search of this file has taken."""
+        free = (
+            old for old in candidates if self._paired.setdefault(old.id, search.id) == search.id
+        )
         return next(free, search)
 
     def _read_window(self, window: int) -> dict[int, list[Search]]:

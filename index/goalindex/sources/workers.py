@@ -89,14 +89,14 @@ def _start() -> subprocess.Popen[bytes]:
         process_group=0,  # Ctrl-C is for the parent
     )
     assert process.stdout
-    # A worker that cannot start must not pass for a document that cannot be read.
+    # Wait for its first byte, so that a failure to start is not blamed on a document.
     if not process.stdout.read(1):
         raise GoalsearchError(f"The process that reads documents exited with {process.wait()}.")
     return process
 
 
 def _await_reply(process: subprocess.Popen[bytes]) -> None:
-    """Watch its memory from outside: under an rlimit, parsers swallow failed allocations."""
+    """Polls the worker's memory. An rlimit would not do: parsers ignore failed allocations."""
     if sys.platform == "linux" and process.stdout:
         replies = select.poll()
         replies.register(process.stdout, select.POLLIN)
@@ -125,7 +125,7 @@ def serve() -> None:
 
 def _reply(content: bytes, media_type: str, encoding: str | None, seconds: float) -> bytes:
     if sys.platform != "win32":
-        # Unhandled, the timer's signal ends the process. A busy machine does not run it down.
+        # SIGPROF has no handler, so it ends the process. It counts processor time, not real time.
         signal.setitimer(signal.ITIMER_PROF, seconds)
     try:
         reply = pickle.dumps(read_document(content, media_type, encoding))

@@ -1,37 +1,66 @@
-"""The rules that live traffic goes through, applied to the values in a file."""
+"""An import's options, and the rules of live traffic applied to the values in a file."""
 
 import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import lru_cache
 from urllib.parse import quote, unquote
 
-from goalsuggest.imports.options import ImportOptions
-from goalsuggest.imports.summary import Fault, Skip
+from goalstore.files import Progress
+from goalsuggest.imports.summary import Malformed, Skip
 from goalsuggest.log import Click, Keys, Search, is_bot, mask, search_id
 from goalsuggest.log.masking import EMAIL
+from goalsuggest.settings import Settings
 from goaltext import InputError, canonical_url, fold, parse
 from goaltext.urls import host_and_path
 
-Entry = tuple[Search, Click | None]
-"""What one row says. Several rows may speak of one search."""
+
+@dataclass(frozen=True, kw_only=True)
+class ImportOptions:
+    columns: Mapping[str, str] = field(default_factory=dict)
+    """For a field such as "query", the file's name for it, where that is not a common one."""
+    day_first: bool | None = None
+    """Whether 03/04/2026 is in April. None: as the file's other dates show."""
+    timezone: str = "UTC"
+    """The zone of times that name none."""
+    encoding: str | None = None
+    site: str | None = None
+    """The site that paths such as /fees belong to."""
+    url_template: str | None = None
+    """How a clicked id becomes a URL: https://shop.example/item/{id}."""
+    search_path: str = "/search"
+    """In an access log, the old search page: a path, or a URL if it is on another host."""
+    parameter: str = "q"
+    trusted_proxies: int = 0
+    """How many proxies stood before the server that wrote an access log."""
+    window_weeks: int = Settings().window_weeks
+    """How far back suggestions look, so that a log too old for them can be pointed out."""
+    progress: Progress | None = None
+
+
+RowEvents = tuple[Search, Click | None]
+"""The search in one row of a file, and its click. Several rows may repeat one search."""
 
 NO_VALUE = frozenset({"", "-", "null", "none", "nan", "n/a", "#n/a", "na", "\\n", "(not set)"})
 
-_REMEMBERED = 100_000
+_CACHE_SIZE = 100_000
 _ADDRESS = re.compile(r"\d{1,3}(\.\d{1,3}){3}(:\d+)?|[\da-f.\[\]]*(:[\da-f.\[\]]*){2,}", re.I)
 _PLAIN_QUERY = re.compile(r"[!-9;-~][ -9;-~]{0,100}")  # short ASCII without a colon
 _SMALL_NUMBER = re.compile(r"(\d{1,9})(\.0+)?")
 
 
-class Traffic:
+class Normaliser:
+    """Hashes visitors, folds and masks queries, and makes URLs canonical."""
+
     def __init__(self, keys: Keys, options: ImportOptions) -> None:
         self._keys = keys
         self._template = options.url_template
         if self._template and "{id}" not in self._template:
             raise InputError("--url-template needs {id}, as in https://shop.example/item/{id}.")
         self.origin = options.site and origin_of(options.site)
-        self.visitor = lru_cache(_REMEMBERED)(self._visitor)
-        self.query = lru_cache(_REMEMBERED)(_query)
-        self.url = lru_cache(_REMEMBERED)(self._url)
+        self.visitor = lru_cache(_CACHE_SIZE)(self._visitor)
+        self.query = lru_cache(_CACHE_SIZE)(_query)
+        self.url = lru_cache(_CACHE_SIZE)(self._url)
 
     def search(self, time: int, visitor: str, typed: str, hits: int | None = None) -> Search:
         who, (query, scope) = self.visitor(visitor), self.query(typed)
@@ -39,7 +68,7 @@ class Traffic:
 
     def _visitor(self, name: str) -> int:
         if name.lower() in NO_VALUE:
-            raise Fault("it has no visitor")
+            raise Malformed("it has no visitor")
         is_address = _ADDRESS.fullmatch(name)
         return self._keys.visitor_at(name) if is_address else self._keys.visitor_named(name)
 
@@ -47,7 +76,7 @@ class Traffic:
         try:
             url = canonical_url(written if "://" in written else self._completed(written))
         except InputError:
-            raise Fault("the clicked URL is not a valid http or https URL") from None
+            raise Malformed("the clicked URL is not a valid http or https URL") from None
         if EMAIL in mask(unquote(url.partition("?")[2])):
             raise Skip("the clicked URL holds an e-mail address")
         return url
@@ -55,10 +84,10 @@ class Traffic:
     def _completed(self, written: str) -> str:
         if written.startswith("/"):
             if not self.origin:
-                raise Fault("the click names only a path; pass --site")
+                raise Malformed("the click names only a path; pass --site")
             return self.origin + written
         if not self._template:
-            raise Fault("the click names no http or https URL; for ids, pass --url-template")
+            raise Malformed("the click names no http or https URL; for ids, pass --url-template")
         return self._template.replace("{id}", quote(written, errors="replace"))
 
 
@@ -74,7 +103,7 @@ def origin_of(site: str) -> str:
 
 
 def small_number(text: str | None, limit: int = 2**31) -> int | None:
-    """A rank or a number of hits. Neither is worth losing a row over."""
+    """A rank or a number of hits, or None if it is unreadable: the row is useful without it."""
     found = text and _SMALL_NUMBER.fullmatch(text)
     return int(found[1]) if found and int(found[1]) < limit else None
 
