@@ -6,8 +6,9 @@ BIN := .venv/bin
 demo: .venv/has-base
 	$(BIN)/goalsearch demo
 
+# `CI=1 make test` adds the soaks, and fails where a test would skip.
 test: lint
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses=auto
 
 lint: .venv/has-test
 	$(BIN)/ruff check

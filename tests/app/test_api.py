@@ -7,7 +7,7 @@ from goaltext import StorageError
 from searchapp.installation import Installation
 from searchapp.web.app import build_app
 from tests.support.campus import HOURS, LAW_FEES
-from tests.support.traffic import goalsearch
+from tests.support.commands import goalsearch
 from tests.support.waiting import eventually
 
 

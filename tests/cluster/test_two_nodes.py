@@ -22,6 +22,8 @@ from tests.support.traffic import (
 )
 from tests.support.waiting import eventually
 
+pytestmark = pytest.mark.soak
+
 
 def suggest_everywhere(nodes, expected):
     eventually(lambda: all(set(suggestions(node, "tuition")) == expected for node in nodes))

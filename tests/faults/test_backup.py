@@ -14,8 +14,9 @@ from goalindex.crawl import tables as crawl
 from goalsuggest.log import schema
 from goaltext import parse
 from searchapp.installation import Installation
+from tests.support.commands import goalsearch
 from tests.support.server import Server
-from tests.support.traffic import FEES, PAGES, Crowd, click, goalsearch, logged, search, teach
+from tests.support.traffic import FEES, PAGES, Crowd, click, logged, search, teach
 from tests.support.waiting import eventually
 
 SITE = {"url": "https://uni.example/", "include": ["/a/*"], "exclude": [], "warnings": []}
@@ -129,7 +130,7 @@ def test_restore_overwrites_only_when_asked(installation, backup):
     saved = contents(installation)
     installation.index.add([Page("https://uni.example/new", "New")])
     installation.suggester.log.record_search(1, parse("new"))
-    assert "--overwrite" in goalsearch(installation.folder, "restore", backup)
+    assert "--overwrite" in goalsearch(installation.folder, "restore", backup, exit_code=1)
     assert "new" in logged(installation.database_url)
     assert installation.index.count() == len(PAGES) + 1
     assert "Restored" in goalsearch(installation.folder, "restore", backup, "--overwrite")
@@ -143,22 +144,24 @@ def test_restore_overwrites_only_when_asked(installation, backup):
 )
 def test_a_damaged_backup_is_refused_before_anything_changes(backup, tmp_path, damage):
     backup.write_bytes(damage(backup.read_bytes()))
-    assert "is damaged" in goalsearch(tmp_path / "copy", "restore", backup)
+    assert "is damaged" in goalsearch(tmp_path / "copy", "restore", backup, exit_code=1)
     assert not (tmp_path / "copy").exists()
 
 
 def test_a_backup_from_the_future_is_refused(tmp_path):
     with zipfile.ZipFile(tmp_path / "backup.zip", "w") as archive:
         archive.writestr("goalsearch-backup.json", json.dumps({"format": 99}))
-    assert "format 99" in goalsearch(tmp_path / "copy", "restore", tmp_path / "backup.zip")
+    assert "format 99" in goalsearch(
+        tmp_path / "copy", "restore", tmp_path / "backup.zip", exit_code=1
+    )
 
 
 def test_a_slip_of_the_hand_destroys_no_file(installation, backup, tmp_path):
     good = backup.read_bytes()
-    assert "nothing to back up" in goalsearch(tmp_path / "mistyped", "backup", backup)
+    assert "nothing to back up" in goalsearch(tmp_path / "mistyped", "backup", backup, exit_code=1)
     assert backup.read_bytes() == good
     assert "not a backup" in goalsearch(
-        installation.folder, "backup", installation.folder / "log.db"
+        installation.folder, "backup", installation.folder / "log.db", exit_code=1
     )
 
 
@@ -169,12 +172,12 @@ def test_a_backup_of_lost_data_does_not_replace_the_good_one(installation, backu
     suggester.database.close()
     for path in installation.folder.glob(f"{lost}*"):
         shutil.rmtree(path) if path.is_dir() else path.unlink()
-    assert "was kept" in goalsearch(installation.folder, "backup", backup)
+    assert "was kept" in goalsearch(installation.folder, "backup", backup, exit_code=1)
     # Nor once a server has started on the remains, and they have begun to fill again.
     remains = Installation(installation.folder)
     remains.index.add(PAGES[:1])
     remains.suggester.log.record_search(remains.suggester.keys.visitor_named("a"), parse("new"))
-    assert "was kept" in goalsearch(installation.folder, "backup", backup)
+    assert "was kept" in goalsearch(installation.folder, "backup", backup, exit_code=1)
     assert backup.read_bytes() == good
 
 

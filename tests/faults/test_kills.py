@@ -11,7 +11,8 @@ import psutil
 
 from goalsuggest import Suggester
 from goalsuggest.log import Click, Search, search_id
-from tests.support.traffic import FEES, Crowd, goalsearch, problems, suggestions, teach, visit
+from tests.support.commands import goalsearch
+from tests.support.traffic import FEES, Crowd, problems, suggestions, teach, visit
 from tests.support.waiting import eventually
 
 
@@ -104,5 +105,5 @@ def test_kills_at_any_point_of_a_recompute_leave_a_whole_snapshot(installation, 
             published += map(int, child.stdout)
         assert pairs_served(published) == [[1, 1]] * len(published)
         assert pairs_served([published[-1] + 1]) in ([[0, 0]], [[1, 1]])
-    assert "Error" not in goalsearch(installation.folder, "recompute")
+    goalsearch(installation.folder, "recompute")
     assert integrity(installation) == [("ok",)]

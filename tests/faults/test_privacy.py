@@ -3,8 +3,9 @@ import zipfile
 
 import httpx
 
+from tests.support.commands import goalsearch
 from tests.support.server import BROWSER
-from tests.support.traffic import FEES, goalsearch, logged, search, teach, visit
+from tests.support.traffic import FEES, logged, search, teach, visit
 from tests.support.waiting import eventually
 
 PERSONAL = ["ann.lee@mail.example", "212-555-0187", "4111111111111111", "078-05-1120"]

@@ -9,19 +9,10 @@ from contextlib import closing, suppress
 import pytest
 
 from goalsuggest.model.store import SnapshotStore
+from tests.support.commands import goalsearch
 from tests.support.needs import need
 from tests.support.server import Server
-from tests.support.traffic import (
-    FEES,
-    Crowd,
-    goalsearch,
-    logged,
-    problems,
-    search,
-    suggestions,
-    teach,
-    visit,
-)
+from tests.support.traffic import FEES, Crowd, logged, problems, search, suggestions, teach, visit
 from tests.support.waiting import eventually
 
 DURING = {f"fees -n{number}": 1 for number in range(40)}
@@ -122,8 +113,8 @@ class TestFullDisk:
 
     def test_commands_name_the_cause_and_change_nothing(self, taught, installation, ballast):
         backup = ballast.with_name("backup.zip")
-        assert "disk" in goalsearch(installation.folder, "backup", backup)
-        assert "disk" in goalsearch(installation.folder, "recompute")
+        assert "disk" in goalsearch(installation.folder, "backup", backup, exit_code=1)
+        assert "disk" in goalsearch(installation.folder, "recompute", exit_code=1)
         assert not backup.exists()
         assert suggestions(taught, "tuition") == ["payment"]
 

@@ -73,6 +73,7 @@ def test_a_future_format_is_refused(index, put):
         index.add([page("new")])
 
 
+@pytest.mark.soak
 def test_an_outage_is_a_clear_error_and_ends_by_itself(index, opensearch):
     with opensearch.stopped():
         with pytest.raises(StorageError, match="does not answer"):

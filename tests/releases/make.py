@@ -15,7 +15,8 @@ from goalsuggest.simulation import Interest, record, simulate
 from goaltext import parse
 from searchapp.installation import Installation
 from tests.crawl.website import Website, page
-from tests.support.traffic import FEES, PAGES, PARKING, goalsearch
+from tests.support.commands import goalsearch
+from tests.support.traffic import FEES, PAGES, PARKING
 
 AS_OF = datetime(2026, 12, 1, tzinfo=UTC)
 INTERESTS = [

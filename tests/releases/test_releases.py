@@ -8,7 +8,8 @@ import pytest
 
 from searchapp.installation import Installation
 from tests.releases.make import AS_OF
-from tests.support.traffic import FEES, goalsearch
+from tests.support.commands import goalsearch
+from tests.support.traffic import FEES
 
 RELEASES = sorted(Path(__file__).parent.glob("*.zip"))
 

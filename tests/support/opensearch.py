@@ -19,17 +19,18 @@ from tests.support.waiting import eventually
 
 @pytest.fixture(scope="session")
 def opensearch():
-    with OpenSearch() as server:
+    # Java's optimising compiler costs more than it gains in so short a run.
+    with OpenSearch(java_options="-XX:TieredStopAtLevel=1") as server:
         yield server
 
 
 class OpenSearch:
     """Use it in a `with` block. `url` is a value for the setting `index_url`."""
 
-    def __init__(self, nodes=1, heap="512m"):
+    def __init__(self, nodes=1, heap="512m", java_options=""):
         self._home = Path(need(os.environ.get("OPENSEARCH_HOME"), "OpenSearch in OPENSEARCH_HOME"))
         self._numbers = count(1)
-        self._heap = heap
+        self._java_options = f"-Xms{heap} -Xmx{heap} {java_options}"
         ports = _free_ports(2 * nodes)
         self._ports = list(zip(ports[::2], ports[1::2], strict=True))
 
@@ -41,7 +42,10 @@ class OpenSearch:
                     stack.enter_context(tempfile.TemporaryDirectory(prefix="opensearch-"))
                 )
                 node = Node(
-                    self._home, folder, self._settings(http_port, transport_port), self._heap
+                    self._home,
+                    folder,
+                    self._settings(http_port, transport_port),
+                    self._java_options,
                 )
                 stack.callback(node.stop)
                 self.nodes.append(node)
@@ -92,12 +96,12 @@ class OpenSearch:
 
 
 class Node:
-    def __init__(self, home, folder, settings, heap):
+    def __init__(self, home, folder, settings, java_options):
         self.url = f"http://127.0.0.1:{settings['http.port']}"
         self._folder, self._process = folder, None
         self._user = "nobody" if os.geteuid() == 0 else None  # it refuses to run as root
         self._environment = {"PATH": os.environ["PATH"], "OPENSEARCH_TMPDIR": str(folder / "tmp")}
-        self._environment["OPENSEARCH_JAVA_OPTS"] = f"-Xms{heap} -Xmx{heap}"
+        self._environment["OPENSEARCH_JAVA_OPTS"] = java_options
         for java in (home / "jdk", home / "../../lib/jvm"):  # as upstream or conda-forge has it
             if java.exists():
                 self._environment["OPENSEARCH_JAVA_HOME"] = str(java.resolve())

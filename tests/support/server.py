@@ -11,6 +11,7 @@ from pathlib import Path
 
 import httpx
 
+from tests.support.commands import variables
 from tests.support.waiting import eventually
 
 # Scripts and headless browsers are bots to the log, so tests pose as an ordinary browser.
@@ -44,10 +45,9 @@ class Server:
         return [sys.executable, "-m", "searchapp", *self.command, *address]
 
     def start(self):
-        settings = {f"GOALSEARCH_{name.upper()}": str(v) for name, v in self.settings.items()}
         self.process = subprocess.Popen(
             self.arguments(),
-            env=os.environ | settings,
+            env=os.environ | variables(self.settings),
             stdout=self._output,
             stderr=subprocess.STDOUT,
             start_new_session=True,

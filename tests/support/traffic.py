@@ -1,8 +1,5 @@
 """A small site, and visitors who use it over HTTP, for tests on real servers."""
 
-import os
-import subprocess
-import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
@@ -19,15 +16,6 @@ PAGES = [
     Page(PARKING, "Cars", "Parking permits and the cost of a garage.", anchors=("parking",)),
     Page("https://law.uni.example/", "Law", "The faculty of law: study, fees and 图书馆."),
 ]
-
-
-def goalsearch(folder, *arguments, **settings):
-    """Run a command in a process of its own, and return its output, or its error."""
-    command = [sys.executable, "-m", "searchapp", "--data", folder, *arguments]
-    environment = os.environ | {f"GOALSEARCH_{k.upper()}": str(v) for k, v in settings.items()}
-    done = subprocess.run(command, env=environment, capture_output=True, text=True)
-    assert "Traceback" not in done.stderr, done.stderr
-    return done.stdout + done.stderr
 
 
 def search(server, query, who=1):
