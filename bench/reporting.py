@@ -12,11 +12,11 @@ from sqlalchemy import case, func, select, update
 from bench.logs import END, copy_of_big_log
 from bench.rows import Row, latencies, seconds
 from goalsuggest import Suggester
-from goalsuggest.console import create_console
 from goalsuggest.log.schema import queries, searches
 from goalsuggest.reports.job import roll_up
 from goalsuggest.reports.tally import DAY
 from goalsuggest.reports.traffic import REPORTS
+from goalsuggest.web.console import create_console
 from goaltext import parse
 
 LIMIT_MS = 1000

@@ -10,7 +10,7 @@ from msgspec import Meta
 
 from goalindex.crawl.settings import CrawlSettings
 from goalindex.settings import IndexSettings
-from goalsuggest.web import WebSettings, checked
+from goalsuggest.web import WebSettings, validate_settings
 from goaltext import InputError
 
 FILE_NAME = "goalsearch.toml"
@@ -33,11 +33,11 @@ class Settings(WebSettings, IndexSettings, CrawlSettings):
 def load_settings(folder: Path, environment: Mapping[str, str]) -> Settings:
     """The settings in the folder's file, overruled by those in the environment."""
     file = folder / FILE_NAME
-    values = checked(Settings, _read(file), source=str(file))
+    values = validate_settings(Settings, _read(file), source=str(file))
     for setting in fields(Settings):
         variable = f"GOALSEARCH_{setting.name.upper()}"
         if value := environment.get(variable):
-            values |= checked(Settings, {setting.name: value}, source=variable)
+            values |= validate_settings(Settings, {setting.name: value}, source=variable)
     return Settings(**values)
 
 

@@ -51,7 +51,7 @@ def build_app(installation: Installation, *, scheduler: bool = True) -> Flask:
     add_error_pages(app, plugin)
     app.jinja_env.globals["is_admin"] = login.is_admin
     if settings.requests_per_minute:
-        app.before_request(RateLimit(settings, installation.suggester.keys).check)
+        app.before_request(RateLimit(settings.requests_per_minute, plugin).check)
     check_templates(app)
     wsgi = with_safe_headers(app.wsgi_app)
     if settings.trusted_proxies:

@@ -8,42 +8,38 @@ from functools import lru_cache
 from flask import request
 from werkzeug.exceptions import TooManyRequests
 
-from goalsuggest.log import Keys, client_address
-from searchapp.settings import Settings
+from goalsuggest import GoalSuggest
 
 
-class Allowance:
-    """So many turns for each client in each period. Every worker counts for itself."""
+class WindowCounter:
+    """A fixed-window rate limiter. Every worker counts for itself."""
 
-    def __init__(self, turns: int, seconds: int, clock: Callable[[], float] = time.time) -> None:
-        self._turns, self._seconds, self._clock = turns, seconds, clock
-        self._ends = 0.0
-        self._taken: dict[Hashable, int] = {}
+    def __init__(self, limit: int, seconds: int, clock: Callable[[], float] = time.time) -> None:
+        self._limit, self._seconds, self._clock = limit, seconds, clock
+        self._window_ends = 0.0
+        self._counts: dict[Hashable, int] = {}
 
-    def take(self, client: Hashable, refusal: str) -> None:
+    def count(self, client: Hashable, refusal: str) -> None:
+        """Count a request, and refuse it if the client has passed the limit."""
         now = self._clock()
-        if now >= self._ends:
-            self._ends, self._taken = now + self._seconds, {}
-        taken = self._taken[client] = self._taken.get(client, 0) + 1
-        if taken > self._turns:
-            raise too_many(refusal, self._ends - now)
+        if now >= self._window_ends:
+            self._window_ends, self._counts = now + self._seconds, {}
+        count = self._counts[client] = self._counts.get(client, 0) + 1
+        if count > self._limit:
+            raise too_many(refusal, self._window_ends - now)
 
 
 class RateLimit:
-    def __init__(self, settings: Settings, keys: Keys) -> None:
-        limit = settings.requests_per_minute
-        self._allowance = Allowance(limit, 60)
-        self._refusal = f"Your address has passed the limit of {limit:,} requests a minute."
-        self._proxies = settings.trusted_proxies
-        self._keys = keys
+    def __init__(self, per_minute: int, plugin: GoalSuggest) -> None:
+        self._counter = WindowCounter(per_minute, 60)
+        self._refusal = f"Your address has passed the limit of {per_minute:,} requests a minute."
+        self._plugin = plugin
 
     def check(self) -> None:
-        environ = request.environ
-        peer = environ.get("REMOTE_ADDR", "")
-        address = client_address(peer, environ.get("HTTP_X_FORWARDED_FOR"), self._proxies)
-        # A private peer may be a proxy with the whole site behind it.
-        if address != peer or _is_public(peer):
-            self._allowance.take(self._keys.visitor_at(address), self._refusal)
+        address = self._plugin.address()
+        # A private peer that forwards no trusted address may be a proxy for the whole site.
+        if address != (request.remote_addr or "") or _is_public(address):
+            self._counter.count(self._plugin.client(), self._refusal)
 
 
 def too_many(refusal: str, seconds: float) -> TooManyRequests:

@@ -15,8 +15,8 @@ from werkzeug import Response
 from werkzeug.exceptions import ServiceUnavailable
 
 from goalsuggest import GoalSuggest
-from goalsuggest.console import csrf
 from goalsuggest.log import Database
+from goalsuggest.web import csrf
 from goaltext import StorageError
 from goaltext.units import DAY
 from searchapp.installation import Installation

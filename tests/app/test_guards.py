@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from werkzeug.exceptions import TooManyRequests
 
 from goalindex import Page
-from searchapp.web.limits import Allowance
+from searchapp.web.limits import WindowCounter
 from tests.support.campus import Campus
 from tests.support.html import attributes, links, texts
 from tests.support.waiting import Clock
@@ -106,11 +106,11 @@ def test_no_forged_header_escapes_the_limit(tmp_path, header):
     assert statuses(campus, "192.0.0.9", forged) == [200, 200, 200, 429]
 
 
-def test_an_allowance_returns_with_the_next_period():
+def test_a_limit_starts_afresh_with_the_next_window():
     clock = Clock()
-    allowance = Allowance(1, 60, clock)
-    allowance.take("client", "Too many.")
+    counter = WindowCounter(1, 60, clock)
+    counter.count("client", "Too many.")
     with pytest.raises(TooManyRequests):
-        allowance.take("client", "Too many.")
+        counter.count("client", "Too many.")
     clock.now += 60
-    allowance.take("client", "Too many.")
+    counter.count("client", "Too many.")

@@ -6,10 +6,10 @@ from dataclasses import replace
 from flask import Flask
 from selectolax.lexbor import LexborHTMLParser
 
-from goalsuggest.console import create_console
 from goalsuggest.log import Origin, Search, search_id
 from goalsuggest.reports.job import roll_up
 from goalsuggest.simulation import Interest, record, simulate
+from goalsuggest.web.console import create_console
 from tests.console.visits import DAY
 from tests.support.html import texts
 

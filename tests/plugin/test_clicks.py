@@ -4,8 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from goalsuggest.web.links import read_click, read_via
-from goalsuggest.web.signing import Signer
+from goalsuggest.web.links import Signer, read_click, read_via
 from tests.plugin.host import HOURS, LOANS, events, get, make_host, search_and_click
 from tests.support.html import links
 
@@ -88,7 +87,7 @@ def test_a_url_with_a_line_break_cannot_add_a_header(tmp_path):
 
 def test_a_suggestions_token_is_no_click_token(tmp_path):
     app = make_host(tmp_path)
-    token = app.extensions["goalsuggest"].signer().seal("suggestion.5", HOURS)
+    token = app.extensions["goalsuggest"].signer().sign("suggestion.5", HOURS)
     assert get(app, f"/goalsuggest/click?to={quote(HOURS)}&token={token}").status_code == 400
 
 

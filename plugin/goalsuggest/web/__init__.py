@@ -1,15 +1,14 @@
-"""The plugin on the web. What is named here works without Flask, so it is quick to import."""
+"""The plugin on the web. The names here import no Flask, so a command can use them too."""
 
 from goalsuggest.web.failures import attempt
-from goalsuggest.web.forms import form_query
-from goalsuggest.web.settings import WebSettings, checked
-from goalsuggest.web.shown import ShownSearch, SuggestionLink
+from goalsuggest.web.links import ShownSearch, SuggestionLink, form_query
+from goalsuggest.web.settings import WebSettings, validate_settings
 
 __all__ = [
     "ShownSearch",
     "SuggestionLink",
     "WebSettings",
     "attempt",
-    "checked",
     "form_query",
+    "validate_settings",
 ]

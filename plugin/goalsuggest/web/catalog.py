@@ -1,4 +1,4 @@
-"""A host's catalog, which may spell a page's URL otherwise than the log does."""
+"""An adapter for a host's catalog, which may write a page's URL differently from the log."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -12,20 +12,20 @@ from goaltext.urls import host_and_path
 
 
 class HostCatalog(Catalog):
-    """Imports and pins name a page in full, though the host may know it by its path alone."""
+    """Asks about each form of a URL: imports and pins give it in full, and a host may use paths."""
 
     def __init__(self, catalog: Catalog) -> None:
         self._catalog = catalog
-        # Whoever wrote `sites` has a search that understands `site:`.
+        # A host that implements `sites` has a search that understands `site:`.
         self.counts_sites = getattr(type(catalog), "sites", Catalog.sites) is not Catalog.sites
 
     def has_hits(self, query: Query, url: str | None = None) -> bool:
         if url is None:
             return self._catalog.has_hits(query)
-        return any(self._catalog.has_hits(query, spelling) for spelling in _spellings(url))
+        return any(self._catalog.has_hits(query, form) for form in _url_forms(url))
 
     def title(self, url: str) -> str | None:
-        titles = map(self._catalog.title, _spellings(url))
+        titles = map(self._catalog.title, _url_forms(url))
         return next((title for title in titles if title is not None), None)
 
     def sites(self, query: Query) -> Mapping[str, int]:
@@ -38,13 +38,13 @@ class HostCatalog(Catalog):
         return self._catalog.completions(prefix, limit)
 
 
-def _spellings(url: str) -> list[str]:
+def _url_forms(url: str) -> list[str]:
     """As logged, unescaped, without its fragment, in full and, on this site, as a path."""
-    spellings = [url, unquote(url), url.partition("#")[0]]
+    forms = [url, unquote(url), url.partition("#")[0]]
     if has_request_context():
         with suppress(InputError):
             full = canonical_url(urljoin(request.base_url, url))
-            spellings.append(full)
+            forms.append(full)
             if host_and_path(full)[0] == request.host.lower():
-                spellings.append(f"/{full.split('/', 3)[3]}")
-    return list(dict.fromkeys(spellings))
+                forms.append(f"/{full.split('/', 3)[3]}")
+    return list(dict.fromkeys(forms))

@@ -1,24 +1,24 @@
-"""The Flask extension, which puts the plugin on any app's search."""
+"""The Flask extension, with its public routes and template helpers."""
 
+import string
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote, urlencode
 
-from flask import Flask, Request, Response, current_app, g, request
+from flask import Blueprint, Flask, Request, Response, abort, current_app, g, jsonify, request
+from markupsafe import Markup
 
-from goalsuggest.console import create_console
+import goaltheme
 from goalsuggest.jobs import Job, Scheduler
 from goalsuggest.suggester import Suggester
 from goalsuggest.types import Catalog
-from goalsuggest.web import helpers
 from goalsuggest.web.catalog import HostCatalog
+from goalsuggest.web.console import create_console
 from goalsuggest.web.failures import attempt
-from goalsuggest.web.links import Links
-from goalsuggest.web.settings import HostSettings, checked
-from goalsuggest.web.shown import ShownSearch
+from goalsuggest.web.links import Links, ShownSearch, form_query, read_click
+from goalsuggest.web.settings import HostSettings, validate_settings
 from goalsuggest.web.tracker import Tracker
-from goalsuggest.web.views import create_views, share
 from goaltext import InputError, Query, parse
 
 
@@ -50,9 +50,10 @@ class GoalSuggest:
         jobs: Sequence[Job] = (),
         **console: Any,
     ) -> None:
-        """`jobs` run beside the plugin's own. `console` goes to `create_console`."""
+        """`jobs` run beside the plugin's own. `console` holds options of `Console`."""
         config = app.config.get_namespace("GOALSUGGEST_")
-        settings = HostSettings(**checked(HostSettings, config, "GOALSUGGEST_* in app.config"))
+        values = validate_settings(HostSettings, config, "GOALSUGGEST_* in app.config")
+        settings = HostSettings(**values)
         catalog = None if self._catalog is None else HostCatalog(self._catalog)
         suggester = suggester or Suggester(
             settings.database_url or _default_database(app),
@@ -60,22 +61,22 @@ class GoalSuggest:
             settings=settings,
             site_refinements=settings.site_refinements or bool(catalog and catalog.counts_sites),
         )
-        suggester.sightings.forget()  # this start may have mended them
+        suggester.sightings.forget()  # a restart may have mended their causes
         scheduler = Scheduler(
             suggester.database, [*suggester.jobs(), *jobs], upkeep=suggester.keep_current
         )
         tracker = Tracker(suggester, scheduler, settings, self._is_admin, self._visitor_id)
         admin = create_console(
             suggester,
-            is_admin=tracker.opens_console,
+            is_admin=tracker.may_use_console,
             jobs=[job.name for job in jobs],
             site_name=settings.site_name,
             **console,
         )
         app.extensions["goalsuggest"] = tracker
-        app.register_blueprint(create_views(tracker), url_prefix=tracker.prefix)
+        app.register_blueprint(self._routes(tracker), url_prefix=tracker.prefix)
         app.register_blueprint(admin, url_prefix=f"{tracker.prefix}/admin")
-        app.jinja_env.globals["goalsuggest"] = helpers
+        app.jinja_env.globals["goalsuggest"] = TemplateHelpers(settings)
         if settings.scheduler:
             # Not at import: only a process that serves requests should run jobs.
             app.before_request(scheduler.start)
@@ -104,19 +105,84 @@ class GoalSuggest:
             f"{page}{'&' if '?' in page else '?'}{tracker.settings.query_parameter}=",
             f"{current.script_root}{tracker.prefix}/click",
         )
-        parsed = _parse_or_drop(query)
+        parsed = _parse_or_empty(query)
         shown = attempt(tracker.search, current, parsed, links, hits, sites)
         g.goalsuggest_search = shown = shown or ShownSearch(parsed, links=links)
         return shown
 
+    def address(self) -> str:
+        """The client's address: the peer's, or the one that the trusted proxies forwarded."""
+        return _tracker().address(request)
+
     def client(self) -> int:
-        """A keyed hash of this request's address, as far as trusted proxies vouch for it."""
-        tracker = _tracker()
-        return tracker.suggester.keys.visitor_at(tracker.address(request))
+        """A keyed hash of the client's address."""
+        return self.suggester.keys.visitor_at(self.address())
 
     def share(self, response: Response) -> Response:
-        """Let pages on the allowed origins read `response`, as they may read completions."""
-        return share(response, _tracker().settings.allowed_origins)
+        """Add the CORS headers that let pages on the allowed origins read `response`."""
+        if origins := _tracker().settings.allowed_origins:
+            response.vary.add("Origin")
+            asking = request.headers.get("Origin", "")
+            if asking and any(origin.rstrip("/").lower() in ("*", asking) for origin in origins):
+                response.headers["Access-Control-Allow-Origin"] = asking
+        return response
+
+    def _routes(self, tracker: Tracker) -> Blueprint:
+        routes = Blueprint(
+            "goalsuggest",
+            __name__,
+            template_folder=goaltheme.TEMPLATES,
+            static_folder=goaltheme.STATIC,
+        )
+
+        @routes.get("/click")
+        def click() -> Response:
+            link = read_click(tracker.signer(), request.args)
+            if link is None:
+                abort(400, "This link was altered or cut short. Please search again.")
+            attempt(tracker.log_click, request, link)
+            url = quote(link.target, safe=string.punctuation)  # it may hold spaces or line breaks
+            headers = {"Location": url, "Cache-Control": "no-store", "X-Robots-Tag": "noindex"}
+            return Response(status=302, headers=headers)
+
+        @routes.get("/api/complete")
+        def complete() -> Response:
+            try:
+                response = jsonify(completions=_completions(tracker.suggester))
+            except InputError as error:
+                response = jsonify(error=str(error))
+                response.status_code = 400
+            response.headers["Cache-Control"] = "no-cache"  # a block acts from the next request
+            return self.share(response)
+
+        return routes
+
+
+class TemplateHelpers:
+    """What a host's templates call as `goalsuggest.NAME()`, once the view has recorded a search."""
+
+    def __init__(self, settings: HostSettings) -> None:
+        self._settings = settings
+
+    def head(self) -> Markup:
+        """The stylesheet, and the script that adds completions to the search box."""
+        return self._render("head")
+
+    def suggestions(self) -> Markup:
+        return self._render("suggestions")
+
+    def destination(self) -> Markup:
+        return self._render("destination")
+
+    def click_url(self, url: str, position: int | None = None) -> str:
+        return self._search().click_url(url, position)
+
+    def _search(self) -> ShownSearch:
+        return g.get("goalsuggest_search") or ShownSearch(parse(""))
+
+    def _render(self, name: str) -> Markup:
+        template = current_app.jinja_env.get_template(f"goalsuggest/{name}.html")
+        return Markup(template.render(search=self._search(), settings=self._settings))
 
 
 def _tracker() -> Tracker:
@@ -127,6 +193,17 @@ def _tracker() -> Tracker:
     return tracker
 
 
+def _completions(suggester: Suggester) -> list[str]:
+    typed, prefix = request.args.get("q", ""), form_query(request.args)
+    if not prefix.text:
+        return []
+    if prefix.scope == parse(typed).scope:
+        return attempt(suggester.complete, typed) or []
+    # The scope came from the form's hidden fields, so it stays out of the search box.
+    scoped = attempt(suggester.complete, f"{prefix.scope} {typed}") or []
+    return [parse(completion).text for completion in scoped]
+
+
 def _own_url(current: Request, settings: HostSettings) -> str:
     """This results page, with the parameters that another query should keep."""
     dropped = (settings.query_parameter, "via", *settings.paging_parameters)
@@ -134,8 +211,8 @@ def _own_url(current: Request, settings: HostSettings) -> str:
     return f"{quote(current.script_root + current.path)}?{kept}".removesuffix("?")
 
 
-def _parse_or_drop(query: str | Query) -> Query:
-    """A host may accept longer queries than we do. Those go without suggestions."""
+def _parse_or_empty(query: str | Query) -> Query:
+    """A host may accept longer queries than we do. They are not logged, and get no advice."""
     try:
         return parse(query)
     except InputError:

@@ -12,15 +12,15 @@ logger = logging.getLogger("goalsuggest")
 
 
 def attempt(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T | None:
-    """What `work` returns or, once its failure is reported, None."""
+    """What `work` returns. If it raises, the error is logged and the result is None."""
     try:
         return work(*args, **kwargs)
     except Exception as error:
-        report(error)
+        log_failure(error)
         return None
 
 
-def report(error: Exception) -> None:
+def log_failure(error: Exception) -> None:
     # The error's message stays out, as it may quote what someone searched for.
     frames = "".join(traceback.format_tb(error.__traceback__))
     logger.error("A request went on despite %s at:\n%s", type(error).__name__, frames)

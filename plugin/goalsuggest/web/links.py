@@ -1,17 +1,43 @@
-"""The links on a results page: how each is written, and how it is read when it is followed."""
+"""The links and the form of a results page: how each is written, and read when it is followed."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
+from dataclasses import dataclass, field
+from hashlib import blake2b
+from hmac import compare_digest
+from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import quote, quote_plus, urljoin, urlsplit
 
-from goalsuggest.log.events import Origin
-from goalsuggest.web.signing import Signer
+from goalsuggest.log import Origin
+from goalsuggest.types import Advice, Kind
+from goaltext import Query, parse
 
-_VIA = {origin.name.lower(): origin for origin in Origin}
+if TYPE_CHECKING:
+    from werkzeug.datastructures import MultiDict
+
+_ORIGINS = {origin.name.lower(): origin for origin in Origin}
+
+
+class Signer:
+    """Signs with keyed BLAKE2, which takes a microsecond for each of a page's dozen links."""
+
+    def __init__(self, key: bytes) -> None:
+        self._keyed = blake2b(key=key, digest_size=12, person=b"links")
+
+    def sign(self, payload: str, context: str) -> str:
+        """A token that holds `payload`. The signature also covers `context`, which it omits."""
+        digest = self._keyed.copy()
+        digest.update(f"{payload}\n{context}".encode(errors="replace"))
+        return f"{payload}.{digest.hexdigest()}"
+
+    def verify(self, token: str, context: str) -> str | None:
+        """The token's payload, or None if the token or the context was altered."""
+        payload = token.rpartition(".")[0]
+        genuine = token.isascii() and compare_digest(token, self.sign(payload, context))
+        return payload if genuine and "\n" not in payload else None
 
 
 class Links(NamedTuple):
-    """Where links lead. Without a signer, result links are direct and nothing is tracked."""
+    """Writes a page's links. Without a signer, result links are direct and nothing is logged."""
 
     results: str = "/search?q="
     """The results page's URL, up to the query."""
@@ -23,31 +49,84 @@ class Links(NamedTuple):
         return f"{url}&via={via}" if via else url
 
     def to_page(self, url: str, search: int, position: int | None) -> str:
-        """A link to `url` that logs the click. It is dead unless `url` is a web address."""
-        target = url if url.startswith(("https://", "http://")) else self._local(url)
+        """A link to `url` that logs the click, or "#" if `url` is no web address."""
+        target = url if url.startswith(("https://", "http://")) else self._resolve(url)
         if target is None or self.signer is None:
             return target or "#"
         page = "" if url == target else url
-        facts = f"{search}.{'' if position is None else position}"
-        token = self.signer.seal(facts, _subject(target, page))
+        payload = f"{search}.{'' if position is None else position}"
+        token = self.signer.sign(payload, _click_context(target, page))
         link = f"{self.redirect}?to={quote(target, safe=':/')}&token={token}"
         return f"{link}&page={quote(page)}" if page else link
 
     def via(self, origin: Origin, parent: int = 0, visitor: int = 0) -> str:
-        """What a link says of its own origin. Only this visitor can claim this parent."""
+        """The `via` parameter: the next search's origin, and its parent signed for one visitor."""
         name = origin.name.lower() if origin else ""
         if self.signer and parent:
-            return self.signer.seal(f"{name}.{parent}", str(visitor))
+            return self.signer.sign(f"{name}.{parent}", str(visitor))
         return name
 
-    def _local(self, url: str) -> str | None:
-        # A host's relative link stays relative. Were the Host header part of what is signed,
-        # anyone could have a redirect to their own host signed.
+    def _resolve(self, url: str) -> str | None:
+        # Against the path alone. With the Host header in the target, anyone could have a
+        # redirect to their own host signed.
         try:
             target = urljoin(urlsplit(self.results).path, url)
             return target if urlsplit(target).scheme in ("", "http", "https") else None
         except ValueError:
             return None
+
+
+class SuggestionLink(NamedTuple):
+    query: str
+    kind: Kind
+    url: str
+    text: str
+    """The query without its scope."""
+    scope: str
+    """The scope, if it differs from the searcher's own."""
+
+
+@dataclass(frozen=True, slots=True)
+class ShownSearch:
+    """A search as its page shows it: the advice, with links that tell the log what came next."""
+
+    query: Query
+    advice: Advice = field(default_factory=Advice)
+    links: Links = field(default_factory=Links)
+    id: int = 0
+    """The search's id in the log, or 0 if it was not logged."""
+    visitor: int = 0
+    origin: Origin = Origin.TYPED
+
+    def click_url(self, url: str, position: int | None = None) -> str:
+        """The link for a result. `position` is its rank from 1, or 0 for the destination."""
+        return self.links.to_page(url, self.id, position)
+
+    def suggestions(self) -> list[SuggestionLink]:
+        via = self.links.via(Origin.SUGGESTION, self.id, self.visitor)
+        own_scope = f" {self.query.scope}" if self.query.scope else ""
+        shown = []
+        for suggestion in self.advice.suggestions:
+            text, prefix, site = suggestion.query.removesuffix(own_scope).partition(" site:")
+            url = self.links.to_results(suggestion.query, via)
+            shown.append(
+                SuggestionLink(suggestion.query, suggestion.kind, url, text, prefix + site)
+            )
+        return shown
+
+    def suggestions_by_kind(self) -> dict[Kind, list[SuggestionLink]]:
+        kinds: dict[Kind, list[SuggestionLink]] = {}
+        for suggestion in self.suggestions():
+            kinds.setdefault(suggestion.kind, []).append(suggestion)
+        return kinds
+
+    def correction_url(self, corrected: str) -> str:
+        via = self.links.via(Origin.CORRECTION, self.id, self.visitor)
+        return self.links.to_results(corrected, via)
+
+    def variant_url(self, query: str) -> str:
+        """A link to this search in another scope, which keeps this search's origin."""
+        return self.links.to_results(query, self.links.via(self.origin))
 
 
 class ClickedLink(NamedTuple):
@@ -59,21 +138,30 @@ class ClickedLink(NamedTuple):
 
 
 def read_click(signer: Signer, parameters: Mapping[str, str]) -> ClickedLink | None:
-    """What a link to a page says, or None unless it is one that we wrote."""
+    """What a link from `Links.to_page` holds, or None if we did not write it."""
     target, page = parameters.get("to", ""), parameters.get("page", "")
-    facts = signer.unseal(parameters.get("token", ""), _subject(target, page))
-    search, _, position = (facts or "").partition(".")
+    payload = signer.verify(parameters.get("token", ""), _click_context(target, page))
+    search, _, position = (payload or "").partition(".")
     if not search.isdigit():
         return None
     return ClickedLink(target, page or target, int(search), int(position) if position else None)
 
 
-def _subject(target: str, page: str) -> str:
-    return f"{target}\0{page}" if page else target
-
-
 def read_via(signer: Signer, via: str, visitor: int) -> tuple[Origin, int | None]:
     """A search's origin and parent. A link passed on to someone else keeps only its origin."""
-    origin = _VIA.get(via.partition(".")[0], Origin.TYPED)
-    facts = signer.unseal(via, str(visitor)) if origin else None
-    return origin, int(facts.partition(".")[2]) if facts else None
+    origin = _ORIGINS.get(via.partition(".")[0], Origin.TYPED)
+    payload = signer.verify(via, str(visitor)) if origin else None
+    return origin, int(payload.partition(".")[2]) if payload else None
+
+
+def form_query(fields: "MultiDict[str, str]") -> Query:
+    """The query in a search form's `q`, within its `site` fields unless it names a site itself."""
+    query = parse(fields.get("q", ""))
+    if "site" not in fields or query.scope.sites:
+        return query
+    sites = " ".join(f"site:{site}" for value in fields.getlist("site") for site in value.split())
+    return parse(f"{sites} {query}")
+
+
+def _click_context(target: str, page: str) -> str:
+    return f"{target}\0{page}" if page else target

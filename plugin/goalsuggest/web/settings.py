@@ -16,6 +16,8 @@ WebOrigin = Annotated[str, msgspec.Meta(pattern=r"^(\*|https?://[^/\s]+/?)$")]
 
 @dataclass(frozen=True)
 class WebSettings(Settings):
+    """The settings that the search app has too."""
+
     site_name: str = "Goalsearch"
     trusted_proxies: Natural = 0
     visitor_header: str | None = None
@@ -33,7 +35,7 @@ class WebSettings(Settings):
 
 @dataclass(frozen=True)
 class HostSettings(WebSettings):
-    """With those that fit the plugin into a host app."""
+    """Adds the settings that fit the extension into a host app."""
 
     database_url: str | None = None
     url_prefix: str = "/goalsuggest"
@@ -43,8 +45,8 @@ class HostSettings(WebSettings):
     site_refinements: bool = False
 
 
-def checked(settings: type, values: Mapping[str, Any], source: str) -> dict[str, Any]:
-    """`values` as the types of their fields in `settings`. `source` says where they stand."""
+def validate_settings(settings: type, values: Mapping[str, Any], source: str) -> dict[str, Any]:
+    """`values`, converted to the types of the fields of `settings`. An error names `source`."""
     types = get_type_hints(settings, include_extras=True)
     hints = {setting.name: setting.metadata.get("hint") for setting in fields(settings)}
     typed = {}

@@ -1,4 +1,4 @@
-"""The plugin's work within one app: advise on a request's search, and log it and its clicks."""
+"""Tells who made a request, advises on their search, and logs it and its clicks."""
 
 from collections.abc import Callable, Mapping
 from typing import TypeVar
@@ -9,22 +9,21 @@ from werkzeug.wrappers import Request
 from goalsuggest.jobs import Scheduler
 from goalsuggest.log import client_address, is_bot
 from goalsuggest.suggester import Suggester
-from goalsuggest.types import Advice, Intent, Strategy
-from goalsuggest.web.failures import attempt, report
-from goalsuggest.web.links import ClickedLink, Links, read_click, read_via
+from goalsuggest.types import Advice
+from goalsuggest.web.failures import attempt, log_failure
+from goalsuggest.web.links import ClickedLink, Links, ShownSearch, Signer, read_via
 from goalsuggest.web.settings import HostSettings
-from goalsuggest.web.shown import ShownSearch
-from goalsuggest.web.signing import Signer
 from goaltext import Query
 from goaltext.urls import result_url
 
 T = TypeVar("T")
 
-# Headers by which browsers announce a fetch that nobody has asked for yet.
-_PURPOSES = ("HTTP_SEC_PURPOSE", "HTTP_PURPOSE", "HTTP_X_PURPOSE", "HTTP_X_MOZ")
+_PREFETCH_HEADERS = ("HTTP_SEC_PURPOSE", "HTTP_PURPOSE", "HTTP_X_PURPOSE", "HTTP_X_MOZ")
 
 
 class Tracker:
+    """The extension's state in one app."""
+
     def __init__(
         self,
         suggester: Suggester,
@@ -51,6 +50,7 @@ class Tracker:
         hits: int | None,
         sites: Mapping[str, int] | None,
     ) -> ShownSearch:
+        """Advise on a search and log it. The links come back signed."""
         signer, visitor = self.signer(), self._visitor(request)
         links = Links(links.results, links.redirect, signer)
         if not query.key:
@@ -59,86 +59,70 @@ class Tracker:
         default = (None, self.suggester.settings.strategy)
         experiment, strategy = self.suggester.experiments.assign(visitor) or default
         advice = attempt(self.suggester.suggest, query, strategy, sites=sites) or Advice()
-        if not self._counts(request):
+        if not self._is_logged(request):
             return ShownSearch(query, advice, links, origin=origin)
-        logged = self.suggester.log.record_search(
+        # One classifier labels the searches of every arm, so that arms can be compared.
+        intent = advice.intent if strategy == "goal" else attempt(self.suggester.intent, query)
+        search = self.suggester.log.record_search(
             visitor,
             query,
             origin=origin,
             hits=hits,
-            intent=self._common_intent(query, strategy, advice),
+            intent=intent,
             strategy=strategy,
             experiment=experiment,
             shown=[(suggestion.query, suggestion.kind) for suggestion in advice.suggestions],
             parent=parent,
         )
-        return ShownSearch(query, advice, links, logged, visitor, origin)
+        return ShownSearch(query, advice, links, search, visitor, origin)
 
-    def click(self, request: Request) -> str | None:
-        """Log a click, and give its link's target. None unless the link is one that we showed."""
-        click = read_click(self.signer(), request.args)
-        if click:
-            attempt(self._log_click, request, click)
-        return click.target if click else None
+    def log_click(self, request: Request, click: ClickedLink) -> None:
+        if click.search and self._is_logged(request):
+            self.suggester.log.record_click(click.search, result_url(click.page), click.position)
 
-    def opens_console(self) -> bool:
+    def address(self, request: Request) -> str:
+        """The client's address, for visitors, the rate limit and the limit on passwords alike."""
+        forwarded = request.environ.get("HTTP_X_FORWARDED_FOR")
+        return client_address(request.remote_addr or "", forwarded, self.settings.trusted_proxies)
+
+    def may_use_console(self) -> bool:
         try:
-            return self._ask("is_admin", self._is_admin)
+            return self._ask_host("is_admin", self._is_admin)
         except HTTPException:  # the host's own refusal
             raise
         except Exception as error:
-            report(error)
+            log_failure(error)
             raise Forbidden(
                 f"The console is closed, as this app's is_admin raised {type(error).__name__}."
             ) from error
 
-    def address(self, request: Request) -> str:
-        forwarded, trusted = (
-            request.environ.get("HTTP_X_FORWARDED_FOR"),
-            self.settings.trusted_proxies,
-        )
-        if forwarded and not trusted:
+    def _visitor(self, request: Request) -> int:
+        """By the name that the host or a sign-on proxy gives, or else by address."""
+        keys, header = self.suggester.keys, self.settings.visitor_header
+        name = attempt(self._ask_host, "visitor_id", self._visitor_id)
+        if name is None and header:
+            raw = request.headers.get(header, "").encode("latin-1")  # undoes WSGI's decoding
+            name = raw.decode(errors="backslashreplace")
+        if name not in (None, ""):
+            return keys.visitor_named(str(name))
+        if not self.settings.trusted_proxies and request.environ.get("HTTP_X_FORWARDED_FOR"):
             self.suggester.sightings.note("proxy")
-        return client_address(request.remote_addr or "", forwarded, trusted)
+        return keys.visitor_at(self.address(request))
 
-    def _log_click(self, request: Request, click: ClickedLink) -> None:
-        if click.search and self._counts(request):
-            self.suggester.log.record_click(click.search, result_url(click.page), click.position)
+    def _is_logged(self, request: Request) -> bool:
+        """Link checkers, prefetches, bots and the admin stay out of the log."""
+        return (
+            request.method != "HEAD"
+            and request.environ.keys().isdisjoint(_PREFETCH_HEADERS)
+            and not is_bot(request.environ.get("HTTP_USER_AGENT", ""))
+            and not attempt(self._ask_host, "is_admin", self._is_admin)
+        )
 
-    def _counts(self, request: Request) -> bool:
-        return _is_deliberate(request) and not attempt(self._ask, "is_admin", self._is_admin)
-
-    def _ask(self, name: str, hosts_function: Callable[[], T]) -> T:
-        """What the host's function says. If it fails, the status names it."""
+    def _ask_host(self, name: str, callback: Callable[[], T]) -> T:
+        """Call one of the host's callbacks. If it fails, the status names it."""
         try:
-            return hosts_function()
+            return callback()
         except Exception as error:
             if not isinstance(error, HTTPException):
                 self.suggester.sightings.note(name)
             raise
-
-    def _visitor(self, request: Request) -> int:
-        keys, header = self.suggester.keys, self.settings.visitor_header
-        name = attempt(self._ask, "visitor_id", self._visitor_id)
-        if name is None and header:
-            # WSGI reads every header as Latin-1.
-            name = (
-                request.headers.get(header, "").encode("latin-1").decode(errors="backslashreplace")
-            )
-        if name in (None, ""):
-            return keys.visitor_at(self.address(request))
-        return keys.visitor_named(str(name))
-
-    def _common_intent(self, query: Query, strategy: Strategy, advice: Advice) -> Intent | None:
-        """One classifier labels the searches of every arm, so that arms can be compared."""
-        return advice.intent if strategy == "goal" else attempt(self.suggester.intent, query)
-
-
-def _is_deliberate(request: Request) -> bool:
-    """Whether a person asked for this, and not a crawler, a link checker or a prefetch."""
-    environ = request.environ
-    return (
-        request.method != "HEAD"
-        and environ.keys().isdisjoint(_PURPOSES)
-        and not is_bot(environ.get("HTTP_USER_AGENT", ""))
-    )

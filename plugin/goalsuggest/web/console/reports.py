@@ -1,15 +1,18 @@
-"""Reports by period and site, as a page and as CSV."""
+"""The pages that count the log: reports by period and site, and the experiment."""
 
 import csv
 import io
 from typing import NamedTuple
 
 from flask import Response, abort, request
+from flask.typing import ResponseReturnValue
 
 from goalstore.tables import as_cell
-from goalsuggest.console.context import Console, typed_date
+from goalsuggest.reports.arms import MEASURES, outcomes
 from goalsuggest.reports.rollups import open_rollups
 from goalsuggest.reports.traffic import EPOCH, REPORTS, Listing, Period
+from goalsuggest.types import STRATEGIES
+from goalsuggest.web.console.base import Console, back_to, typed_date
 from goaltext import InputError, Site
 
 ROWS_ON_PAGE = 100
@@ -17,7 +20,9 @@ ROWS_IN_FILE = 100_000
 DEFAULT_DAYS = 30
 
 
-class Answer(NamedTuple):
+class ReportView(NamedTuple):
+    """A report for the period and site that the request names."""
+
     period: Period
     site: Site | None
     listing: Listing
@@ -25,7 +30,7 @@ class Answer(NamedTuple):
 
 
 def report(console: Console, name: str) -> str:
-    answer = _answer(console, name, ROWS_ON_PAGE)
+    view = _view(console, name, ROWS_ON_PAGE)
     today = console.now.date()
     presets = {f"{days} days": Period.ending(today, days) for days in (7, 30, 90)}
     return console.render(
@@ -34,12 +39,12 @@ def report(console: Console, name: str) -> str:
         reports=REPORTS,
         presets={"Today": Period(today, today), **presets, "All time": Period(EPOCH, today)},
         rows_in_file=ROWS_IN_FILE,
-        **answer._asdict(),
+        **view._asdict(),
     )
 
 
 def report_csv(console: Console, name: str) -> Response:
-    period, _, listing, _ = _answer(console, name, ROWS_IN_FILE)
+    period, _, listing, _ = _view(console, name, ROWS_IN_FILE)
     file = io.StringIO()
     writer = csv.writer(file)
     writer.writerow(heading.title for heading in listing.headings)
@@ -50,14 +55,14 @@ def report_csv(console: Console, name: str) -> Response:
     return Response(content, mimetype="text/csv", headers={"Content-Disposition": disposition})
 
 
-def _answer(console: Console, name: str, limit: int) -> Answer:
+def _view(console: Console, name: str, limit: int) -> ReportView:
     if name not in REPORTS:
         abort(404)
     period, typed_site = _period(console), request.args.get("site", "").strip()
     site = Site(Site.parse(typed_site).host) if typed_site else None
     with open_rollups(console.suggester.database) as rollups:
         listing = REPORTS[name].make(rollups, period, site, limit)
-        return Answer(period, site, listing, rollups.is_behind)
+        return ReportView(period, site, listing, rollups.is_behind)
 
 
 def _period(console: Console) -> Period:
@@ -70,3 +75,40 @@ def _period(console: Console) -> Period:
 
 def _cell(value: str | float) -> str | float:
     return as_cell(value) if isinstance(value, str) else round(value, 4)
+
+
+def experiment(console: Console, error: InputError | None = None) -> str:
+    every = console.suggester.experiments.all()
+    wanted = request.args.get("id", type=int)
+    chosen = next((each for each in every if wanted in (each.id, None)), None)
+    with open_rollups(console.suggester.database) as rollups:
+        found = outcomes(rollups, chosen, console.now.timestamp()) if chosen else {}
+    return console.render(
+        "experiment",
+        experiments=every,
+        experiment=chosen,
+        outcomes=found,
+        is_behind=rollups.is_behind,
+        strategies=STRATEGIES,
+        measures=MEASURES,
+        error=error,
+    )
+
+
+def change_experiment(console: Console) -> ResponseReturnValue:
+    experiments = console.suggester.experiments
+    if request.form["action"] == "stop":
+        experiments.stop()
+        return back_to(".experiment", "stopped")
+    try:
+        experiments.start({strategy: _share(strategy) for strategy in STRATEGIES})
+    except InputError as error:
+        return experiment(console, error), 400
+    return back_to(".experiment", "started")
+
+
+def _share(strategy: str) -> int:
+    try:
+        return int(request.form.get(strategy) or 0)
+    except ValueError:
+        raise InputError(f"The share for {strategy} must be a whole number.") from None

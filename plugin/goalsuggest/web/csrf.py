@@ -1,10 +1,12 @@
-"""Refusing forms that another site made the admin's browser send. No session is needed."""
+"""Protection against cross-site request forgery by a double-submit cookie, with no session."""
 
 from secrets import compare_digest, token_urlsafe
 
 from flask import abort, after_this_request, current_app, g, request
 from markupsafe import Markup
 from werkzeug import Response
+
+__all__ = ["check", "field", "set_cookie"]
 
 COOKIE = "goalsuggest_csrf"
 FIELD = "csrf"

@@ -8,14 +8,13 @@ from flask import abort, request
 from flask.typing import ResponseReturnValue
 from sqlalchemy import func, select
 
-from goalsuggest.console import formats
-from goalsuggest.console.charts import Chart
-from goalsuggest.console.context import Console, back_to
 from goalsuggest.log.schema import batches
 from goalsuggest.reports.rollups import open_rollups
 from goalsuggest.reports.traffic import Daily, Period, daily
 from goalsuggest.status import OWN_JOBS, status
-from goalsuggest.types import Trend
+from goalsuggest.web.console import formats
+from goalsuggest.web.console.base import Console, back_to
+from goalsuggest.web.console.formats import Chart, trend_chart
 from goaltext import InputError, StorageError
 
 SPANS = (7, 30, 90, 365)
@@ -27,7 +26,7 @@ _SIMULATED = select(func.count()).where(batches.c.source.startswith("simulated")
 
 
 @dataclass(frozen=True)
-class Traffic:
+class TrafficSummary:
     period: Period
     counts: Daily
     is_behind: bool
@@ -43,7 +42,7 @@ class Traffic:
     def click_rate_chart(self) -> Chart:
         pairs = zip(self.counts.clicked, self.counts.searches, strict=True)
         rates = [clicked / searches if searches else None for clicked, searches in pairs]
-        return Chart(self._days(), rates, partial(formats.share, digits=0), least_top=1)
+        return Chart(self._days(), rates, partial(formats.share, digits=0), min_top=1)
 
     def _days(self) -> list[str]:
         return [formats.day(self.period.first + timedelta(n)) for n in range(len(self.period.days))]
@@ -91,14 +90,8 @@ def press_button(console: Console) -> ResponseReturnValue:
     return back_to(".overview", "pressed")
 
 
-def trend_chart(trend: Trend) -> Chart:
-    before = [f"{formats.counted(n, 'day')} before" for n in range(len(trend.history), 0, -1)]
-    values = [*trend.history, trend.today]
-    return Chart([*before, "Last 24 hours"], values, formats.count, trend.threshold)
-
-
-def _traffic(console: Console, span: int) -> Traffic:
+def _traffic(console: Console, span: int) -> TrafficSummary:
     period = Period.ending(console.now.date(), span)
     with open_rollups(console.suggester.database) as rollups:
         is_simulated = bool(rollups.connection.scalar(_SIMULATED))
-        return Traffic(period, daily(rollups, period.days), rollups.is_behind, is_simulated)
+        return TrafficSummary(period, daily(rollups, period.days), rollups.is_behind, is_simulated)

@@ -1,11 +1,30 @@
-"""The page where phrases are blocked, and suggestions and destinations pinned."""
+"""The pages for tuning: the inspector says what a query gets and why, and rules change it."""
 
 from flask import request
 from flask.typing import ResponseReturnValue
 
-from goalsuggest.console.context import Console, back_to, typed_date
 from goalsuggest.rules import Rule
-from goaltext import InputError
+from goalsuggest.types import STRATEGIES
+from goalsuggest.web.console.base import Console, back_to, typed_date
+from goalsuggest.web.console.formats import trend_chart
+from goaltext import InputError, parse
+
+
+def inspector(console: Console) -> str:
+    query, suggester = parse(request.args.get("q", "")), console.suggester
+    if not query.key:
+        return console.render("inspector")
+    explanations = {strategy: suggester.explain(query, strategy) for strategy in STRATEGIES}
+    trend = suggester.trend(query)
+    return console.render(
+        "inspector",
+        query=query,
+        explanations=explanations,
+        serving=explanations[suggester.settings.strategy],
+        trend=trend,
+        chart=trend_chart(trend),
+        is_blocked=suggester.rules.current().blocks(query.text),
+    )
 
 
 def rules(console: Console, error: InputError | None = None) -> str:
