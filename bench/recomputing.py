@@ -12,8 +12,8 @@ from sqlalchemy import select
 
 from bench import corpora, logs
 from bench.rows import Row, seconds
+from goalstore.schema import queries
 from goalsuggest import Suggester
-from goalsuggest.log.schema import queries
 from goalsuggest.model.reading import Position, Reader, position
 from goalsuggest.simulation import record, simulate
 

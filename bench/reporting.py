@@ -11,8 +11,8 @@ from sqlalchemy import case, func, select, update
 
 from bench.logs import END, copy_of_big_log
 from bench.rows import Row, latencies, seconds
+from goalstore.schema import queries, searches
 from goalsuggest import Suggester
-from goalsuggest.log.schema import queries, searches
 from goalsuggest.reports.job import roll_up
 from goalsuggest.reports.tally import DAY
 from goalsuggest.reports.traffic import REPORTS

@@ -23,7 +23,7 @@ from bench.crawling import served
 from bench.load import Load, load
 from bench.rows import Row
 from goalindex import Page
-from goalsuggest.log.schema import searches
+from goalstore.schema import searches
 from goalsuggest.simulation import Interest, record, simulate
 from searchapp.installation import Installation
 from tests.support.opensearch import OpenSearch

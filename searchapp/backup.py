@@ -14,10 +14,9 @@ import msgspec
 from sqlalchemy import func, select
 
 from goalindex import Page
-from goalindex.crawl import tables as crawl
+from goalstore import schema
 from goalstore.scratch import scratch_folder
-from goalsuggest import controls
-from goalsuggest.log import Database, schema
+from goalsuggest.log import Database
 from goaltext import InputError, StorageError
 from goaltext.errors import other_format
 from searchapp import password, settings
@@ -27,7 +26,7 @@ from searchapp.installation import Installation
 FORMAT = 1
 
 MANIFEST, LOG, PAGES, FILES = "goalsearch-backup.json", "log.db", "pages.jsonl", "files/"
-_KEPT = (schema.searches, schema.clicks, schema.seeds, controls.rules, crawl.sites)
+_KEPT = (schema.searches, schema.clicks, schema.seeds, schema.rules, schema.crawl_sites)
 
 
 def back_up(installation: Installation, file: Path, progress: Progress) -> Counts:
@@ -62,7 +61,7 @@ def restore(folder: Path, file: Path, progress: Progress, overwrite: bool = Fals
         with scratch_folder(folder) as scratch, _files_restored(archive, folder):
             source = Database(f"sqlite:///{archive.extract(LOG, scratch)}")
             with closing(source), closing(Database(installation.database_url)) as target:
-                source.create()  # a later format is refused before anything changes
+                source.prepare()  # a later format is refused before anything changes
                 if not overwrite:
                     _refuse_data(installation, target)
                 pages = copy_pages(_pages(archive), installation.index, progress)

@@ -6,9 +6,8 @@ from typing import Any
 from sqlalchemy import Connection, Select, Table, delete, func, insert, select
 
 from goalindex import Page, SearchIndex
-from goalindex.crawl import tables as crawl
-from goalsuggest import controls
-from goalsuggest.log import Database, schema
+from goalstore import schema
+from goalsuggest.log import Database
 from goalsuggest.log.marks import renew_epoch
 from goaltext import StorageError
 
@@ -17,17 +16,15 @@ Progress = Callable[[int], object]
 
 ROWS_PER_STEP = 5000
 
-_SCHEMAS = (schema.metadata, controls.metadata, crawl.metadata)
-# Each database has its own facts and runs, and snapshots are derived.
-_LOCAL = (schema.meta, schema.runs, schema.jobs, schema.snapshot_parts)
-_TABLES = [table for each in _SCHEMAS for table in each.sorted_tables if table not in _LOCAL]
+# Each database has its own version, runs and logins, and the rest of these is derived.
+_LOCAL = ("goalsearch_version", "meta", "runs", "jobs", "admin_", "snapshot_", "report_")
+_TABLES = [table for table in schema.metadata.sorted_tables if not table.name.startswith(_LOCAL)]
 
 
 def holds_data(database: Database) -> bool:
     """Whether it has more than any start makes."""
-    _create_tables(database)
     with database.reading() as connection:
-        tables = (table for table in _TABLES if table not in (schema.keys, crawl.formats))
+        tables = (table for table in _TABLES if table is not schema.keys)
         return any(connection.execute(select(table).limit(1)).first() for table in tables)
 
 
@@ -35,8 +32,6 @@ def copy_tables(
     source: Database, target: Database, progress: Progress, *, visitor_key: bool = True
 ) -> Counts:
     """Make `target` hold one moment of `source`, or leave it as it was. Returns rows by table."""
-    _create_tables(source)
-    _create_tables(target)
     wanted = {table: select(table) for table in _TABLES}
     if not visitor_key:
         wanted[schema.keys] = wanted[schema.keys].where(schema.keys.c.name != "visitor")
@@ -66,11 +61,6 @@ def copy_pages(pages: Iterable[Page], target: SearchIndex, progress: Progress) -
         target.remove([page.url for page in target.pages() if page.url not in urls])
     _check("pages", len(urls), target.count())
     return len(urls)
-
-
-def _create_tables(database: Database) -> None:
-    for each in _SCHEMAS:
-        database.create(each)
 
 
 def _copy_rows(

@@ -57,6 +57,7 @@ class Installation:
     def crawler(self) -> "Crawler":
         from goalindex.crawl.crawler import Crawler
 
+        self.suggester.database.prepare()
         return Crawler(self.suggester.database.engine, self.index, self.settings)
 
     def jobs(self) -> list[Job]:

@@ -44,7 +44,7 @@ def move(installation: Installation, progress: Progress) -> Counts:
 def _refuse_running_server(source: Database, log: Path) -> None:
     """What it logged or crawled after the copy would be left behind."""
     if log.exists():
-        source.create()
+        source.prepare()
         source.close()
     # SQLite removes this file as its last connection closes.
     if Path(f"{log}-wal").exists():

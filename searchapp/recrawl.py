@@ -56,11 +56,7 @@ def accept_buttons(installation: Installation) -> dict[str, Callable[[], object]
 @contextmanager
 def crawler_of(installation: Installation) -> Iterator["Crawler"]:
     """The crawler, with failures of the database turned into errors that name their cause."""
-    from goalindex.crawl.tables import metadata
-
-    database = installation.suggester.database
-    database.create(metadata)
-    with database.translating():
+    with installation.suggester.database.translating():
         yield installation.crawler
 
 

@@ -2,7 +2,7 @@
 
 from goaltext.errors import GoalsearchError, InputError, StorageError
 from goaltext.syntax import Query, Term, parse
-from goaltext.text import fold, words
+from goaltext.text import fingerprint, fold, words
 from goaltext.urls import Scope, Site, canonical_url
 
 __all__ = [
@@ -14,6 +14,7 @@ __all__ = [
     "StorageError",
     "Term",
     "canonical_url",
+    "fingerprint",
     "fold",
     "parse",
     "words",

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from hashlib import blake2b
 
 # Scripts written without spaces: Hangul, kana and Han.
 CJK = (
@@ -63,3 +64,8 @@ def plain(token: str) -> str:
 def words(text: str) -> list[str]:
     """The plain form of each token. In a script without spaces, that is each character."""
     return [plain(token) for token in TOKEN.findall(text)]
+
+
+def fingerprint(text: str) -> int:
+    """A stable 63-bit hash, by which the log and a snapshot look up a query or a page."""
+    return int.from_bytes(blake2b(text.encode(), digest_size=8).digest()) >> 1

@@ -10,48 +10,14 @@ from contextlib import contextmanager
 from typing import Any, NamedTuple
 from weakref import WeakValueDictionary
 
-from sqlalchemy import (
-    JSON,
-    BigInteger,
-    Column,
-    Connection,
-    Integer,
-    MetaData,
-    Row,
-    Table,
-    Text,
-    func,
-    select,
-)
+from sqlalchemy import Connection, Row, func, select
 
+from goalstore.database import Database
 from goalstore.refreshing import Refresher
-from goalsuggest.log.database import Database
+from goalstore.schema import experiments, rules
 
 TRUSTED_SECONDS = 0.25
 PATIENCE_SECONDS = 0.25
-
-metadata = MetaData()
-
-rules = Table(
-    "rules",
-    metadata,
-    Column("id", Integer, primary_key=True),
-    Column("kind", Text, nullable=False),
-    Column("phrase", Text, nullable=False),
-    Column("target", Text, nullable=False),
-    Column("ends", BigInteger),
-    sqlite_autoincrement=True,
-)
-
-experiments = Table(
-    "experiments",
-    metadata,
-    Column("id", Integer, primary_key=True),
-    Column("shares", JSON, nullable=False),
-    Column("started", BigInteger, nullable=False),
-    Column("stopped", BigInteger),
-    sqlite_autoincrement=True,
-)
 
 RUNNING = select(experiments).where(experiments.c.stopped.is_(None)).order_by(experiments.c.id)
 
@@ -90,8 +56,6 @@ class Controls:
         self._refresher.run()
 
     def _refresh(self) -> None:
-        if self._copy is None:
-            self._database.create(metadata)
         with self._database.reading() as connection:
             revision = connection.execute(_REVISION).one()
             if self._copy is None or self._copy.revision != revision:

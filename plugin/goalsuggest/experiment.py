@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from sqlalchemy import insert, select, update
 
-from goalsuggest.controls import RUNNING, controls_of, experiments
+from goalstore.schema import experiments
+from goalsuggest.controls import RUNNING, controls_of
 from goalsuggest.log import Database, fingerprint
 from goalsuggest.types import Strategy
 from goaltext import InputError

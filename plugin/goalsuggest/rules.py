@@ -10,8 +10,9 @@ from typing import Literal, NamedTuple
 
 from sqlalchemy import delete, insert, select
 
-from goalsuggest.controls import Copy, controls_of, rules
-from goalsuggest.log.database import Database
+from goalstore.database import Database
+from goalstore.schema import rules
+from goalsuggest.controls import Copy, controls_of
 from goalsuggest.model.wording import without_plural
 from goaltext import InputError, canonical_url, fold, parse, words
 from goaltext.text import MARKS, UNSPACED

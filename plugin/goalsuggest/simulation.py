@@ -46,7 +46,7 @@ def simulate(
 
 def record(log: EventLog, visits: Iterable[Visit]) -> None:
     """Add simulated visits to a log, as a batch that says what they are."""
-    with log.batch("simulated traffic") as batch:
+    with log.batch("simulated traffic", simulated=True) as batch:
         for search, clicks in visits:
             batch.add([search], clicks)
 

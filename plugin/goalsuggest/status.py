@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 
 from sqlalchemy import select
 
+from goalstore.schema import LIVE, searches
 from goalsuggest.jobs import JobStatus
 from goalsuggest.log import Database, LogHealth
 from goalsuggest.log.marks import last_seq
-from goalsuggest.log.schema import LIVE, searches
 from goaltext import StorageError
 
 if TYPE_CHECKING:

@@ -4,29 +4,14 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from secrets import token_hex
 
-from sqlalchemy import Column, Connection, Double, Integer, MetaData, Table, Text, delete, select
+from sqlalchemy import Connection, delete, select
 
+from goalstore.schema import admin_guesses as guesses
+from goalstore.schema import admin_sessions as sessions
 from goalsuggest.log import Database
 
 SESSION_SECONDS = 12 * 3600
 GUESSES, GUESS_SECONDS = 5, 300
-
-metadata = MetaData()
-
-sessions = Table(
-    "admin_sessions",
-    metadata,
-    Column("id", Text, primary_key=True),
-    Column("expires", Double, nullable=False),
-)
-
-guesses = Table(
-    "admin_guesses",
-    metadata,
-    Column("client", Text, primary_key=True),
-    Column("made", Integer, nullable=False),
-    Column("expires", Double, nullable=False),
-)
 
 
 class Sessions:
@@ -59,7 +44,6 @@ class Sessions:
         return session
 
     def is_open(self, session: str) -> bool:
-        self._database.create(metadata)
         with self._database.reading() as connection:
             expires = connection.scalar(select(sessions.c.expires).filter_by(id=session))
         return expires is not None and self._clock() < expires
@@ -70,7 +54,6 @@ class Sessions:
 
     @contextmanager
     def _writing(self) -> Iterator[Connection]:
-        self._database.create(metadata)
         with self._database.writing("admin") as connection:
             for table in (sessions, guesses):
                 connection.execute(delete(table).where(table.c.expires <= self._clock()))

@@ -7,8 +7,9 @@ import psutil
 import pytest
 from sqlalchemy import insert, select
 
+from goalstore import schema
 from goalsuggest.jobs.runs import DIED
-from goalsuggest.log import fingerprint, schema
+from goalsuggest.log import fingerprint
 from tests.support.traffic import (
     FEES,
     Crowd,

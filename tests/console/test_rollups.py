@@ -5,8 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from sqlalchemy import delete, insert, select, update
 
+from goalstore.schema import searches
 from goalsuggest.log import Database, EventLog
-from goalsuggest.log.schema import searches
 from goalsuggest.reports import job, refresh, tables
 from goalsuggest.reports.job import roll_up
 from goalsuggest.reports.rollups import open_rollups

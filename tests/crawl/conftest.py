@@ -26,7 +26,9 @@ def index(tmp_path):
 
 @pytest.fixture
 def database(tmp_path):
-    yield (database := Database(f"sqlite:///{tmp_path}/log.db"))
+    database = Database(f"sqlite:///{tmp_path}/log.db")
+    database.prepare()
+    yield database
     database.close()
 
 

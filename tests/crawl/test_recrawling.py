@@ -1,12 +1,9 @@
 import pytest
-from sqlalchemy import update
 
 from goalindex import Page
-from goalindex.crawl import tables
 from goalindex.crawl.crawler import Crawler
 from goalindex.crawl.settings import CrawlSettings
 from goalsuggest.log import Database
-from goaltext import StorageError
 from tests.crawl.website import Reply, page, redirect
 
 ALL = {"/", "/a", "/b", "/c"}
@@ -171,15 +168,9 @@ def test_another_start_page_in_the_same_folder_is_the_same_site(site, crawler):
     assert [(s.url, pages) for s, pages in crawler.sites()] == [(f"{site.url}/start.html", 5)]
 
 
-def test_tables_from_a_later_release_are_refused(database, make_crawler):
-    with database.engine.begin() as connection:
-        connection.execute(update(tables.formats).values(format=2))
-    with pytest.raises(StorageError, match="format 2"):
-        make_crawler()
-
-
 def test_the_crawler_remembers_in_either_database(site, index, indexed, database_url, tmp_path):
     database = Database(database_url.replace("log.db", "other.db"), tmp_path)
+    database.prepare()
     settings = CrawlSettings(crawl_delay_seconds=0)
     Crawler(database.engine, index, settings).remember(site.url, exclude=["/b"])
     assert Crawler(database.engine, index, settings).crawl().downloaded == 3

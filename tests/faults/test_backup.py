@@ -10,8 +10,7 @@ import pytest
 from sqlalchemy import insert, select
 
 from goalindex import Page
-from goalindex.crawl import tables as crawl
-from goalsuggest.log import schema
+from goalstore import schema
 from goaltext import parse
 from searchapp.installation import Installation
 from tests.support.commands import goalsearch
@@ -33,16 +32,15 @@ def furnish(installation):
     suggester.rules.block("deadlines")
     suggester.rules.pin_suggestion("parking", "garage")
     suggester.experiments.start({"baseline": 50, "goal": 50})
-    suggester.database.create(crawl.metadata)
     with suggester.database.writing() as connection:
-        connection.execute(insert(crawl.sites).values(**SITE, round=1, interrupted=False))
+        connection.execute(insert(schema.crawl_sites).values(**SITE, round=1, interrupted=False))
     suggester.recompute()
 
 
 def contents(installation):
     suggester = installation.suggester
     with suggester.database.reading() as connection:
-        sites = connection.execute(select(crawl.sites)).all()
+        sites = connection.execute(select(schema.crawl_sites)).all()
     return {
         "pages": sorted(installation.index.pages(), key=lambda page: page.url),
         "results": [hit.url for hit in installation.index.search("cost").hits],

@@ -6,7 +6,7 @@ import pytest
 from click.testing import CliRunner
 from sqlalchemy import func, select
 
-from goalsuggest.log.schema import searches
+from goalstore.schema import searches
 from searchapp.cli import main
 from tests.imports.conftest import NOON
 from tests.imports.test_tables import FEES, HEADER, LOG, STORY, rows

@@ -12,7 +12,7 @@ def clock():
 @pytest.fixture
 def database(database_url, tmp_path):
     database = Database(database_url, tmp_path / "derived")
-    database.create()
+    database.prepare()
     yield database
     database.close()
 

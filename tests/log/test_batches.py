@@ -7,8 +7,9 @@ from datetime import UTC, datetime
 import pytest
 from sqlalchemy import func, insert, select
 
-from goalsuggest.log import Click, Search, schema, search_id
-from goalsuggest.log.database import ROWS_PER_STEP
+from goalstore import schema
+from goalstore.database import ROWS_PER_STEP
+from goalsuggest.log import Click, Search, search_id
 from goalsuggest.log.marks import read_mark
 from goaltext import StorageError, parse
 

@@ -2,10 +2,11 @@ import multiprocessing
 import stat
 
 import pytest
-from sqlalchemy import func, select, text, update
+from sqlalchemy import func, select, text
 from sqlalchemy.exc import DBAPIError
 
-from goalsuggest.log import Database, Keys, schema
+from goalstore import schema
+from goalsuggest.log import Database, Keys
 from goaltext import InputError, StorageError, parse
 
 SEARCHES = select(func.count()).select_from(schema.searches)
@@ -23,7 +24,7 @@ def test_a_reader_sees_one_moment_throughout(database, log):
 def start_worker(url, folder, together):
     together.wait()
     database = Database(url, folder)
-    database.create()
+    database.prepare()
     (folder / f"{Keys(database).signing.hex()}.seen").touch()
 
 
@@ -39,19 +40,12 @@ def test_workers_that_create_the_database_at_once_agree_on_its_keys(database_url
     assert len(list(tmp_path.glob("*.seen"))) == 1
 
 
-def test_a_format_from_the_future_is_refused(database):
-    with database.writing() as connection:
-        connection.execute(update(schema.meta).filter_by(name="format").values(value="99"))
-    with pytest.raises(StorageError, match=r"format 99.*Upgrade"), Database(database.url).reading():
-        pass
-
-
 def test_another_program_s_tables_are_never_taken_for_ours(database_url):
     database = Database(database_url)
     with database.engine.begin() as connection:
         connection.execute(text("CREATE TABLE pages (body TEXT)"))
     with pytest.raises(StorageError, match="`pages` that is not ours"):
-        database.create()
+        database.prepare()
 
 
 def test_a_mistake_in_a_statement_is_not_passed_off_as_an_outage(database):
@@ -70,20 +64,20 @@ def test_a_file_that_is_no_database_is_named_and_left_alone(tmp_path):
     file = tmp_path / "log.db"
     file.write_text("time,visitor,query,url\n" * 100)
     with pytest.raises(StorageError, match=r"log\.db.*not a database"):
-        Database(f"sqlite:///{file}").create()
+        Database(f"sqlite:///{file}").prepare()
     assert file.read_text() == "time,visitor,query,url\n" * 100
 
 
 def test_a_folder_that_cannot_be_made_is_named(tmp_path):
     (tmp_path / "data").touch()
     with pytest.raises(StorageError, match=r"data/log\.db"):
-        Database(f"sqlite:///{tmp_path}/data/log.db").create()
+        Database(f"sqlite:///{tmp_path}/data/log.db").prepare()
 
 
 def test_an_error_never_shows_the_password(postgresql):
     url = postgresql.new_database().replace("@", ":hunter2@") + "_missing"
     with pytest.raises(StorageError, match="does not exist") as caught:
-        Database(url).create()
+        Database(url).prepare()
     assert "hunter2" not in str(caught.value)
 
 

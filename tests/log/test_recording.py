@@ -6,7 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 from sqlalchemy import select
 
-from goalsuggest.log import Click, EventLog, LogHealth, Origin, Search, schema
+from goalstore import schema
+from goalsuggest.log import Click, EventLog, LogHealth, Origin, Search
 from goalsuggest.log.events import WINDOW_SECONDS
 from goaltext import parse
 

@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 from sqlalchemy import delete, insert, select
 
+from goalstore import schema
 from goalstore.arrays import flatten, write_arrays
-from goalsuggest.log import Click, Origin, Search, schema
+from goalsuggest.log import Click, Origin, Search
 from goalsuggest.model.snapshot import empty_snapshot
 from goalsuggest.model.store import ServingSnapshot, SnapshotStore
 from goaltext import InputError, StorageError

@@ -7,13 +7,14 @@ from dataclasses import dataclass, replace
 from sqlalchemy import Engine
 
 from goalindex import SearchIndex
-from goalindex.crawl import review, tables
+from goalindex.crawl import review
 from goalindex.crawl.ledger import Ledger
 from goalindex.crawl.records import Outcome, Record
 from goalindex.crawl.settings import CrawlSettings
 from goalindex.crawl.sites import OUTSIDE, CrawlSite, Fault, Sites, start_url
 from goalindex.crawl.store import Store
 from goalindex.crawl.walk import Progress, Walk
+from goalstore import schema
 from goaltext import InputError
 
 
@@ -127,7 +128,7 @@ class Crawler:
     def why(self, url: str) -> str:
         """What became of a URL, as a clause."""
         url = start_url(url)
-        if record := next(self._store.records(tables.records.c.url == url), None):
+        if record := next(self._store.records(schema.crawl_urls.c.url == url), None):
             if record.indexed and self._index.title(url) is None:
                 return "it was taken out of the index, and the next crawl will bring it back"
             return record.explanation + (
@@ -190,7 +191,7 @@ class Crawler:
         return kept
 
     def _records(self, site: CrawlSite) -> Iterator[Record]:
-        return self._store.records(tables.records.c.site == site.url)
+        return self._store.records(schema.crawl_urls.c.site == site.url)
 
     def _known(self, like: CrawlSite) -> CrawlSite | None:
         same = (s for s in self._store.sites() if (s.host, s.folder) == (like.host, like.folder))

@@ -2,7 +2,6 @@
 
 import zlib
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
 from dataclasses import asdict
 from itertools import islice
 from typing import Any, TypeVar
@@ -17,55 +16,43 @@ from sqlalchemy import (
     delete,
     func,
     insert,
-    inspect,
     select,
 )
-from sqlalchemy.exc import IntegrityError
 
-from goalindex.crawl import tables
 from goalindex.crawl.records import Links, Record
 from goalindex.crawl.sites import CrawlSite, Fault
 from goalindex.pages import Page
-from goaltext import StorageError
-from goaltext.errors import other_format
+from goalstore import schema
 
 ROWS_PER_STEP = 500
 
 T = TypeVar("T")
 
-_LINKS_OF = select(tables.links.c.links).where(tables.links.c.url == bindparam("url"))
-_PENDING_PAGE = select(tables.pending.c.page).where(tables.pending.c.url == bindparam("url"))
+_LINKS_OF = select(schema.crawl_links.c.links).where(schema.crawl_links.c.url == bindparam("url"))
+_PENDING_PAGE = select(schema.crawl_pending.c.page).where(
+    schema.crawl_pending.c.url == bindparam("url")
+)
 
 
 def read_faults(connection: Connection) -> list[Fault]:
     """Writes nothing, so that a status can be had from a database that is locked or full."""
-    if not inspect(connection).has_table(tables.faults.name):
-        return []
-    rows = connection.execute(select(tables.faults).order_by(tables.faults.c.url))
+    rows = connection.execute(select(schema.crawl_faults).order_by(schema.crawl_faults.c.url))
     return [msgspec.convert(row, Fault, from_attributes=True) for row in rows]
 
 
 class Store:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
-        tables.metadata.create_all(engine)
-        with engine.connect() as connection:
-            found = connection.scalar(select(func.max(tables.formats.c.format)))
-        if found is None:
-            with suppress(IntegrityError), engine.begin() as connection:  # a rival was first
-                connection.execute(insert(tables.formats).values(format=tables.FORMAT))
-        elif found != tables.FORMAT:
-            raise StorageError(other_format("The crawler's state", found, tables.FORMAT))
 
     def sites(self) -> list[CrawlSite]:
-        return [msgspec.convert(row, CrawlSite) for row in self._rows(tables.sites)]
+        return [msgspec.convert(row, CrawlSite) for row in self._rows(schema.crawl_sites)]
 
     def save_site(self, site: CrawlSite) -> None:
-        self._put(tables.sites, [asdict(site)])
+        self._put(schema.crawl_sites, [asdict(site)])
 
     def forget_site(self, site: CrawlSite) -> None:
-        self._drop(tables.faults, [site.url])
-        self._drop(tables.sites, [site.url])
+        self._drop(schema.crawl_faults, [site.url])
+        self._drop(schema.crawl_sites, [site.url])
 
     def faults(self) -> dict[str, Fault]:
         with self._engine.connect() as connection:
@@ -73,23 +60,23 @@ class Store:
 
     def save_fault(self, site: CrawlSite, fault: Fault | None) -> None:
         if fault:
-            self._put(tables.faults, [msgspec.to_builtins(fault)])
+            self._put(schema.crawl_faults, [msgspec.to_builtins(fault)])
         else:
-            self._drop(tables.faults, [site.url])
+            self._drop(schema.crawl_faults, [site.url])
 
     def records(self, *conditions: ColumnElement[bool]) -> Iterator[Record]:
-        return (msgspec.convert(row, Record) for row in self._rows(tables.records, *conditions))
+        return (msgspec.convert(row, Record) for row in self._rows(schema.crawl_urls, *conditions))
 
     def save_records(self, records: Iterable[Record]) -> None:
-        self._put(tables.records, map(msgspec.to_builtins, records))
+        self._put(schema.crawl_urls, map(msgspec.to_builtins, records))
 
     def forget_records(self, urls: list[str]) -> None:
-        self._drop(tables.pending, urls)
-        self._drop(tables.links, urls)
-        self._drop(tables.records, urls)
+        self._drop(schema.crawl_pending, urls)
+        self._drop(schema.crawl_links, urls)
+        self._drop(schema.crawl_urls, urls)
 
     def pages_by_site(self) -> dict[str, int]:
-        columns = tables.records.c
+        columns = schema.crawl_urls.c
         counts = select(columns.site, func.count()).where(columns.indexed).group_by(columns.site)
         with self._engine.connect() as connection:
             return {row[0]: row[1] for row in connection.execute(counts)}
@@ -101,11 +88,11 @@ class Store:
 
     def save_links(self, links: Mapping[str, Links]) -> None:
         rows = ({"url": url, "links": _packed(found)} for url, found in links.items())
-        self._put(tables.links, rows)
+        self._put(schema.crawl_links, rows)
 
     def pending_urls(self) -> set[str]:
         with self._engine.connect() as connection:
-            return set(connection.scalars(select(tables.pending.c.url)))
+            return set(connection.scalars(select(schema.crawl_pending.c.url)))
 
     def pending_page(self, url: str) -> Page | None:
         with self._engine.connect() as connection:
@@ -114,9 +101,9 @@ class Store:
 
     def save_pending(self, pages: Mapping[str, Page | None]) -> None:
         """None says that the URL has no pending page any more."""
-        self._drop(tables.pending, (url for url, page in pages.items() if not page))
+        self._drop(schema.crawl_pending, (url for url, page in pages.items() if not page))
         rows = ({"url": url, "page": _packed(page)} for url, page in pages.items() if page)
-        self._put(tables.pending, rows)
+        self._put(schema.crawl_pending, rows)
 
     def _rows(self, table: Table, *conditions: ColumnElement[bool]) -> Iterator[dict[str, Any]]:
         last = ""

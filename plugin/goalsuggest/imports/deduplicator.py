@@ -12,24 +12,19 @@ from itertools import islice
 
 from sqlalchemy import ColumnElement, func, select
 
+from goalstore.schema import batches, queries, searches
 from goalsuggest.imports.normaliser import RowEvents
-from goalsuggest.log import Database, Keys, Search, visible
+from goalsuggest.log import Database, Search, visible
 from goalsuggest.log.events import WINDOW_SECONDS
-from goalsuggest.log.schema import batches, queries, searches
 
 _CHUNK = 2000
 
 
-def key_mark(keys: Keys) -> str:
-    """A word by which a batch records which key hashed its visitors. It gives no key away."""
-    digits = f"{keys.visitor_named(''):016x}"[-10:]
-    return f"(key {digits.translate(str.maketrans('0123456789', 'ghijklmnop'))})"
-
-
 class Deduplicator:
-    def __init__(self, database: Database, mark: str) -> None:
+    def __init__(self, database: Database, visitor_key_id: str) -> None:
         self._database = database
-        hashed_otherwise = batches.c.finished.is_not(None) & ~batches.c.source.endswith(mark)
+        other_key = batches.c.visitor_key_id.is_distinct_from(visitor_key_id)
+        hashed_otherwise = batches.c.finished.is_not(None) & other_key
         with database.reading() as connection:
             self._other_key_batches = connection.scalars(
                 select(batches.c.id).where(hashed_otherwise)

@@ -10,7 +10,7 @@ from typing import Any
 from goalstore.files import read_lines
 from goalstore.tables import HEAD_LINES, Columns, Table, read_table
 from goalsuggest.imports.access import AccessReader, is_access_log
-from goalsuggest.imports.deduplicator import Deduplicator, key_mark
+from goalsuggest.imports.deduplicator import Deduplicator
 from goalsuggest.imports.export import EXPORT_COLUMNS, ExportReader
 from goalsuggest.imports.normaliser import ImportOptions, Normaliser, RowEvents
 from goalsuggest.imports.summary import ImportSummary
@@ -71,7 +71,7 @@ class _Import:
         self._columns = _columns(options.columns)
         self._normaliser = Normaliser(keys, options)
         self._times = Times(options, all_times=self._all_times)
-        self._mark = key_mark(keys)
+        self._key_id = keys.visitor_key_id
         self._summary = ImportSummary(str(path))
         self._seeds: dict[str, int] = {}
 
@@ -82,8 +82,8 @@ class _Import:
             whole = chain(head, lines)
             table = None if is_access_log(head) else read_table(self._path, whole, self._columns)
             # An export's visitors were hashed with some other key, or with several.
-            mark = "" if table and "visitor_hashed" in table.fields else self._mark
-            with self._log.batch(f"{self._path.name!a} {mark}") as batch:
+            key_id = None if table and "visitor_hashed" in table.fields else self._key_id
+            with self._log.batch(ascii(self._path.name), visitor_key_id=key_id) as batch:
                 self._write(batch, self._entries(table, whole))
                 summary.check_understood()
         summary.searches, summary.clicks, summary.seeds = batch.searches, batch.clicks, batch.seeds
@@ -93,7 +93,7 @@ class _Import:
     def _entries(self, table: Table | None, lines: Iterator[str]) -> Iterator[RowEvents]:
         """Choose the reader for the file's format. A file that is no table is an access log."""
         summary, normaliser = self._summary, self._normaliser
-        deduplicator = Deduplicator(self._log.database, self._mark)
+        deduplicator = Deduplicator(self._log.database, self._key_id)
         rows = RowReader(normaliser, self._times)
         if table is None:
             summary.format = "an access log"

@@ -12,10 +12,10 @@ from contextlib import suppress
 from pathlib import Path
 from pkgutil import resolve_name
 
+from goalstore.threads import no_forks
 from goalsuggest.jobs.job import Job, Report
 from goalsuggest.jobs.lease import Run, describe
 from goalsuggest.jobs.runs import Runs
-from goalsuggest.log.forks import no_forks
 from goaltext import GoalsearchError
 
 # Not the lowest priority: at times the child holds the write lock, and then searchers wait for it.

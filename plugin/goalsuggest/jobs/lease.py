@@ -9,9 +9,9 @@ from typing import Any
 
 from sqlalchemy import Connection, delete, update
 
+from goalstore.database import Database
+from goalstore.schema import runs
 from goalsuggest.jobs.job import Report
-from goalsuggest.log.database import Database
-from goalsuggest.log.schema import runs
 from goaltext import GoalsearchError, StorageError
 
 LEASE_SECONDS = 15

@@ -9,6 +9,8 @@ from typing import Any, ClassVar
 
 from sqlalchemy import Connection, Row, Select, delete, func, select, update
 
+from goalstore.database import Database, insert_row
+from goalstore.schema import jobs, runs
 from goalsuggest.jobs.faults import Faults
 from goalsuggest.jobs.job import LIMIT_SECONDS, Job
 from goalsuggest.jobs.lease import LEASE_SECONDS, Run
@@ -23,9 +25,7 @@ from goalsuggest.jobs.timetable import (
     moment,
     status_of,
 )
-from goalsuggest.log.database import Database, insert_row
 from goalsuggest.log.marks import read_mark
-from goalsuggest.log.schema import jobs, runs
 from goaltext import StorageError
 
 KEPT_RUNS = 100

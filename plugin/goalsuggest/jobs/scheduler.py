@@ -9,12 +9,12 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
+from goalstore.database import Database
+from goalstore.threads import at_exit, no_forks
 from goalsuggest.jobs.child import run_in_child
 from goalsuggest.jobs.job import Job
 from goalsuggest.jobs.lease import LEASE_SECONDS, Run, describe
 from goalsuggest.jobs.runs import Runs
-from goalsuggest.log.database import Database
-from goalsuggest.log.forks import at_exit, no_forks
 from goaltext import GoalsearchError, StorageError
 
 TICK_SECONDS = 1

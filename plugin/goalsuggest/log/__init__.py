@@ -1,16 +1,16 @@
 """The log of searches and clicks, on SQLite or PostgreSQL."""
 
+from goalstore.database import Database
 from goalsuggest.log.addresses import client_address
 from goalsuggest.log.batch import Batch
 from goalsuggest.log.bots import is_bot
-from goalsuggest.log.database import Database
 from goalsuggest.log.eventlog import EventLog, Pruned
 from goalsuggest.log.events import Click, Origin, Search, search_id
-from goalsuggest.log.fingerprints import fingerprint
 from goalsuggest.log.keys import Keys
 from goalsuggest.log.masking import is_masked, mask
 from goalsuggest.log.reading import visible
 from goalsuggest.log.recorder import LogHealth
+from goaltext import fingerprint
 
 __all__ = [
     "Batch",

@@ -6,13 +6,13 @@ from dataclasses import replace
 
 from sqlalchemy import delete, select, update
 
-from goalsuggest.log import schema
-from goalsuggest.log.database import ROWS_PER_STEP, Database, insert_row
+from goalstore import schema
+from goalstore.database import ROWS_PER_STEP, Database, insert_row
+from goalstore.schema import batches, queries, seeds
 from goalsuggest.log.deletion import delete_events
 from goalsuggest.log.events import Click, Search
 from goalsuggest.log.masking import mask
 from goalsuggest.log.reading import UNFINISHED
-from goalsuggest.log.schema import batches, queries, seeds
 from goalsuggest.log.statements import (
     Statements,
     Values,
@@ -105,11 +105,13 @@ class Batch:
 
 
 @contextmanager
-def open_batch(database: Database, source: str, clock: Callable[[], float]) -> Iterator[Batch]:
+def open_batch(
+    database: Database, facts: Mapping[str, object], clock: Callable[[], float]
+) -> Iterator[Batch]:
     with database.exclusively("batch", BUSY):
         discard_unfinished(database)
         with database.writing() as connection:
-            number = insert_row(connection, batches, source=mask(source), started=int(clock()))
+            number = insert_row(connection, batches, **facts, started=int(clock()))
         batch = Batch(database, number)
         try:
             yield batch

@@ -6,9 +6,9 @@ from contextlib import contextmanager
 
 from sqlalchemy import ColumnElement, Connection, Table, delete, select
 
-from goalsuggest.log.database import ROWS_PER_STEP, Database
+from goalstore.database import ROWS_PER_STEP, Database
+from goalstore.schema import clicks, pages, queries, searches, seeds
 from goalsuggest.log.marks import last_seq, renew_epoch
-from goalsuggest.log.schema import clicks, pages, queries, searches, seeds
 
 
 def delete_events(database: Database, table: Table, condition: ColumnElement[bool]) -> int:

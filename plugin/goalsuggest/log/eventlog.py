@@ -9,14 +9,14 @@ from typing import NamedTuple
 
 from sqlalchemy import select
 
+from goalstore.database import Database
+from goalstore.schema import clicks, queries, searches, seeds
 from goalsuggest.log.batch import BUSY, Batch, discard_unfinished, open_batch
-from goalsuggest.log.database import Database
 from goalsuggest.log.deletion import delete_events, delete_unused_texts
 from goalsuggest.log.events import WINDOW_SECONDS, Click, Origin, Search, search_id
 from goalsuggest.log.masking import mask
 from goalsuggest.log.reading import read_events
 from goalsuggest.log.recorder import LogHealth, Recorder
-from goalsuggest.log.schema import clicks, queries, searches, seeds
 from goalsuggest.log.spool import MAX_WAITING
 from goalsuggest.log.wal import empty_write_ahead_log
 from goalsuggest.types import Intent, Kind, Strategy
@@ -78,9 +78,12 @@ class EventLog:
         """Log a click on a `result_url`, once, if its search exists. Never raises or stalls."""
         self._recorder.record(Click(search, int(self.clock()), url, position))
 
-    def batch(self, source: str) -> AbstractContextManager[Batch]:
+    def batch(
+        self, source: str, *, visitor_key_id: str | None = None, simulated: bool = False
+    ) -> AbstractContextManager[Batch]:
         """Add many events. They show when the block ends, and never if it fails."""
-        return open_batch(self.database, source, self.clock)
+        facts = {"source": mask(source), "visitor_key_id": visitor_key_id, "simulated": simulated}
+        return open_batch(self.database, facts, self.clock)
 
     def events(self) -> Iterator[tuple[Search, list[Click]]]:
         """Every search with its clicks, oldest first, as of one moment."""

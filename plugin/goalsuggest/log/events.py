@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 
-from goalsuggest.log.fingerprints import fingerprint
 from goalsuggest.types import Intent, Kind, Strategy
+from goaltext import fingerprint
 
 # A visitor who asks the same again within this time is still on the same search.
 WINDOW_SECONDS = 1800

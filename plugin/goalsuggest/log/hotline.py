@@ -5,8 +5,8 @@ import threading
 import time
 from typing import Any
 
-from goalsuggest.log.database import Database
-from goalsuggest.log.forks import after_forks, before_forks
+from goalstore.database import Database
+from goalstore.threads import after_forks, before_forks
 from goalsuggest.log.statements import Values
 from goaltext import StorageError
 
@@ -62,7 +62,7 @@ class Hotline:
                 time.sleep(min(waited / 4, 0.001))
 
     def _connect(self) -> Any:
-        self._database.create()
+        self._database.prepare()
         pooled = self._database.engine.raw_connection()
         connection: Any = pooled.driver_connection
         pooled.detach()

@@ -11,10 +11,10 @@ from secrets import token_bytes
 import msgspec
 from sqlalchemy import delete, select
 
+from goalstore.database import Database
 from goalstore.refreshing import Refresher
+from goalstore.schema import keys
 from goalsuggest.log.addresses import client_network
-from goalsuggest.log.database import Database
-from goalsuggest.log.schema import keys
 from goaltext import StorageError
 from goaltext.units import DAY
 
@@ -43,6 +43,11 @@ class Keys:
     def signing(self) -> bytes:
         """The key that signs links. Ask each time: one made during an outage is provisional."""
         return self._current().signing
+
+    @property
+    def visitor_key_id(self) -> str:
+        """Tells one visitor key from the next, and gives neither away."""
+        return f"{self.visitor_named(''):016x}"[-10:]
 
     def visitor_at(self, address: str) -> int:
         """The visitor at a client's address. An IPv6 client is its /56."""

@@ -2,12 +2,12 @@
 
 from dataclasses import replace
 
-from goalsuggest.log.database import Database
+from goalstore.database import Database
+from goalstore.schema import LIVE
 from goalsuggest.log.events import IDS_PER_WINDOW, WINDOW_SECONDS, Click, Search
-from goalsuggest.log.fingerprints import fingerprint
 from goalsuggest.log.hotline import Hotline
-from goalsuggest.log.schema import LIVE
 from goalsuggest.log.statements import Statements, click_row, page_row, query_row, search_row
+from goaltext import fingerprint
 
 
 class LiveWriter:

@@ -4,7 +4,7 @@ from secrets import token_hex
 
 from sqlalchemy import Connection, Table, func, select, update
 
-from goalsuggest.log.schema import batches, clicks, meta, searches
+from goalstore.schema import batches, clicks, meta, searches
 
 # On PostgreSQL an event may commit after others with higher numbers, but not this many.
 _LATEST = 10_000

@@ -8,8 +8,8 @@ from typing import Any
 from msgspec import json
 from sqlalchemy import ColumnElement, Connection, Row, Table, select
 
+from goalstore.schema import batches, clicks, pages, queries, searches
 from goalsuggest.log.events import Click, Origin, Search
-from goalsuggest.log.schema import batches, clicks, pages, queries, searches
 from goalsuggest.types import Kind
 
 _SHOWN = json.Decoder(tuple[tuple[str, Kind], ...])

@@ -8,10 +8,9 @@ from collections import Counter
 from dataclasses import dataclass
 from functools import partial
 
-from goalsuggest.log.background import BackgroundThread
-from goalsuggest.log.database import Database
+from goalstore.database import Database
+from goalstore.threads import BackgroundThread, after_forks, at_exit
 from goalsuggest.log.events import Click, Search
-from goalsuggest.log.forks import after_forks, at_exit
 from goalsuggest.log.hotline import PATIENCE_SECONDS
 from goalsuggest.log.live import LiveWriter
 from goalsuggest.log.spool import Spool

@@ -8,11 +8,11 @@ from typing import Any
 from msgspec import json
 from sqlalchemy import BindParameter, ClauseElement, Column, Select, Table, bindparam, func, select
 
-from goalsuggest.log.database import Database
+from goalstore.database import Database
+from goalstore.schema import clicks, pages, queries, searches
 from goalsuggest.log.events import Click, Search
-from goalsuggest.log.fingerprints import fingerprint
 from goalsuggest.log.masking import is_masked
-from goalsuggest.log.schema import clicks, pages, queries, searches
+from goaltext import fingerprint
 
 Values = tuple[Any, ...]
 

@@ -7,7 +7,7 @@ and SQLite up to 3.51.2 can lose that writer's pages: "the WAL-reset bug" in its
 import time
 from contextlib import closing
 
-from goalsuggest.log.database import Database
+from goalstore.database import Database
 from goalsuggest.log.hotline import Hotline
 
 # The log only starts over once a checkpoint has caught up with the writers. So copy the bulk

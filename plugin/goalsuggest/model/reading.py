@@ -18,8 +18,9 @@ from sqlalchemy import (
     true,
 )
 
+from goalstore import schema
 from goalstore.arrays import Array, Strings
-from goalsuggest.log import Origin, schema, visible
+from goalsuggest.log import Origin, visible
 from goalsuggest.log.marks import read_epoch
 
 Columns = dict[str, Array]

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from goalstore.arrays import Array, Strings
-from goalsuggest.log.fingerprints import fingerprint
 from goalsuggest.model.bursts import SiteTraffic, threshold
 from goalsuggest.model.events import Clicks, Events, Searches, Windows
 from goalsuggest.model.graph import Graph, build_graph
@@ -17,6 +16,7 @@ from goalsuggest.model.similarity import Similar
 from goalsuggest.model.wording import compact_form
 from goalsuggest.settings import Settings
 from goalsuggest.types import INTENTS, Intent, Strategy, Trend
+from goaltext import fingerprint
 from goaltext.units import DAY
 
 # No query has this id, so it stands for any that the log has not seen, and has no edges.

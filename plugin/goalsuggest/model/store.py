@@ -12,8 +12,8 @@ from sqlalchemy import Connection, delete, insert, select
 
 from goalstore.arrays import Stamp, assemble, flatten, read_arrays, stamp, write_arrays
 from goalstore.refreshing import Refresher
+from goalstore.schema import snapshot_parts
 from goalsuggest.log import Database
-from goalsuggest.log.schema import snapshot_parts
 from goalsuggest.model.snapshot import Snapshot
 from goaltext import StorageError
 

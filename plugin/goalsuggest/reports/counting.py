@@ -7,8 +7,8 @@ import numpy as np
 from sqlalchemy import ColumnElement, Connection, FromClause, Select, case, exists, select
 
 from goalstore.arrays import Array
+from goalstore.schema import clicks, pages, searches
 from goalsuggest.log.events import WINDOW_SECONDS, Origin
-from goalsuggest.log.schema import clicks, pages, searches
 from goalsuggest.reports.tally import ARMS, DAY, PAGES, QUERIES, TAKEN, Layout, Tally, site_code
 from goalsuggest.types import INTENTS, STRATEGIES
 from goaltext import Site

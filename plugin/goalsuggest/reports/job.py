@@ -5,9 +5,9 @@ from collections.abc import Iterable
 
 from sqlalchemy import delete
 
-from goalsuggest.log.database import Database, insert_row
-from goalsuggest.log.schema import LIVE
-from goalsuggest.reports import tables
+from goalstore import schema
+from goalstore.database import Database, insert_row
+from goalstore.schema import LIVE
 from goalsuggest.reports.counting import Events, count_arms, count_traffic
 from goalsuggest.reports.manifest import Manifest, read_manifest, stored_parts, write_manifest
 from goalsuggest.reports.settling import settled_seqs
@@ -28,7 +28,6 @@ def refresh(database_url: str) -> dict[str, int]:
 
 def roll_up(database: Database) -> int:
     """Readers see none of a run until its manifest is written. Returns the days it changed."""
-    database.create(tables.metadata)
     with database.reading() as connection:
         manifest = read_manifest(connection)
         imports = manifest.uncounted_imports(connection)
@@ -65,7 +64,7 @@ def _add_to_day(
         so_far = manifest.tallies(connection, layout, [day])
     content = Tally.joined(layout, so_far + additions).summed().packed()
     with database.writing() as connection:
-        part = insert_row(connection, tables.parts, content=content)
+        part = insert_row(connection, schema.report_parts, content=content)
     manifest.parts.setdefault(layout.name, {})[day] = part
 
 
@@ -75,4 +74,4 @@ def _publish(database: Database, manifest: Manifest) -> None:
         replaced = stored_parts(connection) - manifest.part_ids
     for part in replaced:
         with database.writing() as connection:
-            connection.execute(delete(tables.parts).filter_by(id=part))
+            connection.execute(delete(schema.report_parts).filter_by(id=part))

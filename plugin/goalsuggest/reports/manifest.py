@@ -5,9 +5,9 @@ from collections.abc import Collection
 import msgspec
 from sqlalchemy import Connection, delete, insert, select
 
+from goalstore import schema
+from goalstore.schema import LIVE, batches
 from goalsuggest.log.marks import read_epoch
-from goalsuggest.log.schema import LIVE, batches
-from goalsuggest.reports import tables
 from goalsuggest.reports.tally import Layout, Tally
 
 FORMAT = 1
@@ -33,14 +33,16 @@ class Manifest(msgspec.Struct):
 
     def tallies(self, connection: Connection, layout: Layout, days: Collection[int]) -> list[Tally]:
         ids = [part for day, part in self.parts.get(layout.name, {}).items() if day in days]
-        contents = select(tables.parts.c.content).where(tables.parts.c.id.in_(ids))
+        contents = select(schema.report_parts.c.content).where(schema.report_parts.c.id.in_(ids))
         return [Tally.unpacked(layout, content) for content in connection.scalars(contents)]
 
 
 def read_manifest(connection: Connection) -> Manifest:
     """The stored manifest. After a prune, or with a part lost, nothing counts as counted."""
     epoch = read_epoch(connection)
-    if content := connection.scalar(select(tables.manifest.c.content).filter_by(format=FORMAT)):
+    if content := connection.scalar(
+        select(schema.report_manifest.c.content).filter_by(format=FORMAT)
+    ):
         stored = msgspec.json.decode(content, type=Manifest)
         if stored.epoch == epoch and stored.part_ids <= stored_parts(connection):
             return stored
@@ -49,9 +51,9 @@ def read_manifest(connection: Connection) -> Manifest:
 
 def write_manifest(connection: Connection, manifest: Manifest) -> None:
     content = msgspec.json.encode(manifest).decode()
-    connection.execute(delete(tables.manifest))
-    connection.execute(insert(tables.manifest).values(format=FORMAT, content=content))
+    connection.execute(delete(schema.report_manifest))
+    connection.execute(insert(schema.report_manifest).values(format=FORMAT, content=content))
 
 
 def stored_parts(connection: Connection) -> set[int]:
-    return set(connection.scalars(select(tables.parts.c.id)))
+    return set(connection.scalars(select(schema.report_parts.c.id)))

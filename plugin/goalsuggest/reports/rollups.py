@@ -6,10 +6,9 @@ from functools import cached_property
 
 from sqlalchemy import Connection, Table, select
 
-from goalsuggest.log.database import Database
+from goalstore.database import Database
+from goalstore.schema import LIVE, clicks, searches
 from goalsuggest.log.marks import last_seq
-from goalsuggest.log.schema import LIVE, clicks, searches
-from goalsuggest.reports import tables
 from goalsuggest.reports.counting import Events, count_arms, count_traffic
 from goalsuggest.reports.manifest import read_manifest
 from goalsuggest.reports.tally import ARMS, TAKEN, Layout, Tally
@@ -64,6 +63,5 @@ class Rollups:
 
 @contextmanager
 def open_rollups(database: Database) -> Iterator[Rollups]:
-    database.create(tables.metadata)
     with database.reading() as connection:
         yield Rollups(connection)

@@ -4,9 +4,9 @@ import time
 
 from sqlalchemy import text
 
-from goalsuggest.log.database import Database
+from goalstore.database import Database
+from goalstore.schema import clicks, searches
 from goalsuggest.log.marks import last_seq
-from goalsuggest.log.schema import clicks, searches
 from goaltext import StorageError
 
 PATIENCE_SECONDS = 30

@@ -9,7 +9,7 @@ import numpy as np
 from sqlalchemy import Column, select
 
 from goalstore.arrays import Array
-from goalsuggest.log.schema import pages, queries
+from goalstore.schema import pages, queries
 from goalsuggest.reports.rollups import Rollups
 from goalsuggest.reports.tally import PAGES, QUERIES, Tally
 from goaltext import Site

@@ -8,7 +8,7 @@ from flask import abort, request
 from flask.typing import ResponseReturnValue
 from sqlalchemy import func, select
 
-from goalsuggest.log.schema import batches
+from goalstore.schema import batches
 from goalsuggest.reports.rollups import open_rollups
 from goalsuggest.reports.traffic import Daily, Period, daily
 from goalsuggest.status import OWN_JOBS, status
@@ -22,7 +22,7 @@ DEFAULT_SPAN = 30
 MAX_HOT = 60
 HOT_CHARTS = 12
 
-_SIMULATED = select(func.count()).where(batches.c.source.startswith("simulated"))
+_SIMULATED = select(func.count()).where(batches.c.simulated)
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,11 @@
-"""The tables, the same on SQLite and PostgreSQL."""
+"""Every table, the same on SQLite and PostgreSQL.
+
+A new database is created from this file, and an older one is upgraded by `migrations/`. So each
+change here needs its counterpart in the newest revision, or in a new one if that is released.
+"""
 
 from sqlalchemy import (
+    JSON,
     BigInteger,
     Boolean,
     Column,
@@ -9,12 +14,14 @@ from sqlalchemy import (
     LargeBinary,
     MetaData,
     SmallInteger,
+    String,
     Table,
     Text,
     UniqueConstraint,
+    false,
 )
 
-FORMAT = 1
+REVISION = "2"
 
 LIVE = 0
 """The batch of events that were not imported."""
@@ -23,6 +30,11 @@ metadata = MetaData()
 
 # SQLite only numbers rows through a column that is spelt INTEGER.
 Serial = BigInteger().with_variant(Integer, "sqlite")
+
+# Alembic's table, under a name that leaves `alembic_version` to a host app in the same database.
+version = Table("goalsearch_version", metadata, Column("version_num", String(32), primary_key=True))
+
+# --- The log ---
 
 # Facts about the log as a whole. "epoch" changes whenever events are deleted.
 meta = Table(
@@ -60,6 +72,8 @@ batches = Table(
     Column("source", Text, nullable=False),
     Column("started", BigInteger, nullable=False),
     Column("finished", BigInteger),
+    Column("visitor_key_id", Text),  # which key hashed its visitors, if it was one of ours
+    Column("simulated", Boolean, nullable=False, server_default=false()),
     sqlite_autoincrement=True,
 )
 
@@ -110,15 +124,6 @@ seeds = Table(
     Column("count", BigInteger, nullable=False),
 )
 
-# The serving snapshot, in parts, where nodes share no disk.
-snapshot_parts = Table(
-    "snapshot_parts",
-    metadata,
-    Column("snapshot", Text, primary_key=True),
-    Column("part", Integer, primary_key=True, autoincrement=False),
-    Column("content", LargeBinary, nullable=False),
-)
-
 # "signing" signs links. "visitor" hashes addresses, and is left out of exports and backups.
 keys = Table(
     "keys",
@@ -127,6 +132,8 @@ keys = Table(
     Column("value", Text, nullable=False),
     Column("created", BigInteger, nullable=False),
 )
+
+# --- Jobs ---
 
 # An unfinished run holds its job's lease until `expires`.
 runs = Table(
@@ -152,4 +159,130 @@ jobs = Table(
     Column("only_on_new_events", Boolean),
     Column("scheduled", Double),  # when a scheduler last showed that it is alive
     Column("requested", Boolean),
+)
+
+# --- What the operator sets ---
+
+rules = Table(
+    "rules",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("kind", Text, nullable=False),
+    Column("phrase", Text, nullable=False),
+    Column("target", Text, nullable=False),
+    Column("ends", BigInteger),
+    sqlite_autoincrement=True,
+)
+
+experiments = Table(
+    "experiments",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("shares", JSON, nullable=False),
+    Column("started", BigInteger, nullable=False),
+    Column("stopped", BigInteger),
+    sqlite_autoincrement=True,
+)
+
+# --- The admin's logins ---
+
+admin_sessions = Table(
+    "admin_sessions",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("expires", Double, nullable=False),
+)
+
+admin_guesses = Table(
+    "admin_guesses",
+    metadata,
+    Column("client", Text, primary_key=True),
+    Column("made", Integer, nullable=False),
+    Column("expires", Double, nullable=False),
+)
+
+# --- Derived from the log ---
+
+# The serving snapshot, in parts, where nodes share no disk.
+snapshot_parts = Table(
+    "snapshot_parts",
+    metadata,
+    Column("snapshot", Text, primary_key=True),
+    Column("part", Integer, primary_key=True, autoincrement=False),
+    Column("content", LargeBinary, nullable=False),
+)
+
+# One packed tally for each layout and day. A part never changes: a new one takes its place.
+report_parts = Table(
+    "report_parts",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("content", LargeBinary, nullable=False),
+    sqlite_autoincrement=True,
+)
+
+# A single row, which says what has been counted and into which parts.
+report_manifest = Table(
+    "report_manifest",
+    metadata,
+    Column("format", Integer, primary_key=True, autoincrement=False),
+    Column("content", Text, nullable=False),
+)
+
+# --- The crawler ---
+
+# The fields of a CrawlSite.
+crawl_sites = Table(
+    "crawl_sites",
+    metadata,
+    Column("url", Text, primary_key=True),
+    Column("include", JSON, nullable=False),
+    Column("exclude", JSON, nullable=False),
+    Column("round", Integer, nullable=False),
+    Column("interrupted", Boolean, nullable=False),
+    Column("crawled", BigInteger),
+    Column("warnings", JSON, nullable=False),
+)
+
+# The fields of a Record.
+crawl_urls = Table(
+    "crawl_urls",
+    metadata,
+    Column("url", Text, primary_key=True),
+    Column("site", Text, nullable=False),
+    Column("round", Integer, nullable=False),
+    Column("depth", Integer, nullable=False),
+    *(
+        Column(name, Text, nullable=False)
+        for name in ("source", "outcome", "reason", "failure", "target", "etag", "modified")
+    ),
+    Column("digest", Text, nullable=False),
+    Column("anchors", Text, nullable=False),
+    Column("indexed", Boolean, nullable=False),
+)
+
+# Each page's links as compressed JSON, so that an unchanged page can be followed unread.
+crawl_links = Table(
+    "crawl_links",
+    metadata,
+    Column("url", Text, primary_key=True),
+    Column("links", LargeBinary, nullable=False),
+)
+
+# New and changed pages as compressed JSON, until their crawl has been reviewed.
+crawl_pending = Table(
+    "crawl_pending",
+    metadata,
+    Column("url", Text, primary_key=True),
+    Column("page", LargeBinary, nullable=False),
+)
+
+# The fields of a Fault.
+crawl_faults = Table(
+    "crawl_faults",
+    metadata,
+    Column("url", Text, primary_key=True),
+    Column("kind", Text, nullable=False),
+    Column("message", Text, nullable=False),
+    Column("crawls", Integer, nullable=False),
 )

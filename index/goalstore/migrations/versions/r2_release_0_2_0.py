@@ -1,0 +1,60 @@
+"""From release 0.1.0 to 0.2.0, one function for each group of tables."""
+
+import re
+
+from alembic import op
+from sqlalchemy import Boolean, Column, Double, Integer, LargeBinary, Text, false, text
+
+revision = "2"
+down_revision = "1"
+
+
+def upgrade() -> None:
+    _upgrade_log()
+    _add_logins()
+    _upgrade_crawler()
+
+
+def _upgrade_log() -> None:
+    op.execute("DELETE FROM meta WHERE name = 'format'")
+    op.add_column("batches", Column("visitor_key_id", Text))
+    op.add_column("batches", Column("simulated", Boolean, nullable=False, server_default=false()))
+    op.execute("UPDATE batches SET simulated = TRUE WHERE source LIKE 'simulated%'")
+    # A source ended with its key's id, in hexadecimal with letters for the digits.
+    digits = str.maketrans("ghijklmnop", "0123456789")
+    split = text("UPDATE batches SET source = :source, visitor_key_id = :key WHERE id = :id")
+    connection = op.get_bind()
+    for batch, source in connection.execute(text("SELECT id, source FROM batches")).all():
+        if found := re.fullmatch(r"(.*) \(key ([a-p]{10})\)", source):
+            values = {"id": batch, "source": found[1], "key": found[2].translate(digits)}
+            connection.execute(split, values)
+
+
+def _add_logins() -> None:
+    op.create_table(
+        "admin_sessions",
+        Column("id", Text, primary_key=True),
+        Column("expires", Double, nullable=False),
+    )
+    op.create_table(
+        "admin_guesses",
+        Column("client", Text, primary_key=True),
+        Column("made", Integer, nullable=False),
+        Column("expires", Double, nullable=False),
+    )
+
+
+def _upgrade_crawler() -> None:
+    op.drop_table("crawl_format")
+    op.create_table(
+        "crawl_pending",
+        Column("url", Text, primary_key=True),
+        Column("page", LargeBinary, nullable=False),
+    )
+    op.create_table(
+        "crawl_faults",
+        Column("url", Text, primary_key=True),
+        Column("kind", Text, nullable=False),
+        Column("message", Text, nullable=False),
+        Column("crawls", Integer, nullable=False),
+    )
