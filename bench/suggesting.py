@@ -13,8 +13,8 @@ from werkzeug.test import create_environ
 from bench import corpora, logs
 from bench.rows import Row, latencies
 from goalsuggest import Advice, Suggester
+from searchapp.app import build_app
 from searchapp.installation import Installation
-from searchapp.web.app import build_app
 from tests.support.server import PASSWORD, visitor
 
 ASKED = 4000

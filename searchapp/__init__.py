@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 def create_app(data_dir: str | Path | None = None) -> "Flask":
     """The app on a data folder, for any WSGI server: `gunicorn 'searchapp:create_app()'`."""
     # Imported late, as the command line lives in this package too and must start quickly.
+    from searchapp.app import build_app
     from searchapp.installation import Installation
-    from searchapp.web.app import build_app
 
     return build_app(Installation(data_dir))

@@ -1,13 +1,13 @@
 """One answer to a query, which the page, the API and the command line each present."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
 from goalindex import Found, Hit
 from goalsuggest import Advice, Destination
 from goalsuggest.web import ShownSearch, attempt
-from goaltext import Query, parse
+from goaltext import Query
 from searchapp.installation import Installation
 
 PER_PAGE = 10
@@ -54,24 +54,26 @@ class Answer:
         }
 
 
-def unlogged_answer(installation: Installation, typed: str, page: int) -> Answer:
-    query = parse(typed)
+def answer_query(
+    installation: Installation,
+    query: Query,
+    page: int,
+    record: Callable[..., ShownSearch] | None = None,
+) -> Answer:
+    """Search and advise. With the extension's `record`, also log the search and sign its links."""
     found = installation.index.search(query, page, PER_PAGE)
-    advice = attempt(installation.suggester.suggest, query, sites=full_matches(found)[1])
-    return Answer(
-        ShownSearch(query, advice or Advice()), found, correction(installation, query, found)
-    )
+    # To the plugin, only a page that matches every word is a hit.
+    hits, sites = (0, {}) if found.partial else (found.total, found.sites)
+    if record:
+        search = record(query, hits, sites=sites)
+    else:
+        advice = attempt(installation.suggester.suggest, query, sites=sites)
+        search = ShownSearch(query, advice or Advice())
+    return Answer(search, found, None if hits else _correction(installation, query))
 
 
-def full_matches(found: Found) -> tuple[int, Mapping[str, int]]:
-    """How many pages match every word, in all and by site."""
-    return (0, {}) if found.partial else (found.total, found.sites)
-
-
-def correction(installation: Installation, query: Query, found: Found) -> str | None:
-    """A respelling that has hits, where the query as typed has none."""
-    if found.total and not found.partial:
-        return None
+def _correction(installation: Installation, query: Query) -> str | None:
+    """A respelling that has hits and is not blocked."""
     corrected = attempt(installation.index.correct, query)
     if corrected and not installation.suggester.rules.current().blocks(corrected):
         return corrected

@@ -19,7 +19,7 @@ from goalstore.scratch import scratch_folder
 from goalsuggest.log import Database
 from goaltext import InputError, StorageError
 from goaltext.errors import other_format
-from searchapp import password, settings
+from searchapp import settings
 from searchapp.copying import Counts, Progress, copy_pages, copy_tables, holds_data
 from searchapp.installation import Installation
 
@@ -126,7 +126,7 @@ def _pack(installation: Installation, log: Path, archive: ZipFile, progress: Pro
 def _own_files(installation: Installation) -> list[Path]:
     """The settings, and whatever else the operator keeps in the data folder for the app."""
     folder = installation.folder
-    names = (settings.FILE_NAME, password.FILE_NAME, installation.settings.logo or "")
+    names = (settings.FILE_NAME, settings.PASSWORD_FILE, installation.settings.logo or "")
     paths = {folder / os.path.normpath(name) for name in names}
     paths.update(folder.glob("templates/**/*"), folder.glob("static/**/*"))
     inside = (path for path in paths if path.is_relative_to(folder) and ".." not in path.parts)

@@ -1,29 +1,111 @@
-"""Serving the app on granian."""
+"""Serving the app on granian, through a small ASGI adapter."""
 
+import asyncio
 import gc
 import multiprocessing
 import os
 import signal
 import socket
+import sys
 import threading
 import time
-from contextlib import suppress
+from collections.abc import Awaitable, Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, suppress
 from functools import partial
+from io import BytesIO
 from pathlib import Path
+from typing import Any
+from urllib.parse import unquote_to_bytes
+from wsgiref.types import WSGIApplication, WSGIEnvironment
 
 from granian import Granian
 from granian.constants import Interfaces
 from granian.log import LogLevels
+from werkzeug.wsgi import ClosingIterator
 
 from goaltext import InputError
-from searchapp import create_app
-from searchapp.asgi import AsgiAdapter
+from searchapp.app import build_app
 from searchapp.installation import Installation
-from searchapp.web.app import build_app
 
-# More threads only fight over the interpreter. These keep a slow admin page from holding up
-# the searches.
+# Enough that a slow console page holds up no search. More would only contend for the GIL.
 THREADS = 4
+
+Message = dict[str, Any]
+
+
+class AsgiAdapter:
+    """Reads a request whole, runs a WSGI app in a thread, and sends its response whole.
+
+    Granian's own WSGI interface blanks a header that is not ASCII, and lets `X_Forwarded_For`
+    overwrite `X-Forwarded-For`. General adapters stream, which is slower for our small bodies.
+    """
+
+    def __init__(self, app: WSGIApplication, threads: int, max_body: int) -> None:
+        self._app, self._max_body = app, max_body
+        self._threads = ThreadPoolExecutor(threads, "request")
+
+    async def __call__(
+        self,
+        scope: Message,
+        receive: Callable[[], Awaitable[Message]],
+        send: Callable[[Message], Awaitable[None]],
+    ) -> None:
+        body, more = bytearray(), scope["method"] not in ("GET", "HEAD")
+        while more and len(body) <= self._max_body:  # the app refuses a longer one
+            message = await receive()
+            if message["type"] == "http.disconnect":
+                return
+            body += message.get("body", b"")
+            more = message.get("more_body", False)
+        loop = asyncio.get_running_loop()
+        for message in await loop.run_in_executor(self._threads, self._respond, scope, bytes(body)):
+            await send(message)
+
+    def _respond(self, scope: Message, body: bytes) -> tuple[Message, Message]:
+        start: Message = {"type": "http.response.start"}
+        parts: list[bytes] = []
+
+        def start_response(status: str, headers: list[tuple[str, str]], *_: Any) -> Any:
+            start["status"] = int(status[:3])
+            start["headers"] = [(name.encode(), value.encode("latin-1")) for name, value in headers]
+            return parts.append
+
+        with closing(ClosingIterator(self._app(_environ(scope, body), start_response))) as response:
+            parts.extend(response)
+        return start, {"type": "http.response.body", "body": b"".join(parts)}
+
+
+def _environ(scope: Message, body: bytes) -> WSGIEnvironment:
+    """The request as PEP 3333 has it."""
+    environ: WSGIEnvironment = {
+        "REQUEST_METHOD": scope["method"],
+        "SCRIPT_NAME": "",
+        "PATH_INFO": unquote_to_bytes(scope["raw_path"]).decode("latin-1"),
+        "QUERY_STRING": scope["query_string"].decode("latin-1"),
+        "CONTENT_LENGTH": str(len(body)),
+        "SERVER_NAME": scope["server"][0],
+        "SERVER_PORT": str(scope["server"][1]),
+        "SERVER_PROTOCOL": f"HTTP/{scope['http_version']}",
+        "REMOTE_ADDR": scope["client"][0],
+        "wsgi.version": (1, 0),
+        "wsgi.url_scheme": scope["scheme"],
+        "wsgi.input": BytesIO(body),
+        "wsgi.errors": sys.stderr,
+        "wsgi.multithread": True,
+        "wsgi.multiprocess": True,
+        "wsgi.run_once": False,
+    }
+    for name, raw in scope["headers"]:
+        # WSGI spells `-` as `_`, so a name with `_` could pose as one that the proxy sets.
+        if b"_" in name or name in (b"content-length", b"transfer-encoding"):
+            continue
+        key, value = name.decode().upper().replace("-", "_"), raw.decode("latin-1")
+        key = key if key == "CONTENT_TYPE" else f"HTTP_{key}"
+        if key in environ:
+            value = environ[key] + ("; " if name == b"cookie" else ",") + value
+        environ[key] = value
+    return environ
 
 
 def check_port(host: str, port: int) -> None:
@@ -70,7 +152,7 @@ def _announce(host: str, port: int) -> None:
 
 def _start_worker(folder: Path) -> AsgiAdapter:
     threading.Thread(target=_stop_with_parent, daemon=True).start()
-    app = create_app(folder)
+    app = build_app(Installation(folder))
     app.test_client().get("/healthz")  # the first request starts the scheduler
     gc.freeze()  # what is loaded by now stays, so collections need not walk it
     return AsgiAdapter(app, THREADS, app.config["MAX_CONTENT_LENGTH"])

@@ -14,6 +14,8 @@ from goalsuggest.web import WebSettings, validate_settings
 from goaltext import InputError
 
 FILE_NAME = "goalsearch.toml"
+PASSWORD_FILE = "admin-password.hash"
+"""Made at the first start, unless `admin_password` is set."""
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,8 @@ from typing import Any
 import click
 
 from goaltext import GoalsearchError
-from searchapp.cli import crawl, log, pages, reindex, search, serving, status, storage, suggesting
-from searchapp.cli.options import data_option
+from searchapp.cli import crawl, log, pages, serving, storage, suggesting
+from searchapp.cli.base import data_option
 
 
 class Commands(click.Group):
@@ -29,18 +29,21 @@ def main() -> None:
     """
 
 
-main.add_command(serving.demo)
-main.add_command(serving.serve)
-main.add_command(pages.add)
-main.add_command(pages.remove)
-main.add_command(crawl.crawl)
-main.add_command(search.search)
-main.add_command(log.log)
-main.add_command(suggesting.suggest)
-main.add_command(suggesting.recompute)
-main.add_command(suggesting.replay)
-main.add_command(status.status)
-main.add_command(storage.backup)
-main.add_command(storage.restore)
-main.add_command(reindex.reindex)
-main.add_command(storage.move)
+for command in (
+    serving.demo,
+    serving.serve,
+    serving.status,
+    pages.add,
+    pages.remove,
+    pages.reindex,
+    pages.search,
+    crawl.crawl,
+    log.log,
+    suggesting.suggest,
+    suggesting.recompute,
+    suggesting.replay,
+    storage.backup,
+    storage.restore,
+    storage.move,
+):
+    main.add_command(command)

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from searchapp.cli.options import pass_installation
-from searchapp.cli.progress import counted, progress_bar
+from goaltext.units import counted
+from searchapp.cli.base import pass_installation, progress_bar
 
 if TYPE_CHECKING:
     from goalindex.crawl.crawler import Crawler, CrawlReport

@@ -1,5 +1,7 @@
 """Commands that bring searches and clicks into the log, and take them out."""
 
+from __future__ import annotations
+
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -7,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from goaltext import InputError
-from searchapp.cli.options import data_option, moment, pass_existing, pass_installation
-from searchapp.cli.progress import counted, progress_bar
+from goaltext.units import counted
+from searchapp.cli.base import data_option, pass_existing, pass_installation, progress_bar, utc_time
 
 if TYPE_CHECKING:
     from searchapp.installation import Installation
@@ -60,7 +62,7 @@ def _column_names(_: click.Context, __: click.Parameter, pairs: tuple[str, ...])
     help="That page's query parameter.",
 )
 @pass_installation
-def import_(installation: "Installation", files: tuple[Path, ...], **options: Any) -> None:
+def import_(installation: Installation, files: tuple[Path, ...], **options: Any) -> None:
     """Add searches and clicks from files, compressed or not.
 
     Takes CSV, TSV and JSON Lines, nginx and Apache combined logs, User Behavior Insights, and
@@ -85,7 +87,7 @@ def import_(installation: "Installation", files: tuple[Path, ...], **options: An
 @log.command()
 @click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
 @pass_existing
-def export(installation: "Installation", file: Path) -> None:
+def export(installation: Installation, file: Path) -> None:
     """Write the whole log to a CSV file, gzipped if its name ends in .gz."""
     from goalsuggest.imports import export_log
 
@@ -95,10 +97,10 @@ def export(installation: "Installation", file: Path) -> None:
 
 @log.command()
 @click.option(
-    "--before", required=True, metavar="DATE", type=moment, help="Such as 2026-04-03, in UTC."
+    "--before", required=True, metavar="DATE", type=utc_time, help="Such as 2026-04-03, in UTC."
 )
 @pass_existing
-def prune(installation: "Installation", before: datetime) -> None:
+def prune(installation: Installation, before: datetime) -> None:
     """Delete the searches made before a date, with their clicks, for good."""
     pruned = installation.suggester.log.prune(before)
     click.echo(

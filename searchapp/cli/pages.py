@@ -1,15 +1,24 @@
-"""Commands that put pages into the index and take them out."""
+"""The commands that fill, repair and search the index."""
 
+from __future__ import annotations
+
+import html
+import json
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from searchapp.cli.options import pass_existing, pass_installation
-from searchapp.cli.progress import counted, progress_bar
+from goaltext import canonical_url, parse
+from goaltext.units import counted
+from searchapp.cli.base import pass_existing, pass_installation, progress_bar
 
 if TYPE_CHECKING:
+    from searchapp.answer import Answer
     from searchapp.installation import Installation
+
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f]")
 
 
 @click.command()
@@ -18,7 +27,7 @@ if TYPE_CHECKING:
 @click.option("--encoding", metavar="NAME", help="The files' encoding, if it is not UTF-8.")
 @pass_installation
 def add(
-    installation: "Installation",
+    installation: Installation,
     paths: tuple[Path, ...],
     base_url: str | None,
     encoding: str | None,
@@ -50,13 +59,70 @@ def add(
 @click.command()
 @click.argument("urls", nargs=-1, required=True)
 @pass_existing
-def remove(installation: "Installation", urls: tuple[str, ...]) -> None:
+def remove(installation: Installation, urls: tuple[str, ...]) -> None:
     """Remove pages from the index."""
-    from goaltext import canonical_url
-
     index = installation.index
     addresses = list(dict.fromkeys(map(canonical_url, urls)))
     absent = [url for url in addresses if index.title(url) is None]
     click.echo(f"Removed {counted(index.remove(addresses), 'page')}.")
     for url in absent:
         click.echo(f"{url} was not in the index.", err=True)
+
+
+@click.command()
+@pass_existing
+def reindex(installation: Installation) -> None:
+    """Rebuild the index beside the live one, and swap them."""
+    lost = installation.index.reindex()
+    click.echo(f"Reindexed {installation.index.count():,} pages.")
+    if lost:
+        click.echo(f"{lost:,} pages were past repair. Add or crawl them again.", err=True)
+
+
+# Unknown options are words, so that `goalsearch search fees -law` excludes `law`.
+@click.command(context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]})
+@click.argument("words", metavar="QUERY", nargs=-1, required=True)
+@click.option("--page", default=1, type=click.IntRange(min=1), help="The page of results.")
+@click.option("--json", "as_json", is_flag=True, help="Print what /api/search answers.")
+@pass_existing
+def search(installation: Installation, words: tuple[str, ...], page: int, as_json: bool) -> None:
+    """Search as a visitor would, without logging it."""
+    from searchapp.answer import answer_query
+
+    answer = answer_query(installation, parse(" ".join(words)), page)
+    if as_json:
+        click.echo(json.dumps(answer.as_json(), indent=2, ensure_ascii=False))
+        return
+    _print_summary(answer)
+    for hit in answer.found.hits:
+        click.secho(f"\n{_plain(hit.title or hit.url)}", bold=True)
+        click.secho(hit.url, fg="green")
+        click.echo(_highlighted(hit.snippet))
+    if not answer.found.total and not installation.index.count():
+        click.echo(
+            f"{installation.folder} has no pages. Use `goalsearch crawl` or `goalsearch add`."
+        )
+
+
+def _print_summary(answer: Answer) -> None:
+    found, advice = answer.found, answer.search.advice
+    count = counted(found.total, "result")
+    click.echo(f"No page has every word. {count} with some of them" if found.partial else count)
+    if answer.correction:
+        click.echo(f"Did you mean: {_plain(answer.correction)}")
+    if advice.destination:
+        click.echo(f"Go straight to: {advice.destination.url}")
+    for suggestion in advice.suggestions:
+        click.echo(f"Try: {_plain(suggestion.query)} ({suggestion.kind})")
+
+
+def _highlighted(snippet: str) -> str:
+    bold = re.sub(
+        "<mark>(.*?)</mark>", lambda mark: click.style(mark[1], bold=True), _plain(snippet)
+    )
+    return html.unescape(bold)
+
+
+def _plain(text: str) -> str:
+    """A page's text must not drive the terminal."""
+    return _CONTROL.sub(" ", text)

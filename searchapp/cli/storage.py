@@ -1,5 +1,7 @@
 """The commands that carry a whole installation somewhere else."""
 
+from __future__ import annotations
+
 import signal
 from collections.abc import Mapping
 from pathlib import Path
@@ -7,8 +9,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from searchapp.cli.options import pass_installation
-from searchapp.cli.progress import counted, progress_bar
+from goaltext.units import counted
+from searchapp.cli.base import pass_installation, progress_bar
 
 if TYPE_CHECKING:
     from searchapp.installation import Installation
@@ -26,7 +28,7 @@ _NOUNS = {
 @click.command()
 @click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
 @pass_installation
-def backup(installation: "Installation", file: Path) -> None:
+def backup(installation: Installation, file: Path) -> None:
     """Save pages, log, rules and settings in FILE. The server may keep running."""
     from searchapp.backup import back_up
 
@@ -40,7 +42,7 @@ def backup(installation: "Installation", file: Path) -> None:
 @click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
 @click.option("--overwrite", is_flag=True, help="Replace the pages, log and rules that are there.")
 @pass_installation
-def restore(installation: "Installation", file: Path, overwrite: bool) -> None:
+def restore(installation: Installation, file: Path, overwrite: bool) -> None:
     """Fill an empty data folder from the backup in FILE."""
     from searchapp import backup
 
@@ -51,7 +53,7 @@ def restore(installation: "Installation", file: Path, overwrite: bool) -> None:
 
 @click.command()
 @pass_installation
-def move(installation: "Installation") -> None:
+def move(installation: Installation) -> None:
     """Move the log and the index to the servers at database_url and index_url."""
     from searchapp import move
 

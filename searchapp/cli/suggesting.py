@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from goalsuggest.types import STRATEGIES, Advice, Explanation, Strategy
-from searchapp.cli.options import moment, pass_existing
+from searchapp.cli.base import pass_existing, utc_time
 
 if TYPE_CHECKING:
     from goalsuggest.reports.intervals import Interval
@@ -36,7 +36,7 @@ def suggest(
 
 @click.command()
 @click.option(
-    "--as-of", type=moment, metavar="TIME", help="Study a past moment. Later events are left out."
+    "--as-of", type=utc_time, metavar="TIME", help="Study a past moment. Later events are left out."
 )
 @pass_existing
 def recompute(installation: Installation, as_of: datetime | None) -> None:
@@ -49,8 +49,8 @@ def recompute(installation: Installation, as_of: datetime | None) -> None:
 
 
 @click.command()
-@click.option("--from", "first", type=moment, metavar="DATE", required=True, help="First day.")
-@click.option("--to", "last", type=moment, metavar="DATE", help="Last day.  [default: the log's]")
+@click.option("--from", "first", type=utc_time, metavar="DATE", required=True, help="First day.")
+@click.option("--to", "last", type=utc_time, metavar="DATE", help="Last day.  [default: the log's]")
 @pass_existing
 def replay(installation: Installation, first: datetime, last: datetime | None) -> None:
     """Score each strategy on your own log, each day by a model of the days before."""

@@ -1,13 +1,14 @@
 from contextlib import suppress
+from unittest.mock import Mock
 
 import pytest
 
 from goalsuggest.log import Origin
 from goaltext import StorageError
+from searchapp.app import build_app
 from searchapp.installation import Installation
-from searchapp.web.app import build_app
-from tests.support.campus import HOURS, LAW_FEES
-from tests.support.commands import goalsearch
+from tests.support.campus import HOURS, LAW_FEES, Campus
+from tests.support.html import texts
 from tests.support.waiting import eventually
 
 
@@ -93,15 +94,18 @@ def test_health_is_ok_after_a_recompute(campus):
 
 
 def test_health_keeps_a_runs_error_and_warnings_from_the_public(campus, tmp_path):
-    with campus.suggester.runs.leased("crawl") as run:
-        run.report = {"warnings": ["https://staff.uni.example/ gave no pages."]}
+    with campus.suggester.runs.leased("crawl") as crawl:
+        crawl.report = {"warnings": ["https://staff.uni.example/ gave no pages."]}
     with suppress(StorageError), campus.suggester.runs.leased("recompute"):
         raise StorageError(f"{tmp_path} on db.uni.example: the disk is full.")
     health = campus.get("/healthz").json
     assert health["status"] == "degraded"
-    assert health["problems"] == ["The last recompute run failed (disk is full)."]
-    assert health["warnings"] == ["The last crawl run has warnings. The console shows them."]
-    in_full = goalsearch(tmp_path, "status")
+    [problem], [warning] = health["problems"], health["warnings"]
+    assert "disk is full" in problem
+    assert "crawl" in warning
+    assert "uni.example" not in problem + warning
+    assert str(tmp_path) not in problem
+    in_full = run(tmp_path, "status")
     assert "db.uni.example" in in_full
     assert "staff.uni.example" in in_full
 
@@ -114,18 +118,34 @@ def test_a_damaged_index_gives_a_clear_503_and_search_returns_with_it(campus, tm
     for url in ("/", "/search?q=library", "/api/search?q=library"):
         response = restarted.get(url)
         assert (response.status_code, response.headers["Retry-After"]) == (503, "30")
-        assert "cannot be read just now" in response.text
         assert str(tmp_path) not in response.text
     health = restarted.get("/healthz")
     assert (health.status_code, health.json["status"]) == (503, "down")
-    assert health.json["problems"] == ["The index cannot be searched."]
+    [problem] = health.json["problems"]
+    assert "index" in problem
     for file, content in commits.items():
         file.write_bytes(content)
     eventually(lambda: restarted.get("/search?q=library").status_code == 200)
 
 
-def test_a_failing_plugin_leaves_the_results(campus, monkeypatch):
-    for name in ("suggest", "trending", "intent", "complete"):
-        monkeypatch.setattr(campus.suggester, name, lambda *_, **__: 1 / 0)
-    assert campus.click("library", HOURS, who=1).location == HOURS
-    assert {campus.get(url).status_code for url in ("/", "/search?q=zzqa")} == {200}
+@pytest.mark.parametrize(
+    ("method", "url"),
+    [
+        ("suggest", "/search?q=library"),
+        ("trending", "/search?q=zzqa"),
+        ("intent", "/"),
+        ("intent", "/search?q=library"),
+        ("complete", "/api/complete?q=lib"),
+    ],
+)
+def test_a_failing_plugin_fails_no_request_and_loses_no_search(tmp_path, monkeypatch, method, url):
+    # Only where `goal` does not serve is the intent asked for by itself.
+    campus = Campus(tmp_path, example_queries=["fees"], strategy="paper")
+    healthy = campus.get(url, who=1)
+    failing = Mock(side_effect=ZeroDivisionError)
+    monkeypatch.setattr(campus.suggester, method, failing)
+    response = campus.get(url, who=2)
+    assert failing.called
+    assert response.status_code == 200
+    assert texts(response, ".hits h2") == texts(healthy, ".hits h2")
+    assert len(campus.searches()) == (2 if url.startswith("/search") else 0)

@@ -4,8 +4,8 @@ import pytest
 
 from goaltext import InputError, parse
 from searchapp import demo
-from searchapp.demo.traffic import EVERY_DAY, TODAY, interests
-from searchapp.web.app import build_app
+from searchapp.app import build_app
+from searchapp.demo import EVERY_DAY, TODAY, interests
 from tests.support.html import links, texts
 
 

@@ -4,8 +4,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from goalsuggest.log import Database
-from searchapp.password import FILE_NAME
-from searchapp.web.sessions import GUESS_SECONDS, GUESSES, SESSION_SECONDS, Sessions
+from searchapp.auth import GUESS_SECONDS, GUESSES, SESSION_SECONDS, Sessions
+from searchapp.settings import PASSWORD_FILE
 from tests.support.campus import Campus, csrf_of, sign_in
 from tests.support.server import PASSWORD
 from tests.support.waiting import Clock
@@ -166,6 +166,6 @@ def test_without_a_password_the_first_start_makes_one_and_prints_it_once(tmp_pat
     [password] = re.findall(r"Admin password: (\S+)", capsys.readouterr().out)
     restarted = Campus(tmp_path, pages=[], admin_password=None)
     assert not capsys.readouterr().out
-    assert password not in (tmp_path / FILE_NAME).read_text()
+    assert password not in (tmp_path / PASSWORD_FILE).read_text()
     assert sign_in(restarted.browser(), "").status_code == 401
     assert sign_in(restarted.browser(), password).status_code == 303

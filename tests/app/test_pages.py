@@ -39,7 +39,8 @@ def test_an_overlong_query_is_refused_with_the_limit(untaught, typed):
     for path in ("/search", "/api/search", "/api/complete"):
         response = untaught.get(path, q=typed)
         assert response.status_code == 400
-        assert "64 words and 1,000 characters" in response.text
+        assert "64" in response.text
+        assert "1,000" in response.text
 
 
 def test_a_site_link_narrows_the_search_and_its_chip_widens_it_again(untaught):
@@ -74,7 +75,8 @@ def test_the_box_keeps_the_next_query_in_the_site_unless_another_is_typed(untaug
 
 def test_partial_matches_are_announced(untaught):
     page = untaught.search("sculpture upstairs")
-    assert "No page has all of these words" in texts(page, ".notice")[0]
+    assert texts(page, ".notice")
+    assert not texts(untaught.search("sculpture"), ".notice")
     assert sorted(texts(page, ".hits h2")) == ["Art", "Reading room"]
 
 

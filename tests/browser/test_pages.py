@@ -111,7 +111,10 @@ PATHS = [
 ]
 
 
-@pytest.mark.parametrize(("viewport", "scheme"), [(DESKTOP, "light"), (PHONE, "dark")])
+@pytest.mark.parametrize(
+    ("viewport", "scheme"),
+    [(PHONE, "dark"), pytest.param(DESKTOP, "light", marks=pytest.mark.soak)],
+)
 def test_every_page_is_accessible_fits_and_stays_on_our_host(server, open_page, viewport, scheme):
     page, loaded = open_page(server.url, viewport=viewport, color_scheme=scheme), []
     page.on("request", lambda request: loaded.append(request.url))

@@ -24,7 +24,11 @@ def page(open_page, console):
 
 @pytest.mark.parametrize(
     ("is_full", "viewport", "scheme"),
-    [(False, PHONE, "light"), (True, PHONE, "dark"), (True, DESKTOP, "light")],
+    [
+        (True, PHONE, "dark"),
+        pytest.param(True, DESKTOP, "light", marks=pytest.mark.soak),
+        pytest.param(False, PHONE, "light", marks=pytest.mark.soak),
+    ],
 )
 def test_every_page_is_accessible_and_fits_the_screen(
     open_page, console, suggester, is_full, viewport, scheme

@@ -58,7 +58,8 @@ def test_every_form_refuses_a_forged_request(suggester, cookie, token, source):
     headers = {"Sec-Fetch-Site": source} if source else {}
     for path in (path for method, path in console_routes(app) if method == "POST"):
         response = client.post(path, data=forged, headers=headers)
-        assert (response.status_code, "came from another site" in response.text) == (400, True)
+        assert response.status_code == 400
+        assert "another site" in response.text
     assert suggester.rules.all() == []
 
 

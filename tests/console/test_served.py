@@ -15,10 +15,11 @@ PAGES = [
 ]
 
 
-@pytest.fixture
-def server(tmp_path):
-    Installation(tmp_path).index.add(PAGES)
-    with Server(tmp_path, workers=2) as server:
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("served")
+    Installation(folder).index.add(PAGES)
+    with Server(folder, workers=2) as server:
         yield server
 
 

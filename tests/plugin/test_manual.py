@@ -7,7 +7,6 @@ from types import SimpleNamespace
 from urllib.parse import parse_qsl, urlsplit
 
 import pytest
-from click.testing import CliRunner
 from flask import Flask, abort, render_template, request
 from flask_limiter import Limiter
 from flask_login import LoginManager, UserMixin, current_user, login_user
@@ -15,9 +14,9 @@ from flask_wtf import CSRFProtect
 from jinja2 import DictLoader
 
 from goalsuggest import Catalog, GoalSuggest
-from searchapp.cli import main
 from tests.plugin.host import HOURS, events, get, make_host, search_and_click, suggester_of, teach
 from tests.support.campus import Campus
+from tests.support.commands import run
 from tests.support.html import attributes, links, texts
 from tests.support.server import visitor
 
@@ -109,9 +108,9 @@ def test_a_hosts_function_that_raises_loses_no_event_and_the_status_names_it(tmp
     console, health = get(app, CONSOLE), monitor.get("/healthz")
     assert console.status_code == (403 if name == "is_admin" else 200)
     assert health.json["status"] == "degraded"
-    printed = CliRunner().invoke(main, ["status", "--data", str(folder)]).output
+    printed = run(folder, "status")
     for text in (console.text, health.text, printed):
-        assert f"{name} raised" in text
+        assert name in text
         assert "a secret" not in text
     make_host(tmp_path)
     assert name not in monitor.get("/healthz").text

@@ -3,8 +3,8 @@
 import json
 
 from goalindex import Page
+from searchapp.app import build_app
 from searchapp.installation import Installation
-from searchapp.web.app import build_app
 from tests.support.html import attributes, links
 from tests.support.server import PASSWORD, visitor
 

@@ -1,33 +1,121 @@
-"""Signing the admin in and out. Searchers get no cookie.
+"""The admin's password and sessions, and signing in and out. Searchers get no cookie.
 
 Guesses are limited by address. A browser that has signed in before holds a device cookie, as OWASP
 describes it, and is limited by that instead: so no stranger at the same address can lock it out.
 """
 
 import re
-from contextlib import suppress
-from secrets import token_hex
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from secrets import compare_digest, token_hex
 
+from filelock import FileLock
 from flask import Blueprint, g, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from itsdangerous import BadSignature, Signer
+from sqlalchemy import Connection, delete, select
 from werkzeug import Response
 from werkzeug.exceptions import ServiceUnavailable
+from werkzeug.security import check_password_hash, generate_password_hash
 
+from goalstore.schema import admin_guesses as guesses
+from goalstore.schema import admin_sessions as sessions
 from goalsuggest import GoalSuggest
 from goalsuggest.log import Database
 from goalsuggest.web import csrf
 from goaltext import StorageError
-from goaltext.units import DAY
+from goaltext.units import DAY, HOUR
+from searchapp.guards import too_many
 from searchapp.installation import Installation
-from searchapp.password import admin_password
-from searchapp.web.limits import too_many
-from searchapp.web.sessions import SESSION_SECONDS, Sessions
+from searchapp.settings import PASSWORD_FILE
 
 COOKIE, DEVICE_COOKIE = "goalsearch_admin", "goalsearch_device"
 DEVICE_SECONDS = 365 * DAY
+SESSION_SECONDS = 12 * HOUR
+GUESSES, GUESS_SECONDS = 5, 300
 
 _NOT_STORED = "The database cannot be written. `goalsearch status` says why."
+
+
+@dataclass(frozen=True, repr=False)
+class Password:
+    stored: str
+    hashed: bool
+
+    def matches(self, typed: str) -> bool:
+        if self.hashed:
+            return check_password_hash(self.stored, typed)
+        return compare_digest(typed.encode(), self.stored.encode())
+
+
+def admin_password(installation: Installation) -> Password:
+    """The operator's own, or one that is made and printed at the first start."""
+    if chosen := installation.settings.admin_password:
+        return Password(chosen, hashed=False)
+    installation.make_folder()
+    file = installation.folder / PASSWORD_FILE
+    with FileLock(file.with_suffix(".lock")):  # of several workers, one makes it
+        if not file.exists() or not file.read_text():
+            _make_password(file)
+        return Password(file.read_text().strip(), hashed=True)
+
+
+def _make_password(file: Path) -> None:
+    password = "-".join(token_hex(3) for _ in range(4))
+    print(f"Admin password: {password}")
+    print(f"  It is shown only now. For a new one, delete {file}", flush=True)
+    file.touch(mode=0o600)
+    file.write_text(generate_password_hash(password))
+
+
+class Sessions:
+    """Sessions and recent wrong passwords, in a database, where every worker sees them."""
+
+    def __init__(self, database: Database, clock: Callable[[], float]) -> None:
+        self._database, self._clock = database, clock
+
+    def count_guess(self, client: str) -> float:
+        """Count a password before it is checked. Returns the seconds to wait, or 0 to go on."""
+        now = self._clock()
+        first = self._database.insert(guesses).values(
+            client=client, made=1, expires=now + GUESS_SECONDS
+        )
+        with self._writing() as connection:
+            row = connection.execute(select(guesses).filter_by(client=client)).first()
+            if row and row.made >= GUESSES:
+                return float(row.expires - now)
+            connection.execute(
+                first.on_conflict_do_update(
+                    index_elements=[guesses.c.client], set_={"made": guesses.c.made + 1}
+                )
+            )
+        return 0
+
+    def begin(self, client: str) -> str:
+        """A new session for a client that gave the right password."""
+        session, expires = token_hex(16), self._clock() + SESSION_SECONDS
+        with self._writing() as connection:
+            connection.execute(delete(guesses).filter_by(client=client))
+            connection.execute(sessions.insert().values(id=session, expires=expires))
+        return session
+
+    def is_open(self, session: str) -> bool:
+        with self._database.reading() as connection:
+            expires = connection.scalar(select(sessions.c.expires).filter_by(id=session))
+        return expires is not None and self._clock() < expires
+
+    def end(self, session: str) -> None:
+        with self._writing() as connection:
+            connection.execute(delete(sessions).filter_by(id=session))
+
+    @contextmanager
+    def _writing(self) -> Iterator[Connection]:
+        with self._database.writing("admin") as connection:
+            for table in (sessions, guesses):
+                connection.execute(delete(table).where(table.c.expires <= self._clock()))
+            yield connection
 
 
 class Login:
@@ -48,7 +136,7 @@ class Login:
         @blueprint.route("/login", methods=["GET", "POST"])
         def sign_in() -> ResponseReturnValue:
             if request.method != "POST":
-                return _onward() if self.is_admin() else _form()
+                return _to_console() if self.is_admin() else _form()
             csrf.check()
             for store in self._stores:
                 with suppress(StorageError):
@@ -86,7 +174,7 @@ class Login:
         with suppress(StorageError):
             self._end_session()  # the one whose cookie is about to be replaced
         session = self._session_signer().sign(f"{store}.{sessions.begin(client)}").decode()
-        response = _with_session(_onward(), session, SESSION_SECONDS)
+        response = _with_session(_to_console(), session, SESSION_SECONDS)
         known = self._device_signer().sign(device or token_hex(16)).decode()
         csrf.set_cookie(response, DEVICE_COOKIE, known, DEVICE_SECONDS, url_for("login.sign_in"))
         return response
@@ -112,8 +200,8 @@ def _form(wrong: bool = False) -> str:
     return render_template("goalsearch/login.html", csrf_field=csrf.field, wrong=wrong)
 
 
-def _onward() -> Response:
-    """To the console page that was asked for, and never anywhere else."""
+def _to_console() -> Response:
+    """A redirect to the page in `next`, if that is one of the console's."""
     console, asked = url_for("goalsuggest_console.overview"), request.args.get("next", "")
     inside = re.fullmatch(rf"{re.escape(console)}[\w/.-]*(\?[^\x00-\x1f]*)?", asked)
     return redirect(asked if inside and ".." not in asked else console, 303)

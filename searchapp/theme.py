@@ -1,31 +1,73 @@
-"""Refusing the operator's own templates at the start, if they would fail the pages."""
+"""The operator's own name, logo, colour and templates, all checked when the app starts."""
 
 import traceback
 from collections.abc import Iterator
 from pathlib import Path
+from urllib.parse import unquote
 
-from flask import Flask
+from flask import Flask, Response, send_file
 from jinja2 import Environment, TemplateNotFound, TemplateSyntaxError, nodes
 from werkzeug.exceptions import InternalServerError
 
 from goaltext import InputError
-from searchapp.web.errors import error_page
+from searchapp.installation import Installation
+from searchapp.views import error_page
 
+# Only the lightness is adjusted, and only as far as readable text needs.
+_ACCENT = """\
+@supports (color: oklch(from red l c h)) {{
+  :root {{ --accent: oklch(from {colour} min(l, 0.48) c h); }}
+  @media (prefers-color-scheme: dark) {{
+    :root {{ --accent: oklch(from {colour} max(l, 0.8) min(c, 0.12) h); }}
+  }}
+}}
+"""
 _REFERENCES = (nodes.Extends, nodes.Include, nodes.Import, nodes.FromImport)
 
 
+def add_branding(app: Flask, installation: Installation) -> None:
+    settings = installation.settings
+    app.jinja_env.globals["site"] = {
+        "name": settings.site_name,
+        "notice": settings.notice,
+        "logo": bool(settings.logo),
+        "accent": bool(settings.accent_colour),
+    }
+    app.add_template_filter(readable_url)
+    if settings.accent_colour:
+        css = _ACCENT.format(colour=settings.accent_colour)
+        app.add_url_rule("/accent.css", "accent", lambda: _stylesheet(css))
+    if settings.logo:
+        file = installation.folder / settings.logo
+        if not file.is_file():
+            raise InputError(
+                f"logo: there is no file {file}. Put the image in the data folder and give its "
+                "name, as the pages load nothing from other hosts."
+            )
+        app.add_url_rule("/logo", "logo", lambda: send_file(file))
+
+
+def readable_url(url: str) -> str:
+    return unquote(url.partition("://")[2].removesuffix("/"))
+
+
+def _stylesheet(css: str) -> Response:
+    return Response(css, mimetype="text/css", headers={"Cache-Control": "max-age=300"})
+
+
 def check_templates(app: Flask) -> None:
+    """Refuse to start on a template of the operator's that would fail a page."""
     folder = Path(app.root_path, "templates")
     files = sorted(folder.rglob("[!.]*.html"))
-    for file in files:  # it grows by the files that these use
-        for name in _used_by(file, folder, app.jinja_env):
+    for file in files:  # the list grows as references are found
+        for name in _references(file, folder, app.jinja_env):
             if (used := folder / name).is_file() and used not in files:
                 files.append(used)
     if files:
         _try_layout(app, folder)
 
 
-def _used_by(file: Path, folder: Path, jinja: Environment) -> Iterator[str]:
+def _references(file: Path, folder: Path, jinja: Environment) -> Iterator[str]:
     """Compile a template, and give the names that it extends, includes or imports."""
     try:
         tree = jinja.parse(file.read_text(encoding="utf-8"))
@@ -37,7 +79,7 @@ def _used_by(file: Path, folder: Path, jinja: Environment) -> Iterator[str]:
     for node in tree.find_all(_REFERENCES):
         try:
             named = node.template.as_const(nodes.EvalContext(jinja))  # type: ignore[attr-defined]
-        except nodes.Impossible:  # known only when the page is made
+        except nodes.Impossible:  # computed while rendering
             continue
         names = [str(name) for name in (named if isinstance(named, list | tuple) else [named])]
         place = f"{file}, line {node.lineno}"
@@ -54,7 +96,7 @@ def _exists(name: str, jinja: Environment) -> bool:
     except TemplateNotFound:
         return False
     except (TemplateSyntaxError, OSError, UnicodeError):
-        pass  # named when its own turn comes
+        pass  # it exists, and its own check reports the fault
     return True
 
 

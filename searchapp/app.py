@@ -8,15 +8,13 @@ from werkzeug.middleware.proxy_fix import ProxyFix
 
 from goalsuggest import GoalSuggest
 from goalsuggest.web import WebSettings
+from searchapp.api import add_api
+from searchapp.auth import Login
+from searchapp.guards import RateLimit, with_security_headers
 from searchapp.installation import Installation
 from searchapp.recrawl import accept_buttons
-from searchapp.web.branding import add_branding
-from searchapp.web.errors import add_error_pages
-from searchapp.web.headers import with_safe_headers
-from searchapp.web.limits import RateLimit
-from searchapp.web.login import Login
-from searchapp.web.templates import check_templates
-from searchapp.web.views import Views
+from searchapp.theme import add_branding, check_templates
+from searchapp.views import add_error_pages, add_pages
 
 MAX_REQUEST_BYTES = 100_000
 
@@ -47,15 +45,16 @@ def build_app(installation: Installation, *, scheduler: bool = True) -> Flask:
         stylesheets=["accent"] if settings.accent_colour else [],
     )
     app.register_blueprint(login.blueprint(plugin))
-    Views(installation, plugin).add_to(app)
+    add_pages(app, installation, plugin)
+    add_api(app, installation, plugin)
     add_error_pages(app, plugin)
     app.jinja_env.globals["is_admin"] = login.is_admin
     if settings.requests_per_minute:
         app.before_request(RateLimit(settings.requests_per_minute, plugin).check)
     check_templates(app)
-    wsgi = with_safe_headers(app.wsgi_app)
+    wsgi = with_security_headers(app.wsgi_app)
     if settings.trusted_proxies:
-        # The plugin reads the client's address. This is for the scheme, host and path in links.
+        # Only for the scheme, host and path in links. The address is `plugin.address()`.
         wsgi = ProxyFix(wsgi, x_for=0, x_proto=1, x_host=1, x_prefix=1)
     app.wsgi_app = wsgi  # type: ignore[method-assign,assignment]
     return app

@@ -1,4 +1,6 @@
-"""How a command gets the installation that it works on."""
+"""What commands share: the data folder, dates as options, and progress bars."""
+
+from __future__ import annotations
 
 from collections.abc import Callable
 from datetime import UTC, datetime
@@ -9,6 +11,8 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 if TYPE_CHECKING:
+    from tqdm import tqdm
+
     from searchapp.installation import Installation
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -34,7 +38,7 @@ def folder_option(default: str) -> Callable[[F], F]:
 data_option = folder_option("$GOALSEARCH_DATA, or ./goalsearch-data")
 
 
-def moment(text: str) -> datetime:
+def utc_time(text: str) -> datetime:
     """An ISO 8601 date or time, in UTC unless it says otherwise."""
     try:
         given = datetime.fromisoformat(text)
@@ -67,8 +71,17 @@ def pass_existing(command: Callable[..., None]) -> Callable[..., None]:
 
     @pass_installation
     @wraps(command)
-    def run(installation: "Installation", **parameters: Any) -> None:
+    def run(installation: Installation, **parameters: Any) -> None:
         installation.check_exists()
         command(installation, **parameters)
 
     return run
+
+
+def progress_bar(doing: str, total: int | None, unit: str) -> tqdm[Any]:
+    """A bar on standard error. It is silent where that is not a terminal."""
+    from tqdm import tqdm
+
+    return tqdm(
+        desc=doing, total=total, unit=unit, unit_scale=unit == "B", leave=False, disable=None
+    )

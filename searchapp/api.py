@@ -1,20 +1,36 @@
-"""What /healthz answers. Anyone may ask, so it names no file or host, and quotes no error."""
+"""The routes for programs: the search API and the health check."""
 
 import re
 from collections.abc import Iterator
 from contextlib import suppress
 
+from flask import Flask, Response, jsonify, request
 from flask.typing import ResponseReturnValue
 
+from goalsuggest import GoalSuggest
 from goalsuggest.status import Status
+from goalsuggest.web import form_query
 from goaltext import StorageError
 from searchapp.installation import Installation
+from searchapp.views import answer_request
 
 _HARMLESS_CAUSE = re.compile(r"database is locked|disk is full|killed by signal \d+")
 
 
-def health(installation: Installation) -> ResponseReturnValue:
-    """503 only where searching fails, so that a balancer keeps a node that can still serve."""
+def add_api(app: Flask, installation: Installation, plugin: GoalSuggest) -> None:
+    @app.get("/api/search")
+    def api_search() -> Response:
+        answer = answer_request(installation, plugin, form_query(request.args))
+        return plugin.share(jsonify(answer.as_json(f"{request.scheme}://{request.host}")))
+
+    app.add_url_rule("/healthz", "health", lambda: _health(installation))
+
+
+def _health(installation: Installation) -> ResponseReturnValue:
+    """Anyone may ask, so it names no file or host, and quotes no error.
+
+    It is a 503 only if searching fails, so that a balancer keeps a node that can still serve.
+    """
     status, down = installation.status(), installation.page_count() is None
     problems = list(_problems(installation, status))
     if down or (status.faults and installation.problems()):
@@ -62,7 +78,7 @@ def _cause(error: str) -> str:
 
 
 def _warnings(status: Status) -> list[str]:
-    """A run's own warnings name the sites that it crawled."""
+    """The cautions, with a run's own warnings replaced, as those name the crawled sites."""
     private = {
         text: f"The last {name} run has warnings. The console shows them."
         for name, job in status.jobs.items()
