@@ -8,6 +8,7 @@ from goaltext import StorageError
 from searchapp.app import build_app
 from searchapp.installation import Installation
 from tests.support.campus import HOURS, LAW_FEES, Campus
+from tests.support.commands import run
 from tests.support.html import texts
 from tests.support.waiting import eventually
 
@@ -111,7 +112,8 @@ def test_health_keeps_a_runs_error_and_warnings_from_the_public(campus, tmp_path
 
 
 def test_a_damaged_index_gives_a_clear_503_and_search_returns_with_it(campus, tmp_path):
-    commits = {file: file.read_bytes() for file in tmp_path.glob("index/commit*.json")}
+    commits = {file: file.read_bytes() for file in tmp_path.glob("index/*.toc*")}
+    assert commits
     for file in commits:
         file.write_text("{")
     restarted = build_app(Installation(tmp_path), scheduler=False).test_client()
