@@ -1,7 +1,6 @@
 """Putting the app together."""
 
 from dataclasses import fields
-from functools import partial
 
 from flask import Flask
 from werkzeug.middleware.proxy_fix import ProxyFix
@@ -12,7 +11,6 @@ from searchapp.api import add_api
 from searchapp.auth import Login
 from searchapp.guards import RateLimit, with_security_headers
 from searchapp.installation import Installation
-from searchapp.recrawl import accept_buttons
 from searchapp.theme import add_branding, check_templates
 from searchapp.views import add_error_pages, add_pages
 
@@ -39,7 +37,7 @@ def build_app(installation: Installation, *, scheduler: bool = True) -> Flask:
         jobs=installation.jobs(),
         problems=installation.problems,
         checks=installation.crawl_problems,
-        buttons=partial(accept_buttons, installation),
+        buttons=installation.accept_buttons,
         login="login.sign_in",
         logout="login.sign_out",
         stylesheets=["accent"] if settings.accent_colour else [],

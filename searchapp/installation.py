@@ -1,20 +1,30 @@
 """One data folder, and the parts that live in it. Each part is opened when first needed."""
 
 import os
-from functools import cached_property
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from dataclasses import asdict
+from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from goalindex import Index, SearchIndex
+from goalindex.crawl.reasons import SiteProblem
+from goalindex.crawl.state import CrawlStore
 from goalsuggest import Suggester
-from goalsuggest.jobs import Job
+from goalsuggest.jobs import Job, Run
 from goalsuggest.status import Status, status
 from goaltext import InputError, StorageError
+from goaltext.units import DAY, HOUR
 from searchapp.settings import Settings, load_settings
 
 if TYPE_CHECKING:
-    from goalindex.crawl.crawler import Crawler
-    from goalindex.crawl.sites import Fault
+    from goalindex.crawl.crawler import Crawler, CrawlReport
+
+CRAWL_JOB = "crawl"
+CRAWL_LIMIT_SECONDS = DAY
+"""A crawl that takes longer is ended, and the next one takes up where it stopped."""
+CRAWL_WAIT_SECONDS = 600
 
 
 class Installation:
@@ -57,14 +67,32 @@ class Installation:
     def crawler(self) -> "Crawler":
         from goalindex.crawl.crawler import Crawler
 
-        self.suggester.database.prepare()
-        return Crawler(self.suggester.database.engine, self.index, self.settings)
+        return Crawler(self.suggester.database, self.index, self.settings)
 
     def jobs(self) -> list[Job]:
         """The app's own scheduled jobs, beside the plugin's."""
-        from searchapp.recrawl import crawl_jobs
+        seconds, arguments = self.settings.crawl_hours * HOUR, {"folder": str(self.folder)}
+        crawl = Job(CRAWL_JOB, recrawl, arguments, seconds, limit_seconds=CRAWL_LIMIT_SECONDS)
+        return [crawl] if seconds else []
 
-        return crawl_jobs(self)
+    def crawl_lease(self, wait_seconds: float = CRAWL_WAIT_SECONDS) -> AbstractContextManager[Run]:
+        """Held while the crawler changes anything, so that one crawl runs at a time."""
+        return self.suggester.runs.leased(
+            CRAWL_JOB, wait_seconds=wait_seconds, limit_seconds=CRAWL_LIMIT_SECONDS
+        )
+
+    def accept_crawl(self, url: str, wait_seconds: float = CRAWL_WAIT_SECONDS) -> "CrawlReport":
+        """Apply a site's held crawl."""
+        self.crawler.held_site(url)  # a mistyped URL should not go down as a failed crawl
+        with self.crawl_lease(wait_seconds) as run:
+            report = self.crawler.accept(url)
+            run.report = asdict(report)
+        return report
+
+    def accept_buttons(self) -> dict[str, Callable[[], object]]:
+        """For the console, by their labels."""
+        held = (fault.url for fault in self.crawl_faults() if fault.is_hold)
+        return {f"Accept the crawl of {url}": partial(self.accept_crawl, url, 0) for url in held}
 
     def page_count(self) -> int | None:
         """None while the index cannot answer."""
@@ -78,15 +106,12 @@ class Installation:
         problem = self.index.problem()
         return [problem] if problem else []
 
-    def crawl_faults(self) -> list["Fault"]:
+    def crawl_faults(self) -> list[SiteProblem]:
         """The sites that are dead or whose last crawl is held, whoever ran that crawl."""
-        from goalindex.crawl.store import read_faults
-
-        with self.suggester.database.reading() as connection:
-            return read_faults(connection)
+        return list(CrawlStore(self.suggester.database).faults().values())
 
     def crawl_problems(self) -> list[str]:
-        return [fault.message for fault in self.crawl_faults()]
+        return [str(fault) for fault in self.crawl_faults()]
 
     def status(self) -> Status:
         jobs = [job.name for job in self.jobs()]
@@ -106,3 +131,8 @@ class Installation:
             self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         except OSError as error:
             raise StorageError(f"{self.folder} cannot be created: {error.strerror}.") from error
+
+
+def recrawl(folder: str) -> dict[str, Any]:
+    """The scheduled job: crawl every remembered site."""
+    return asdict(Installation(folder).crawler.crawl())

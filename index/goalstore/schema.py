@@ -241,10 +241,10 @@ crawl_sites = Table(
     Column("round", Integer, nullable=False),
     Column("interrupted", Boolean, nullable=False),
     Column("crawled", BigInteger),
-    Column("warnings", JSON, nullable=False),
+    Column("problems", JSON, nullable=False),
 )
 
-# The fields of a Record.
+# The fields of a UrlRecord. `reason` and `failure` are codes, each with its detail.
 crawl_urls = Table(
     "crawl_urls",
     metadata,
@@ -254,11 +254,13 @@ crawl_urls = Table(
     Column("depth", Integer, nullable=False),
     *(
         Column(name, Text, nullable=False)
-        for name in ("source", "outcome", "reason", "failure", "target", "etag", "modified")
+        for name in ("source", "state", "reason", "failure", "target", "etag", "modified")
     ),
     Column("digest", Text, nullable=False),
     Column("anchors", Text, nullable=False),
     Column("indexed", Boolean, nullable=False),
+    Column("reason_detail", Text, nullable=False, server_default=""),
+    Column("failure_detail", Text, nullable=False, server_default=""),
 )
 
 # Each page's links as compressed JSON, so that an unchanged page can be followed unread.
@@ -275,14 +277,4 @@ crawl_pending = Table(
     metadata,
     Column("url", Text, primary_key=True),
     Column("page", LargeBinary, nullable=False),
-)
-
-# The fields of a Fault.
-crawl_faults = Table(
-    "crawl_faults",
-    metadata,
-    Column("url", Text, primary_key=True),
-    Column("kind", Text, nullable=False),
-    Column("message", Text, nullable=False),
-    Column("crawls", Integer, nullable=False),
 )

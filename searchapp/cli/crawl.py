@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from goalindex.crawl.sites import start_url
 from goaltext.units import counted
 from searchapp.cli.base import pass_installation, progress_bar
 
@@ -35,8 +36,6 @@ def crawl(
     A site is everything on the URL's host, in its folder or below. A pattern matches any part
     of a URL, with * for anything and $ for the end. `serve` crawls the sites again every day.
     """
-    from searchapp.recrawl import accept, crawler_of
-
     if not urls and (include or exclude or action in ("why", "accept", "forget")):
         raise click.UsageError("That option needs a URL.")
     if action or not urls:
@@ -45,23 +44,18 @@ def crawl(
         _forget(installation, urls)
     elif action == "accept":
         for url in urls:
-            _summarise(accept(installation, url), Counter())
+            _summarise(installation.accept_crawl(url), Counter())
     elif action:
-        with crawler_of(installation) as crawler:
-            {"list": _list, "skipped": _skipped, "why": _why}[action](crawler, urls)
+        {"list": _list, "skipped": _skipped, "why": _why}[action](installation.crawler, urls)
     else:
         _crawl(installation, urls, include, exclude)
 
 
 def _crawl(installation: "Installation", urls: Texts, include: Texts, exclude: Texts) -> None:
-    from goalindex.crawl.sites import start_url
-    from searchapp.recrawl import crawler_of, crawling
-
-    starts = [start_url(url) for url in urls]
-    with crawler_of(installation) as crawler:
-        if not (starts or crawler.sites()):
-            raise click.UsageError("No site is remembered yet. Name one: https://uni.example/")
-    with crawling(installation) as (crawler, run), progress_bar("Crawling", None, " URLs") as bar:
+    crawler, starts = installation.crawler, [start_url(url) for url in urls]
+    if not (starts or crawler.sites()):
+        raise click.UsageError("No site is remembered yet. Name one: https://uni.example/")
+    with installation.crawl_lease() as run, progress_bar("Crawling", None, " URLs") as bar:
 
         def progress(visited: int, waiting: int) -> None:
             bar.total = visited + waiting
@@ -95,12 +89,10 @@ def _summarise(report: "CrawlReport", reasons: Counter[str]) -> None:
 
 
 def _forget(installation: "Installation", urls: Texts) -> None:
-    from searchapp.recrawl import crawler_of, crawling
-
-    with crawler_of(installation) as crawler:
-        for url in urls:
-            crawler.site(url)  # a mistyped URL should not go down as a failed crawl
-    with crawling(installation) as (crawler, run):
+    crawler = installation.crawler
+    for url in urls:
+        crawler.site(url)  # a mistyped URL should not go down as a failed crawl
+    with installation.crawl_lease() as run:
         for url in urls:
             click.echo(f"Forgot {url} and removed {counted(crawler.forget(url), 'page')}.")
         run.report = {"warnings": crawler.warnings()}
@@ -115,7 +107,7 @@ def _list(crawler: "Crawler", _: Texts) -> None:
         )
         click.echo(f"{site.url}  {counted(pages, 'page')}, {state}")
         patterns = [f"include {p}" for p in site.include] + [f"exclude {p}" for p in site.exclude]
-        for line in [*patterns, *site.warnings]:
+        for line in [*patterns, *site.problems]:
             click.echo(f"    {line}")
     if not sites:
         click.echo("No site is remembered.")

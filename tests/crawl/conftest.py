@@ -27,7 +27,6 @@ def index(tmp_path):
 @pytest.fixture
 def database(tmp_path):
     database = Database(f"sqlite:///{tmp_path}/log.db")
-    database.prepare()
     yield database
     database.close()
 
@@ -35,9 +34,7 @@ def database(tmp_path):
 @pytest.fixture
 def make_crawler(database, index):
     def make_crawler(**settings):
-        return Crawler(
-            database.engine, index, CrawlSettings(**{"crawl_delay_seconds": 0} | settings)
-        )
+        return Crawler(database, index, CrawlSettings(**{"crawl_delay_seconds": 0} | settings))
 
     return make_crawler
 

@@ -12,8 +12,7 @@ from goalindex import Page
 from goalsuggest.jobs import Scheduler
 from goalsuggest.status import status
 from searchapp.cli import main
-from searchapp.installation import Installation
-from searchapp.recrawl import JOB, crawl_jobs
+from searchapp.installation import CRAWL_JOB, Installation
 from tests.crawl.website import Reply, page
 from tests.support.campus import Campus, csrf_of
 from tests.support.html import attributes
@@ -21,9 +20,9 @@ from tests.support.waiting import eventually
 
 # A crawl that saves after every page, so that a kill is likely to land inside a save.
 HASTY_CRAWL = """
-import sys, goalindex.crawl.ledger
+import sys, goalindex.crawl.staging
 from searchapp.installation import Installation
-goalindex.crawl.ledger.SAVE_SECONDS = 0
+goalindex.crawl.staging.SAVE_SECONDS = 0
 Installation(sys.argv[1]).crawler.crawl(sys.argv[2:])
 """
 
@@ -75,13 +74,13 @@ def test_the_scheduler_crawls_again_and_the_status_shows_an_outage(run, site, tm
     site.answer_all(Reply(status=503))
     installation = Installation(tmp_path)
     suggester = installation.suggester
-    suggester.runs.request(JOB)
-    (scheduler := Scheduler(suggester.database, crawl_jobs(installation))).start()
+    suggester.runs.request(CRAWL_JOB)
+    (scheduler := Scheduler(suggester.database, installation.jobs())).start()
     try:
-        [warning] = eventually(lambda: suggester.runs.status(JOB).report.get("warnings"))
+        [warning] = eventually(lambda: suggester.runs.status(CRAWL_JOB).report.get("warnings"))
     finally:
         scheduler.stop()
-    assert any(warning in shown for shown in status(suggester, jobs=[JOB]).warnings)
+    assert any(warning in shown for shown in status(suggester, jobs=[CRAWL_JOB]).warnings)
     assert indexed() == {"/"}
 
 
@@ -172,7 +171,9 @@ def test_a_page_can_be_removed_and_searched_for_during_a_crawl(site, crawler, in
     assert indexed() == {"/", "https://b.example/"}
 
 
-@pytest.mark.parametrize("progress", [3, 8, 13])
+@pytest.mark.parametrize(
+    "progress", [8, *(pytest.param(n, marks=pytest.mark.soak) for n in (3, 13))]
+)
 def test_a_killed_crawl_resumes_and_ends_as_a_whole_one_does(run, site, tmp_path, index, progress):
     site.otherwise = lambda path: page(path, *((f"/{n}", f"Page {n}") for n in range(20)))
     with subprocess.Popen([sys.executable, "-c", HASTY_CRAWL, tmp_path, site.url]) as crawl:

@@ -7,8 +7,8 @@ from uuid import uuid4
 
 import pytest
 
-from goalindex.crawl.review import CRAWLS_HELD
-from goalindex.crawl.walk import FULL_CRAWL_EVERY
+from goalindex.crawl.reasons import CRAWLS_HELD
+from goalindex.crawl.traversal import FULL_CRAWL_EVERY
 from goaltext import InputError
 from tests.crawl.test_crawl_commands import HASTY_CRAWL
 from tests.crawl.website import Reply, page, redirect

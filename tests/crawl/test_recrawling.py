@@ -170,11 +170,10 @@ def test_another_start_page_in_the_same_folder_is_the_same_site(site, crawler):
 
 def test_the_crawler_remembers_in_either_database(site, index, indexed, database_url, tmp_path):
     database = Database(database_url.replace("log.db", "other.db"), tmp_path)
-    database.prepare()
     settings = CrawlSettings(crawl_delay_seconds=0)
-    Crawler(database.engine, index, settings).remember(site.url, exclude=["/b"])
-    assert Crawler(database.engine, index, settings).crawl().downloaded == 3
+    Crawler(database, index, settings).remember(site.url, exclude=["/b"])
+    assert Crawler(database, index, settings).crawl().downloaded == 3
     del site.paths["/c"]
-    report = Crawler(database.engine, index, settings).crawl()
+    report = Crawler(database, index, settings).crawl()
     database.close()
     assert (report.downloaded, report.removed, report.skipped) == (0, 1, 2)

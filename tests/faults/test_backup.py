@@ -18,7 +18,7 @@ from tests.support.server import Server
 from tests.support.traffic import FEES, PAGES, Crowd, click, logged, search, teach
 from tests.support.waiting import eventually
 
-SITE = {"url": "https://uni.example/", "include": ["/a/*"], "exclude": [], "warnings": []}
+SITE = {"url": "https://uni.example/", "include": ["/a/*"], "exclude": [], "problems": []}
 
 
 def furnish(installation):

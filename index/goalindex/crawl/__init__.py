@@ -1,1 +1,1 @@
-"""The crawler. `goalindex.crawl.crawler.Crawler` is its face; this file stays light."""
+"""The crawler. Start at `crawler.py`. Nothing is imported here, so that `settings` loads fast."""

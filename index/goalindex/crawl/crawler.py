@@ -1,20 +1,22 @@
-"""The crawler's face: remember sites, crawl them, and say what became of each URL."""
+"""The crawler's interface: remember sites, crawl them, and say what became of each URL.
+
+A crawl is a `Traversal` that gathers its changes in `Staging`. Then `review` decides, site by
+site, whether those are applied to the index or held.
+"""
 
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from sqlalchemy import Engine
-
 from goalindex import SearchIndex
 from goalindex.crawl import review
-from goalindex.crawl.ledger import Ledger
-from goalindex.crawl.records import Outcome, Record
+from goalindex.crawl.reasons import Code, Reason, SiteProblem
 from goalindex.crawl.settings import CrawlSettings
-from goalindex.crawl.sites import OUTSIDE, CrawlSite, Fault, Sites, start_url
-from goalindex.crawl.store import Store
-from goalindex.crawl.walk import Progress, Walk
-from goalstore import schema
+from goalindex.crawl.sites import CrawlSite, Sites, start_url
+from goalindex.crawl.staging import Staging
+from goalindex.crawl.state import CrawlStore, UrlRecord, UrlState
+from goalindex.crawl.traversal import Progress, Traversal
+from goalstore.database import Database
 from goaltext import InputError
 
 
@@ -38,12 +40,12 @@ class Crawler:
 
     def __init__(
         self,
-        engine: Engine,
+        database: Database,
         index: SearchIndex,
         settings: CrawlSettings,
         clock: Callable[[], float] = time.time,
     ) -> None:
-        self._store = Store(engine)
+        self._store = CrawlStore(database)
         self._index, self._settings, self._clock = index, settings, clock
 
     def sites(self) -> list[tuple[CrawlSite, int]]:
@@ -58,18 +60,20 @@ class Crawler:
         return site
 
     def warnings(self) -> list[str]:
-        """What the last crawl of each site found amiss."""
-        return [warning for site in self._store.sites() for warning in site.warnings]
+        """What the last crawl of each site found wrong."""
+        return [str(problem) for site in self._store.sites() for problem in site.problems]
 
     def remember(
         self, url: str, include: Sequence[str] | None = None, exclude: Sequence[str] | None = None
     ) -> CrawlSite:
         """Add a site. For one that is known, replace the start page and the patterns given."""
         site = CrawlSite(start_url(url))
-        if known := self._known(site):
-            if known.url != site.url:
-                self._store.save_records(replace(r, site=site.url) for r in self._records(known))
-            site = replace(known, url=site.url)
+        known = self._known(site)
+        if known and known.url != site.url:
+            self._store.save_records(replace(r, site=site.url) for r in self._store.records(known))
+            site = replace(known, url=site.url, problems=())
+        elif known:
+            site = known
         site.include = site.include if include is None else tuple(filter(None, include))
         site.exclude = site.exclude if exclude is None else tuple(filter(None, exclude))
         self._store.save_site(site)
@@ -80,7 +84,7 @@ class Crawler:
     def forget(self, url: str) -> int:
         """Stop crawling a site, and take its pages out of the index. Say how many there were."""
         site = self.site(url)
-        records = list(self._records(site))
+        records = list(self._store.records(site))
         removed = self._index.remove(record.url for record in records if record.indexed)
         self._store.forget_records([record.url for record in records])
         self._store.forget_site(site)
@@ -91,30 +95,29 @@ class Crawler:
         named = {self.remember(url).url for url in urls}
         sites = self._store.sites()
         due = [site for site in sites if site.url in named or not named]
-        ledger = Ledger(self._store, self._index)
+        staging = Staging(self._store, self._index)
         for site in due:
             # What was found before an interruption is kept, unless it would be held.
-            resumed = site.interrupted and not review.hold(site, ledger)
+            resumed = site.interrupted and not review.hold(site, staging, earlier=None)
             site.round, site.interrupted = site.round + (not resumed), True
             self._store.save_site(site)
-        walk = Walk(due, Sites(sites), ledger, self._settings)
+        traversal = Traversal(due, Sites(sites), staging, self._settings)
         try:
-            walk.run(progress)
+            traversal.run(progress)
         except KeyboardInterrupt:
-            ledger.save()
+            staging.save()
             raise
-        ledger.save()
-        faults = self._store.faults()
-        holds = {site.url: review.hold(site, ledger, faults.get(site.url)) for site in due}
-        return self._finish(due, ledger, holds, walk.outages, walk.downloaded)
+        staging.save()
+        holds = {site.url: review.hold(site, staging, site.fault) for site in due}
+        return self._finish(due, staging, holds, traversal.outages, traversal.downloaded)
 
-    def faults(self) -> dict[str, Fault]:
+    def faults(self) -> dict[str, SiteProblem]:
         """By site: those that are dead, or whose last crawl is held."""
         return self._store.faults()
 
     def held_site(self, url: str) -> CrawlSite:
         site = self.site(url)
-        if not ((fault := self.faults().get(site.url)) and fault.is_hold):
+        if not (site.fault and site.fault.is_hold):
             raise InputError(f"No crawl of {site.url} is held, so there is nothing to accept.")
         if site.interrupted:
             raise InputError(f"A newer crawl of {site.url} has begun. Let it finish first.")
@@ -123,75 +126,70 @@ class Crawler:
     def accept(self, url: str) -> CrawlReport:
         """Apply what the site's held crawl found. Nothing is fetched."""
         site = self.held_site(url)
-        return self._finish([site], Ledger(self._store, self._index), {site.url: None}, {}, 0)
+        return self._finish([site], Staging(self._store, self._index), {site.url: None}, {}, 0)
 
     def why(self, url: str) -> str:
         """What became of a URL, as a clause."""
         url = start_url(url)
-        if record := next(self._store.records(schema.crawl_urls.c.url == url), None):
+        if record := self._store.record(url):
             if record.indexed and self._index.title(url) is None:
                 return "it was taken out of the index, and the next crawl will bring it back"
             return record.explanation + (
                 f" (found by way of {record.source})" if record.source else ""
             )
         site = Sites(self._store.sites()).of(url)
-        if site is None:
-            return OUTSIDE
-        return site.refusal(url) or "no link or sitemap that the crawler may follow has led to it"
+        refusal = site.refusal(url) if site else Reason(Code.OUTSIDE)
+        return str(refusal or "no link or sitemap that the crawler may follow has led to it")
 
-    def skipped(self, urls: Sequence[str] = ()) -> Iterator[Record]:
+    def skipped(self, urls: Sequence[str] = ()) -> Iterator[UrlRecord]:
         """The URLs that gave no page or failed, on the sites at `urls` or on all."""
         for site in [self.site(url) for url in urls] or self._store.sites():
-            yield from (r for r in self._records(site) if r.outcome != Outcome.PAGE or r.failure)
+            records = self._store.records(site)
+            yield from (r for r in records if r.state != UrlState.PAGE or r.failure)
 
     def _finish(
         self,
         due: Sequence[CrawlSite],
-        ledger: Ledger,
-        holds: Mapping[str, Fault | None],
-        outages: Mapping[str, str],
+        staging: Staging,
+        holds: Mapping[str, SiteProblem | None],
+        outages: Mapping[str, Reason],
         downloaded: int,
     ) -> CrawlReport:
-        ledger.count_anchors()
+        staging.count_anchors()
         for site in due:
-            records = ledger.answered(site)
+            records = staging.answered(site)
             if holds[site.url]:
-                ledger.distrust(records)
+                staging.forget_validators(records)
                 records = [record for record in records if review.is_excluded(site, record)]
-            ledger.apply(records)
+            staging.apply(records)
         faults = {**self.faults(), **holds}
-        ledger.update_anchors({url for url, fault in faults.items() if fault and fault.is_hold})
-        ledger.save()
+        staging.update_anchors({url for url, fault in faults.items() if fault and fault.is_hold})
+        staging.save()
         kept = [
             record
             for site in due
-            for record in self._conclude(site, ledger, holds[site.url], outages.get(site.host))
+            for record in self._conclude(site, staging, holds[site.url], outages.get(site.host))
         ]
         pages = sum(record.indexed for record in kept)
-        changes = ledger.added, ledger.changed, ledger.removed
+        changes = staging.added, staging.changed, staging.removed
         return CrawlReport(
             len(due), pages, downloaded, *changes, len(kept) - pages, self.warnings()
         )
 
     def _conclude(
-        self, site: CrawlSite, ledger: Ledger, hold: Fault | None, outage: str | None
-    ) -> list[Record]:
-        """Note how the site stands, drop its stale records, and return those that are left."""
-        records = [record for record in ledger.records.values() if record.site == site.url]
+        self, site: CrawlSite, staging: Staging, hold: SiteProblem | None, outage: Reason | None
+    ) -> list[UrlRecord]:
+        """Save the site's problems, drop its stale records, and return those that are left."""
+        records = [record for record in staging.records.values() if record.site == site.url]
         stale = {r.url for r in records if r.round != site.round and not (r.indexed or outage)}
         self._store.forget_records(list(stale))
         kept = [record for record in records if record.url not in stale]
-        fault = hold or review.failure(site, kept, outage)
-        site.warnings = tuple(review.warnings(site, kept, fault))
+        site.problems = tuple(review.problems(site, kept, hold, outage))
         if site.interrupted and not outage:
             site.crawled = int(self._clock())
         site.interrupted = False
-        self._store.save_fault(site, fault)
         self._store.save_site(site)
         return kept
-
-    def _records(self, site: CrawlSite) -> Iterator[Record]:
-        return self._store.records(schema.crawl_urls.c.site == site.url)
 
     def _known(self, like: CrawlSite) -> CrawlSite | None:
         same = (s for s in self._store.sites() if (s.host, s.folder) == (like.host, like.folder))

@@ -4,14 +4,12 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
-from enum import StrEnum
-from functools import cached_property
-from urllib.parse import unquote
+from functools import cached_property, lru_cache
+from urllib.parse import unquote, urljoin
 
-from goaltext import canonical_url
+from goalindex.crawl.reasons import Code, Reason, SiteProblem
+from goaltext import InputError, canonical_url
 from goaltext.urls import host_and_path
-
-OUTSIDE = "it is outside the sites that are crawled"
 
 _MAX_SEGMENT_REPEATS = 3
 _NOT_A_PAGE = re.compile(
@@ -35,7 +33,12 @@ class CrawlSite:
     interrupted: bool = False
     crawled: int | None = None
     """When a crawl last reached it and came to an end."""
-    warnings: tuple[str, ...] = ()
+    problems: tuple[SiteProblem, ...] = ()
+
+    @property
+    def fault(self) -> SiteProblem | None:
+        """Set if the site is dead or its last crawl is held."""
+        return next((problem for problem in self.problems if problem.is_fault), None)
 
     @cached_property
     def host(self) -> str:
@@ -45,42 +48,20 @@ class CrawlSite:
     def folder(self) -> str:
         return _FILE_NAME.sub("", host_and_path(self.url)[1]).rstrip("/") + "/"
 
-    def refusal(self, url: str) -> str | None:
+    def refusal(self, url: str) -> Reason | None:
         """Why a URL on this site is not to be fetched, if it is not."""
         if url == self.url:
             return None
         if excluding := next((p for p in self.exclude if _matches(p, url)), None):
-            return f"it matches the exclude pattern {excluding}"
+            return Reason(Code.EXCLUDED, excluding)
         if self.include and not any(_matches(pattern, url) for pattern in self.include):
-            return "it matches no include pattern"
+            return Reason(Code.NOT_INCLUDED)
         path = host_and_path(url)[1]
         if _NOT_A_PAGE.search(path):
-            return "by its name, it is neither HTML nor PDF"
+            return Reason(Code.FILE_EXTENSION)
         if max(Counter(path.split("/")).values()) > _MAX_SEGMENT_REPEATS:
-            return "its path repeats itself, as an endless chain of links does"
+            return Reason(Code.REPEATING_PATH)
         return None
-
-
-class FaultKind(StrEnum):
-    DEAD = "dead"
-    WITHDRAWAL = "withdrawal"
-    NOTICE = "notice"
-
-
-@dataclass(frozen=True)
-class Fault:
-    """Why a site's last crawl did not bring its pages up to date."""
-
-    url: str
-    """The site's."""
-    kind: FaultKind
-    message: str
-    crawls: int = 1
-    """How many crawls in a row were held for this kind of change."""
-
-    @property
-    def is_hold(self) -> bool:
-        return self.kind != FaultKind.DEAD
 
 
 class Sites:
@@ -98,6 +79,15 @@ class Sites:
 
 def start_url(typed: str) -> str:
     return canonical_url(typed if "://" in typed else f"https://{typed}")
+
+
+@lru_cache(50_000)
+def resolve(base: str, written: str) -> str | None:
+    """The canonical URL of a link, or None for mailto: and anything else that is no web page."""
+    try:
+        return canonical_url(urljoin(base, written))
+    except (InputError, ValueError):
+        return None
 
 
 def _matches(pattern: str, url: str) -> bool:

@@ -5,6 +5,8 @@ import re
 from alembic import op
 from sqlalchemy import Boolean, Column, Double, Integer, LargeBinary, Text, false, text
 
+from goalstore.migrations.crawl_sentences import replace_sentences
+
 revision = "2"
 down_revision = "1"
 
@@ -51,10 +53,8 @@ def _upgrade_crawler() -> None:
         Column("url", Text, primary_key=True),
         Column("page", LargeBinary, nullable=False),
     )
-    op.create_table(
-        "crawl_faults",
-        Column("url", Text, primary_key=True),
-        Column("kind", Text, nullable=False),
-        Column("message", Text, nullable=False),
-        Column("crawls", Integer, nullable=False),
-    )
+    op.alter_column("crawl_sites", "warnings", new_column_name="problems")
+    op.alter_column("crawl_urls", "outcome", new_column_name="state")
+    for name in ("reason_detail", "failure_detail"):
+        op.add_column("crawl_urls", Column(name, Text, nullable=False, server_default=""))
+    replace_sentences(op.get_bind())

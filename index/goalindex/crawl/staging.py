@@ -1,33 +1,57 @@
-"""A crawl's findings, gathered in memory and saved to the index and the store now and then.
+"""A crawl's changes, gathered in memory and saved to the index and the store now and then.
 
-Only a site's first crawl puts pages straight into the index. After that, records tell what the site
-answered last, new and changed pages are pending in the store, and `apply` changes the index.
+Only a site's first crawl puts pages straight into the index. In later ones, new and changed pages
+are pending in the store, and lost pages stay, until the crawl has been reviewed and `apply` runs.
 """
 
 import time
+from collections import Counter, defaultdict
 from collections.abc import Container, Iterable, Iterator
 from dataclasses import replace
 from hashlib import blake2b
 
 from goalindex import Page, SearchIndex
-from goalindex.crawl.links import Anchors
-from goalindex.crawl.records import Links, Outcome, Record
+from goalindex.crawl.reasons import Code, Reason
 from goalindex.crawl.sites import CrawlSite
-from goalindex.crawl.store import Store
-from goalindex.crawl.visits import Visit
+from goalindex.crawl.state import CrawlStore, Links, UrlRecord, UrlState
+from goalindex.crawl.visit import Visit
 from goalindex.pages import tidy
 
+MAX_ANCHORS = 10
 # Each save is a commit to the index. An interrupted crawl repeats at most this much work.
 SAVE_SECONDS = 15
 SAVE_CHARACTERS = 20_000_000
 
 
-class Ledger:
-    def __init__(self, store: Store, index: SearchIndex) -> None:
+class Anchors:
+    """The anchor texts of the links to each URL."""
+
+    def __init__(self) -> None:
+        self._texts: defaultdict[str, Counter[str]] = defaultdict(Counter)
+
+    def add(self, links: Links) -> None:
+        for target, text in links.items():
+            if text:
+                self._texts[target][text] += 1
+
+    def move(self, alias: str, url: str) -> None:
+        if alias in self._texts:
+            self._texts[url].update(self._texts.pop(alias))
+
+    def of(self, url: str) -> tuple[str, ...]:
+        """The commonest texts, in an order that does not depend on the crawl's."""
+        texts = self._texts.get(url, Counter())
+        return tuple(sorted(sorted(texts, key=lambda text: (-texts[text], text))[:MAX_ANCHORS]))
+
+
+class Staging:
+    def __init__(self, store: CrawlStore, index: SearchIndex) -> None:
         self.records = {record.url: record for record in store.records()}
         self.added = self.changed = self.removed = 0
         self._store, self._index = store, index
-        self._owners = {r.digest: r.url for r in self.records.values() if r.outcome == Outcome.PAGE}
+        self._url_by_digest = {
+            r.digest: r.url for r in self.records.values() if r.state == UrlState.PAGE
+        }
         self._new_sites = {site.url for site in store.sites() if site.crawled is None}
         self._pending = store.pending_urls()
         self._anchors = Anchors()
@@ -39,25 +63,23 @@ class Ledger:
         self._characters = 0
         self._saved_at = time.monotonic()
 
-    def put(self, record: Record) -> None:
+    def put(self, record: UrlRecord) -> None:
         self.records[record.url] = record
         self._unsaved.add(record.url)
-        if record.outcome != Outcome.PAGE:
+        if record.state != UrlState.PAGE:
             self._drop_pending(record.url)
 
-    def is_settled(self, record: Record) -> bool:
-        """Whether the index has been told what the record says."""
-        return (
-            record.indexed == (record.outcome == Outcome.PAGE) and record.url not in self._pending
-        )
+    def is_applied(self, record: UrlRecord) -> bool:
+        """Whether the index agrees with the record."""
+        return record.indexed == (record.state == UrlState.PAGE) and record.url not in self._pending
 
-    def is_intact(self, record: Record) -> bool:
-        """Whether we still have the record's page. If not, it must be downloaded."""
-        if record.outcome != Outcome.PAGE or record.url in self._pending:
+    def has_page(self, record: UrlRecord) -> bool:
+        """False if the record's page is neither pending nor in the index, so must be downloaded."""
+        if record.state != UrlState.PAGE or record.url in self._pending:
             return True
         return self._index.title(record.url) is not None
 
-    def answered(self, site: CrawlSite) -> list[Record]:
+    def answered(self, site: CrawlSite) -> list[UrlRecord]:
         """The records that the site's latest crawl brought up to date."""
         current = (r for r in self.records.values() if (r.site, r.round) == (site.url, site.round))
         return [record for record in current if not record.failure]
@@ -69,11 +91,11 @@ class Ledger:
         """As of the last save."""
         return self._store.pending_page(url) or self._index.get(url)
 
-    def enter(self, earlier: Record, visit: Visit) -> Record:
-        """Take in a visit. A page that is known by another URL is a duplicate."""
+    def add_visit(self, earlier: UrlRecord, visit: Visit) -> UrlRecord:
+        """Update the URL's record. A page that is known by another URL becomes a duplicate."""
         record = replace(
             earlier,
-            outcome=visit.outcome,
+            state=visit.state,
             reason=visit.reason,
             target=visit.target,
             etag=visit.etag,
@@ -108,9 +130,9 @@ class Ledger:
             self.save()
 
     def save(self) -> None:
-        """In an order that a kill cannot spoil: no record vouches for what is not yet there."""
+        """Records are blanked first and written last, so a kill only causes another download."""
         touched = {*self._pages, *self._unsaved_pending, *self._links}
-        self._store.save_records(_unvouched(self.records[url]) for url in touched)
+        self._store.save_records(_half_saved(self.records[url]) for url in touched)
         if self._pages:
             self._index.add(map(self._with_anchors, self._pages.values()))
         self._store.save_pending(self._unsaved_pending)
@@ -122,17 +144,17 @@ class Ledger:
     def count_anchors(self) -> None:
         """Add the links of the pages that this crawl did not pass through."""
         for record in list(self.records.values()):
-            if record.outcome != Outcome.SKIPPED and record.url not in self._followed:
+            if record.state != UrlState.SKIPPED and record.url not in self._followed:
                 self.follow(record.url)
         for record in self.records.values():
             if record.target and (url := self.original(record.url)) != record.url:
                 self._anchors.move(record.url, url)
 
-    def apply(self, records: list[Record]) -> None:
+    def apply(self, records: list[UrlRecord]) -> None:
         """Index the records' pending pages, and remove the pages that they say are lost."""
         for record in records:
             if record.url in self._pending and (page := self._store.pending_page(record.url)):
-                # Were this text to give way to an older one, its date would hide the change.
+                # Keep no date for a changed page: if it is rolled back, its date goes back too.
                 modified = "" if record.indexed else record.modified
                 self.put(replace(record, indexed=True, modified=modified))
                 self._count(record)
@@ -141,36 +163,36 @@ class Ledger:
                 self._save_if_full()
         self.save()
         lost = [
-            r for r in records if r.indexed and r.outcome not in (Outcome.PAGE, Outcome.SKIPPED)
+            r for r in records if r.indexed and r.state not in (UrlState.PAGE, UrlState.SKIPPED)
         ]
         if lost:
             self.removed += self._index.remove(record.url for record in lost)
         for record in lost:
             self.put(replace(record, indexed=False, etag="", modified=""))
 
-    def distrust(self, records: list[Record]) -> None:
+    def forget_validators(self, records: list[UrlRecord]) -> None:
         """Have the next crawl download again whatever gave no page."""
         for record in records:
-            if record.outcome != Outcome.PAGE:
+            if record.state != UrlState.PAGE:
                 self.put(replace(record, etag="", modified=""))
 
     def update_anchors(self, held: Container[str]) -> None:
         """Index again the pages whose anchor texts have changed, except on `held` sites."""
-        for page in self._with_stale_anchors(held):
+        for page in self._pages_with_stale_anchors(held):
             self._queue(page)
             self._save_if_full()
 
-    def _as_page(self, record: Record, page: Page, earlier: Record) -> Record:
+    def _as_page(self, record: UrlRecord, page: Page, earlier: UrlRecord) -> UrlRecord:
         if record.target:
-            reason = f"it names {record.target} as its canonical URL"
-            return replace(record, outcome=Outcome.DUPLICATE, reason=reason, digest="")
-        owner = self._owners.get(record.digest, record.url)
-        if owner != record.url and self.records[owner].stands_for(record):
-            reason = f"it has the same text as {owner}"
-            return replace(record, outcome=Outcome.DUPLICATE, reason=reason, target=owner)
-        self._owners[record.digest] = record.url
-        unchanged = (earlier.outcome, earlier.digest) == (Outcome.PAGE, record.digest)
-        unchanged = unchanged and self.is_settled(earlier) and self.is_intact(earlier)
+            reason = Reason(Code.CANONICAL, record.target)
+            return replace(record, state=UrlState.DUPLICATE, reason=reason, digest="")
+        original = self._url_by_digest.get(record.digest, record.url)
+        if original != record.url and self.records[original].is_original_of(record):
+            reason = Reason(Code.SAME_TEXT, original)
+            return replace(record, state=UrlState.DUPLICATE, reason=reason, target=original)
+        self._url_by_digest[record.digest] = record.url
+        unchanged = (earlier.state, earlier.digest) == (UrlState.PAGE, record.digest)
+        unchanged = unchanged and self.is_applied(earlier) and self.has_page(earlier)
         if unchanged or (earlier.indexed and self._is_in_index(page)):
             self._drop_pending(page.url)
             return replace(record, indexed=True)
@@ -192,7 +214,7 @@ class Ledger:
             self._pending.remove(url)
             self._unsaved_pending[url] = None
 
-    def _count(self, earlier: Record) -> None:
+    def _count(self, earlier: UrlRecord) -> None:
         self.added += not earlier.indexed
         self.changed += earlier.indexed
 
@@ -209,17 +231,17 @@ class Ledger:
         self.put(replace(self.records[page.url], anchors=_digest(anchors)))
         return replace(page, anchors=anchors)
 
-    def _with_stale_anchors(self, held: Container[str]) -> Iterator[Page]:
+    def _pages_with_stale_anchors(self, held: Container[str]) -> Iterator[Page]:
         for url, record in list(self.records.items()):
-            if record.indexed and self.is_settled(record) and record.site not in held:
+            if record.indexed and self.is_applied(record) and record.site not in held:
                 stale = record.anchors != _digest(self._anchors.of(url))
                 if stale and (page := self._index.get(url)):
                     yield page
 
 
-def _unvouched(record: Record) -> Record:
-    reason = "a crawl stopped while it was being indexed"
-    return Record(
+def _half_saved(record: UrlRecord) -> UrlRecord:
+    reason = Reason(Code.HALF_SAVED)
+    return UrlRecord(
         record.url, record.site, depth=record.depth, reason=reason, indexed=record.indexed
     )
 

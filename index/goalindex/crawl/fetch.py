@@ -1,0 +1,216 @@
+"""Requests to one host: one at a time, with pauses, and with limits on time and size."""
+
+import socket
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from email.utils import parsedate_to_datetime
+from ssl import SSLContext
+from threading import Event, Lock, Thread
+from typing import Any, NamedTuple
+
+import httpx
+
+from goalindex.crawl.reasons import Code, Reason
+from goalindex.crawl.settings import CrawlSettings
+from goalindex.sources.html import ROBOT_NAME
+
+USER_AGENT = f"Mozilla/5.0 (compatible; {ROBOT_NAME.title()}/0.1; site search crawler)"
+MAX_REDIRECTS = 10
+MAX_WAIT_SECONDS = 300
+"""A host that asks for a longer pause is left until the next crawl."""
+
+_ATTEMPTS = 2
+_ATTEMPTS_WHEN_ASKED = 4
+_TIMEOUTS_PER_REQUEST = 4
+# The last two are not real codings, but servers send them with plain content.
+_KNOWN_CODINGS = ("", "identity", "gzip", "deflate", "none", "utf-8")
+_RETRIED_STATUSES = (408, 425, 429)
+
+
+class FetchError(Exception):
+    def __init__(self, reason: Reason) -> None:
+        super().__init__(reason)
+        self.reason = reason
+
+
+class FetchFailed(FetchError):
+    """No response came that says anything about the page. The next crawl will try again."""
+
+
+class HostDown(FetchFailed):
+    """The whole host is to be left alone for the rest of this crawl."""
+
+
+class Unusable(FetchError):
+    """The URL is disallowed, or its response holds nothing that can be used."""
+
+
+class Download(NamedTuple):
+    response: httpx.Response
+    content: bytes
+
+
+class Fetcher:
+    def __init__(self, settings: CrawlSettings, tls: SSLContext) -> None:
+        self.delay = settings.crawl_delay_seconds
+        self._client = httpx.Client(
+            headers={"User-Agent": USER_AGENT, "Accept-Encoding": "gzip"},
+            timeout=settings.crawl_timeout_seconds,
+            verify=tls,
+        )
+        self._deadline = _Deadline(settings.crawl_timeout_seconds * _TIMEOUTS_PER_REQUEST)
+        self._stopping = Event()
+        self._last_response = self._not_before = float("-inf")
+
+    def close(self) -> None:
+        """Also ends a request or a pause that another thread is in."""
+        self._stopping.set()
+        self._deadline.close()
+        self._client.close()
+
+    def get(
+        self,
+        url: str,
+        megabytes: float,
+        headers: Mapping[str, str] | None = None,
+        wanted: Callable[[httpx.Response], bool] = lambda _: True,
+    ) -> Download:
+        """GET with retries, reading the content if it is `wanted`. Redirects are not followed."""
+        attempt = 0
+        while True:
+            attempt += 1
+            self._await_turn()
+            try:
+                with self._deadline.running():
+                    download = self._request(url, megabytes, headers, wanted)
+            except TimeoutError:
+                raise FetchFailed(Reason(Code.TIMEOUT, f"{self._deadline.seconds:g}")) from None
+            except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
+                reason, asked = Reason(Code.REQUEST_FAILED, str(error) or repr(error)), None
+            else:
+                status = download.response.status_code
+                if status < 500 and status not in _RETRIED_STATUSES:
+                    return download
+                reason = Reason(Code.STATUS, str(status))
+                asked = self._pause_asked(download.response, attempt)
+            finally:
+                self._last_response = time.monotonic()
+            self._not_before = self._last_response + (
+                min(4 * self.delay, 5) if asked is None else asked
+            )
+            if attempt >= (_ATTEMPTS if asked is None else _ATTEMPTS_WHEN_ASKED):
+                raise FetchFailed(reason)
+
+    def _await_turn(self) -> None:
+        pause = max(self._last_response + self.delay, self._not_before) - time.monotonic()
+        if self._stopping.wait(max(pause, 0)):
+            raise HostDown(Reason(Code.STOPPED))
+
+    def _request(
+        self,
+        url: str,
+        megabytes: float,
+        headers: Mapping[str, str] | None,
+        wanted: Callable[[httpx.Response], bool],
+    ) -> Download:
+        extensions = {"trace": self._deadline.trace}
+        with self._client.stream("GET", url, headers=headers, extensions=extensions) as response:
+            if response.is_success:
+                return Download(
+                    response, self._read(response, megabytes) if wanted(response) else b""
+                )
+            with suppress(Unusable):
+                self._read(
+                    response, 0.1
+                )  # a response that is read to its end keeps the connection open
+            return Download(response, b"")
+
+    def _read(self, response: httpx.Response, megabytes: float) -> bytes:
+        too_large = Unusable(Reason(Code.TOO_LARGE, f"{megabytes:g}"))
+        declared = response.headers.get("content-length", "")
+        if declared.isdecimal() and int(declared) > megabytes * 2**20 and response.is_success:
+            raise too_large
+        # httpx passes an unknown coding through, and several in a row can be a decompression bomb.
+        coding = response.headers.get("content-encoding", "").lower()
+        if coding not in _KNOWN_CODINGS:
+            raise Unusable(Reason(Code.CONTENT_ENCODING, ascii(coding[:40])))
+        content = bytearray()
+        for piece in response.iter_bytes():
+            content += piece
+            if len(content) > megabytes * 2**20:
+                raise too_large
+        return bytes(content)
+
+    def _pause_asked(self, response: httpx.Response, attempt: int) -> float | None:
+        seconds = _retry_after(response.headers.get("retry-after", ""))
+        if seconds is not None and seconds > MAX_WAIT_SECONDS:
+            raise HostDown(Reason(Code.LONG_PAUSE, str(response.status_code)))
+        return 2.0**attempt if seconds is None and response.status_code == 429 else seconds
+
+
+def _retry_after(value: str) -> float | None:
+    try:
+        return (
+            float(value)
+            if value.isdecimal()
+            else parsedate_to_datetime(value).timestamp() - time.time()
+        )
+    except (ValueError, OverflowError):
+        return None
+
+
+class _Deadline:
+    """A limit on a whole request, for a client that makes one at a time and reports to `trace`.
+
+    httpx's timeouts apply to each read, so a server that trickles bytes never runs into them. At
+    the deadline this shuts the socket down, which ends whichever read is waiting.
+    """
+
+    def __init__(self, seconds: float) -> None:
+        self.seconds = seconds
+        self._sockets: list[socket.socket] = []
+        self._expired = False
+        self._due: float | None = None
+        self._lock, self._closed = Lock(), Event()
+        # One watcher for all requests: starting a timer thread for each slows a crawl.
+        Thread(target=self._watch, daemon=True).start()
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        """Raises TimeoutError if the block outlasts the deadline."""
+        self._expired, self._due = False, time.monotonic() + self.seconds
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._due = None
+            if self._expired:  # even with no error: a body that was cut off can look whole
+                raise TimeoutError
+
+    def trace(self, event: str, details: Mapping[str, Any]) -> None:
+        if event.endswith(("connect_tcp.complete", "start_tls.complete")):
+            still_open = [connection for connection in self._sockets if connection.fileno() >= 0]
+            self._sockets = [*still_open, details["return_value"].get_extra_info("socket")]
+            if self._expired:
+                self._expire()
+
+    def close(self) -> None:
+        """End any request now."""
+        self._closed.set()
+        self._expire()
+
+    def _watch(self) -> None:
+        # A request that begins during a wait cannot be due before the wait is over.
+        while not self._closed.wait(due - time.monotonic() if (due := self._due) else self.seconds):
+            with self._lock:
+                if self._due and time.monotonic() >= self._due:
+                    self._due = None
+                    self._expire()
+
+    def _expire(self) -> None:
+        self._expired = True
+        for connection in self._sockets:
+            with suppress(OSError):
+                # Not SSLSocket's own method, which drops state that the reading thread uses.
+                socket.socket.shutdown(connection, socket.SHUT_RDWR)

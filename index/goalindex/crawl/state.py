@@ -1,0 +1,192 @@
+"""What the crawler knows about each URL, and how that is stored.
+
+The database is the log's too, so every transaction here is short.
+"""
+
+import zlib
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+from itertools import islice
+from typing import Any, TypeVar
+
+import msgspec
+from sqlalchemy import ColumnElement, Table, bindparam, delete, func, insert, select
+
+from goalindex.crawl.reasons import NO_REASON, Code, Reason, SiteProblem
+from goalindex.crawl.sites import CrawlSite
+from goalindex.pages import Page
+from goalstore.database import Database
+from goalstore.schema import crawl_links, crawl_pending, crawl_sites, crawl_urls
+
+ROWS_PER_STEP = 500
+
+_LINKS_OF = select(crawl_links.c.links).where(crawl_links.c.url == bindparam("url"))
+_PENDING_PAGE = select(crawl_pending.c.page).where(crawl_pending.c.url == bindparam("url"))
+
+T = TypeVar("T")
+Links = Mapping[str, str]
+"""Canonical URLs, each with its link's text if that says something about the page."""
+
+
+class UrlState(StrEnum):
+    PAGE = "page"
+    DUPLICATE = "duplicate"
+    """The same page as its `target`."""
+    REDIRECT = "redirect"
+    MISSING = "missing"
+    """No page came. A broken server can look like this too."""
+    WITHDRAWN = "withdrawn"
+    """The site or the operator says that it is not to be found."""
+    SKIPPED = "skipped"
+    """It was not fetched."""
+
+
+@dataclass(frozen=True, slots=True)
+class UrlRecord:
+    url: str
+    site: str
+    """The site that it belongs to or, if none, the one that links to it."""
+    round: int = 0
+    """The crawl of that site which met it last."""
+    depth: int = 0
+    source: str = ""
+    """The page that led to it."""
+    state: UrlState = UrlState.SKIPPED
+    reason: Reason = NO_REASON
+    """Why it is no page."""
+    failure: Reason = NO_REASON
+    """Why the last request failed. The other fields then describe the request before it."""
+    target: str = ""
+    etag: str = ""
+    modified: str = ""
+    digest: str = ""
+    """Of its text. A URL that is a duplicate by its canonical link has none."""
+    anchors: str = ""
+    """The digest of the anchor texts that it was indexed with."""
+    indexed: bool = False
+    """The crawler has put it in the index and not yet taken it out."""
+
+    def is_original_of(self, duplicate: "UrlRecord") -> bool:
+        return self.state == UrlState.PAGE and duplicate.digest in ("", self.digest)
+
+    @property
+    def explanation(self) -> str:
+        if self.failure:
+            return str(self.failure) + ("; its page stays in the index" if self.indexed else "")
+        if self.state == UrlState.PAGE:
+            return "it is in the index" if self.indexed else "its crawl is unfinished or held"
+        return str(self.reason) + ("; its page stays for now" if self.indexed else "")
+
+
+class CrawlStore:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def sites(self) -> list[CrawlSite]:
+        return [msgspec.convert(row, CrawlSite) for row in self._rows(crawl_sites)]
+
+    def faults(self) -> dict[str, SiteProblem]:
+        """By site: those that are dead, or whose last crawl is held."""
+        return {site.url: site.fault for site in self.sites() if site.fault}
+
+    def save_site(self, site: CrawlSite) -> None:
+        self._put(crawl_sites, [msgspec.to_builtins(site)])
+
+    def forget_site(self, site: CrawlSite) -> None:
+        self._drop(crawl_sites, [site.url])
+
+    def record(self, url: str) -> UrlRecord | None:
+        return next(map(_record_in, self._rows(crawl_urls, crawl_urls.c.url == url)), None)
+
+    def records(self, site: CrawlSite | None = None) -> Iterator[UrlRecord]:
+        conditions = [crawl_urls.c.site == site.url] if site else []
+        return map(_record_in, self._rows(crawl_urls, *conditions))
+
+    def save_records(self, records: Iterable[UrlRecord]) -> None:
+        self._put(crawl_urls, map(_row_of, records))
+
+    def forget_records(self, urls: list[str]) -> None:
+        for table in (crawl_pending, crawl_links, crawl_urls):
+            self._drop(table, urls)
+
+    def pages_by_site(self) -> dict[str, int]:
+        columns = crawl_urls.c
+        counts = select(columns.site, func.count()).where(columns.indexed).group_by(columns.site)
+        with self._database.reading() as connection:
+            return dict(connection.execute(counts).all())
+
+    def links(self, url: str) -> Links:
+        with self._database.reading() as connection:
+            packed = connection.scalar(_LINKS_OF, {"url": url})
+        return _unpacked(packed, dict[str, str]) if packed else {}
+
+    def save_links(self, links: Mapping[str, Links]) -> None:
+        rows = ({"url": url, "links": _packed(found)} for url, found in links.items())
+        self._put(crawl_links, rows)
+
+    def pending_urls(self) -> set[str]:
+        with self._database.reading() as connection:
+            return set(connection.scalars(select(crawl_pending.c.url)))
+
+    def pending_page(self, url: str) -> Page | None:
+        with self._database.reading() as connection:
+            packed = connection.scalar(_PENDING_PAGE, {"url": url})
+        return _unpacked(packed, Page) if packed else None
+
+    def save_pending(self, pages: Mapping[str, Page | None]) -> None:
+        """None says that the URL has no pending page any more."""
+        self._drop(crawl_pending, (url for url, page in pages.items() if not page))
+        rows = ({"url": url, "page": _packed(page)} for url, page in pages.items() if page)
+        self._put(crawl_pending, rows)
+
+    def _rows(self, table: Table, *conditions: ColumnElement[bool]) -> Iterator[dict[str, Any]]:
+        """In order of URL, by keyset pagination."""
+        names, last = [str(column.name) for column in table.c], ""
+        while True:
+            step = select(table).where(table.c.url > last, *conditions).order_by(table.c.url)
+            with self._database.reading() as connection:
+                rows = connection.execute(step.limit(10 * ROWS_PER_STEP)).all()
+            if not rows:
+                return
+            yield from (dict(zip(names, row, strict=True)) for row in rows)
+            last = rows[-1].url
+
+    def _put(self, table: Table, rows: Iterable[dict[str, Any]]) -> None:
+        for step in _steps(rows):
+            urls = [row["url"] for row in step]
+            with self._database.writing() as connection:
+                connection.execute(delete(table).where(table.c.url.in_(urls)))
+                connection.execute(insert(table), step)
+
+    def _drop(self, table: Table, urls: Iterable[str]) -> None:
+        for step in _steps(urls):
+            with self._database.writing() as connection:
+                connection.execute(delete(table).where(table.c.url.in_(step)))
+
+
+def _row_of(record: UrlRecord) -> dict[str, Any]:
+    row: dict[str, Any] = msgspec.to_builtins(record)
+    for name in ("reason", "failure"):
+        row[name], row[f"{name}_detail"] = row[name]["code"], row[name]["detail"]
+    return row
+
+
+def _record_in(row: dict[str, Any]) -> UrlRecord:
+    for name in ("reason", "failure"):
+        row[name] = Reason(Code(row[name]), row.pop(f"{name}_detail"))
+    return msgspec.convert(row, UrlRecord)
+
+
+def _packed(value: object) -> bytes:
+    return zlib.compress(msgspec.json.encode(value), 1)
+
+
+def _unpacked(packed: bytes, kind: type[T]) -> T:
+    return msgspec.json.decode(zlib.decompress(packed), type=kind)
+
+
+def _steps(items: Iterable[T]) -> Iterator[list[T]]:
+    remaining = iter(items)
+    while step := list(islice(remaining, ROWS_PER_STEP)):
+        yield step
