@@ -53,7 +53,7 @@ def _problems(installation: Installation, status: Status) -> Iterator[str]:
         yield f"{database} cannot be read."
     if installation.suggester.snapshot_problem():
         yield "The snapshot of suggestions cannot be loaded."
-    yield from installation.suggester.sightings.faults()
+    yield from installation.suggester.alerts.faults()
     if status.faults and status.jobs:
         with suppress(StorageError):
             for fault in installation.crawl_faults():

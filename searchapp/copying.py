@@ -7,8 +7,8 @@ from sqlalchemy import Connection, Select, Table, delete, func, insert, select
 
 from goalindex import Page, SearchIndex
 from goalstore import schema
+from goalstore.database import renew_epoch
 from goalsuggest.log import Database
-from goalsuggest.log.marks import renew_epoch
 from goaltext import StorageError
 
 Counts = Mapping[str, int]

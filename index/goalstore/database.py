@@ -13,6 +13,7 @@ from typing import Any, cast
 from filelock import FileLock, Timeout
 from sqlalchemy import (
     URL,
+    ClauseElement,
     Connection,
     Engine,
     QueuePool,
@@ -109,6 +110,11 @@ class Database:
     def insert(self, table: Table) -> sqlite.Insert | postgresql.Insert:
         """An INSERT that offers `on_conflict_do_nothing` and `on_conflict_do_update`."""
         return sqlite.insert(table) if self.file else postgresql.insert(table)
+
+    def compile(self, statement: ClauseElement) -> str:
+        """SQL with named parameters, for `exec_driver_sql`. It halves the cost of an insert."""
+        dialect = sqlite.dialect(paramstyle="named") if self.file else self.engine.dialect
+        return str(statement.compile(dialect=dialect))
 
     def prepare(self) -> None:
         """Create or upgrade the tables, unless they are current. Any number of workers may race."""
@@ -230,6 +236,11 @@ def insert_row(connection: Connection, table: Table, **values: object) -> int:
     key = connection.execute(table.insert().values(values)).inserted_primary_key
     assert key is not None
     return int(key[0])
+
+
+def renew_epoch(connection: Connection) -> None:
+    """Invalidate all that was derived from the events, since some of them are gone."""
+    connection.execute(schema.meta.update().filter_by(name="epoch").values(value=token_hex(8)))
 
 
 def _await_fork(*_: object) -> None:

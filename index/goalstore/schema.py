@@ -144,9 +144,10 @@ runs = Table(
     Column("started", Double, nullable=False),
     Column("expires", Double, nullable=False),
     Column("finished", Double),
-    Column("mark", Text),  # the state of the log when a scheduled run began
+    Column("cursor", Text),  # JSON: the end of the log when a scheduled run began
     Column("report", Text),  # JSON
-    Column("error", Text),
+    Column("failure", Text),  # a code, unless the run succeeded
+    Column("detail", Text),  # of the failure: a task's error message, a signal or a time limit
     sqlite_autoincrement=True,
 )
 

@@ -1,7 +1,7 @@
-"""What the operator has set, rules and the running experiment, as each worker's own copy.
+"""Each worker's cached copy of what the operator has set: the rules and the running experiment.
 
-A worker trusts its copy for a moment, and a change waits that moment out before it is reported
-as done. So the next request sees it in every worker, and a busy worker only reads the clock.
+A worker trusts its copy for TRUSTED_SECONDS, and a change waits that long before it returns. So
+the next request sees the change in every worker, and most requests do not touch the database.
 """
 
 import time
@@ -29,7 +29,7 @@ _REVISION = select(
 )
 
 
-class Copy(NamedTuple):
+class ControlState(NamedTuple):
     revision: object
     rules: Sequence[Row[Any]]
     experiment: Row[Any] | None
@@ -38,11 +38,11 @@ class Copy(NamedTuple):
 class Controls:
     def __init__(self, database: Database) -> None:
         self._database = database
-        self._copy: Copy | None = None
+        self._copy: ControlState | None = None
         self._refresher = Refresher(self._refresh)
         self._refresher.run()
 
-    def current(self) -> Copy | None:
+    def current(self) -> ControlState | None:
         """The latest copy, or None if the database has never answered. Never raises."""
         self._refresher.require(TRUSTED_SECONDS, PATIENCE_SECONDS)
         return self._copy
@@ -60,7 +60,7 @@ class Controls:
             revision = connection.execute(_REVISION).one()
             if self._copy is None or self._copy.revision != revision:
                 found = connection.execute(select(rules).order_by(rules.c.id)).all()
-                self._copy = Copy(revision, found, connection.execute(RUNNING).first())
+                self._copy = ControlState(revision, found, connection.execute(RUNNING).first())
 
 
 _shared: WeakValueDictionary[Database, Controls] = WeakValueDictionary()

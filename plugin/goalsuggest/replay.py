@@ -11,8 +11,9 @@ import numpy as np
 from goalstore.arrays import Array
 from goalstore.lists import unpair
 from goalsuggest.log import Database
+from goalsuggest.log.cursor import Cursor
 from goalsuggest.model.events import Events, Windows
-from goalsuggest.model.reading import Position, Reader, first_search_time, position, read_seeds
+from goalsuggest.model.reading import Reader, first_search_time, read_seeds
 from goalsuggest.model.snapshot import Snapshot, build_snapshot
 from goalsuggest.reports.intervals import Interval, Rate
 from goalsuggest.rules import Rules
@@ -78,7 +79,7 @@ def days(
     """For each day with searches: the events, a snapshot of all before it, and its midnight."""
     start = max(_midnight(first), DAY)
     with database.reading() as connection:
-        reader = Reader(connection, Position(), position(connection))
+        reader = Reader(connection, Cursor(), Cursor.at_end(connection))
         events = Events.of(reader.rows(*Windows.ending(start - 1, settings).needed_since))
         log_start, seeds = first_search_time(connection) or start, read_seeds(connection)
     flagged_at = 0

@@ -12,7 +12,7 @@ from sqlalchemy import delete, insert, select
 
 from goalstore.database import Database
 from goalstore.schema import rules
-from goalsuggest.controls import Copy, controls_of
+from goalsuggest.controls import ControlState, controls_of
 from goalsuggest.model.wording import without_plural
 from goaltext import InputError, canonical_url, fold, parse, words
 from goaltext.text import MARKS, UNSPACED
@@ -44,7 +44,7 @@ class Rules:
         self._destinations: dict[str, str] = {}
         for rule in in_force:
             if rule.kind == "block":
-                self._block(_units(rule.phrase))
+                self._block(_tokens(rule.phrase))
             elif rule.kind == "suggestion":
                 self._suggestions.setdefault(rule.phrase, []).append(rule.target)
             else:
@@ -54,11 +54,12 @@ class Rules:
         """Whether `text` holds a blocked phrase as whole words or their plurals, however spelt."""
         if not self._blocked:
             return False
-        units = _units(text)
+        tokens = _tokens(text)
         return any(
-            start + len(phrase) <= len(units) and all(map(_is_form, units[start:], phrase))
-            for start, unit in enumerate(units)
-            for phrase in self._blocked.get(without_plural(unit), ())
+            start + len(phrase) <= len(tokens)
+            and all(map(_is_word_or_plural, tokens[start:], phrase))
+            for start, token in enumerate(tokens)
+            for phrase in self._blocked.get(without_plural(token), ())
         )
 
     def pinned_suggestions(self, query_key: str) -> Sequence[str]:
@@ -67,12 +68,12 @@ class Rules:
     def pinned_destination(self, query_key: str) -> str | None:
         return self._destinations.get(query_key)
 
-    def _block(self, units: list[str]) -> None:
-        for phrase in {tuple(units), ("".join(units),)}:
+    def _block(self, tokens: list[str]) -> None:
+        for phrase in {tuple(tokens), ("".join(tokens),)}:
             self._blocked.setdefault(without_plural(phrase[0]), []).append(phrase)
 
 
-class _Unknown(Rules):
+class _UnreadRules(Rules):
     """Until the rules have been read once, any phrase may be a blocked one."""
 
     def blocks(self, text: str) -> bool:
@@ -85,7 +86,7 @@ class RuleBook:
     def __init__(self, database: Database, clock: Callable[[], float] = time.time) -> None:
         self._database, self._clock = database, clock
         self._controls = controls_of(database)
-        self._built: tuple[Copy | None, float, Rules] = (None, math.inf, _Unknown())
+        self._built: tuple[ControlState | None, float, Rules] = (None, math.inf, _UnreadRules())
 
     def current(self) -> Rules:
         """Cheap enough for every request. With the database down, the last known rules."""
@@ -131,24 +132,24 @@ class RuleBook:
             connection.execute(insert(rules).values(**same, ends=ends))
 
 
-def _units(text: str) -> list[str]:
+def _tokens(text: str) -> list[str]:
     """The words of `text`. In a script without spaces, each character counts as a word."""
     if not text.isascii():
         text = _UNSPACED_CHARACTER.sub(r" \1 ", fold(_INVISIBLE.sub("", text)))
     return words(text)
 
 
-def _is_form(unit: str, word: str) -> bool:
-    """Whether `unit` is `word` or its plural. `its` is not the plural of `it`."""
-    if len(word) < 3 or len(unit) <= len(word) or not word.isalpha():
-        return unit == word
-    return without_plural(unit) == without_plural(word)
+def _is_word_or_plural(token: str, word: str) -> bool:
+    """Whether `token` is `word` or its plural. `its` is not the plural of `it`."""
+    if len(word) < 3 or len(token) <= len(word) or not word.isalpha():
+        return token == word
+    return without_plural(token) == without_plural(word)
 
 
 def _checked(typed: str, what: str) -> str:
     """`typed` as a query would be stored, within a query's limits and with a word in it."""
     text = str(parse(typed))
-    if not _units(text):
+    if not _tokens(text):
         raise InputError(f"The {what} needs at least one letter or digit.")
     return text
 

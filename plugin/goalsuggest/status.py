@@ -10,7 +10,7 @@ from sqlalchemy import select
 from goalstore.schema import LIVE, searches
 from goalsuggest.jobs import JobStatus
 from goalsuggest.log import Database, LogHealth
-from goalsuggest.log.marks import last_seq
+from goalsuggest.log.cursor import last_key
 from goaltext import StorageError
 
 if TYPE_CHECKING:
@@ -54,8 +54,8 @@ def status(
     log = suggester.log.health()
     faults = [*_outage(log), *problems, *filter(None, [suggester.snapshot_problem()])]
     faults += _clock_fault(suggester.runs.clock_problem())
-    faults += suggester.sightings.faults()
-    cautions = [*_losses(log), *suggester.sightings.cautions()]
+    faults += suggester.alerts.faults()
+    cautions = [*_losses(log), *suggester.alerts.cautions()]
     if log.problem and not suggester.database.file:
         # A server that hangs would hold up each further question, and a balancer would drop us.
         return Status({}, log, faults, cautions)
@@ -117,7 +117,7 @@ def _job_faults(jobs: Iterable[JobStatus], log: LogHealth) -> Iterator[str]:
 
 def _lone_visitor(database: Database) -> Iterator[str]:
     with database.reading() as connection:
-        before = last_seq(connection, searches) - RECENT_SEARCHES
+        before = last_key(connection, searches) - RECENT_SEARCHES
         recent = (searches.c.seq > before) & (searches.c.batch == LIVE)
         visitors = connection.scalars(select(searches.c.visitor).where(recent)).all()
     if len(visitors) < FEW_SEARCHES:

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from goalsuggest import imports, reports
+from goalsuggest.alerts import Alerts
 from goalsuggest.experiment import Experiments
 from goalsuggest.jobs import Job, Runs
 from goalsuggest.log import Database, EventLog, Keys
@@ -18,7 +19,6 @@ from goalsuggest.model.snapshot import empty_snapshot, hot_queries, trend
 from goalsuggest.model.store import ServingSnapshot, SnapshotStore
 from goalsuggest.rules import RuleBook
 from goalsuggest.settings import Settings
-from goalsuggest.sightings import Sightings
 from goalsuggest.suggest.advise import advise
 from goalsuggest.suggest.complete import complete, trending
 from goalsuggest.suggest.context import Context
@@ -60,7 +60,7 @@ class Suggester:
         self.log = EventLog(self.database, clock)
         self.keys = Keys(self.database, clock)
         self.runs = Runs(self.database, clock)
-        self.sightings = Sightings(self.database.folder, clock)
+        self.alerts = Alerts(self.database.folder, clock)
         self.rules = RuleBook(self.database, clock)
         self.experiments = Experiments(self.database, clock)
         self._serving = ServingSnapshot(

@@ -16,7 +16,7 @@ FEES = "https://uni.example/fees"
 @pytest.fixture
 def nodes(postgresql, tmp_path, monkeypatch):
     # However loaded this machine is, the worker must not give the database up for dead.
-    for module in ("controls", "snapshot.serving"):
+    for module in ("controls", "model.store"):
         monkeypatch.setattr(f"goalsuggest.{module}.PATIENCE_SECONDS", 30)
     url = postgresql.new_database()
     busy, quiet = (Suggester(url, folder=tmp_path / name) for name in ("busy", "quiet"))

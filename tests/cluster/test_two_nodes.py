@@ -8,7 +8,7 @@ import pytest
 from sqlalchemy import insert, select
 
 from goalstore import schema
-from goalsuggest.jobs.runs import DIED
+from goalsuggest.jobs.lease import Failure
 from goalsuggest.log import fingerprint
 from tests.support.traffic import (
     FEES,
@@ -106,7 +106,8 @@ def test_when_the_recomputing_node_is_killed_the_other_takes_over(taught, operat
     [survivor] = [node for node in taught if node is not victim]
     teach(survivor, "deadlines")
     suggest_everywhere([survivor], {"payment", "deadlines"})
-    assert DIED in [run.error for run in operator.suggester.runs.history("recompute")]
+    errors = [run.error for run in operator.suggester.runs.history("recompute")]
+    assert Failure.LEASE_EXPIRED.message() in errors
     assert crowd.lost(operator.database_url) == set()
 
 

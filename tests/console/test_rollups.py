@@ -55,7 +55,7 @@ def test_click_after_the_run_counts_for_a_search_from_before_it(visits, database
 
 
 def test_import_counts_only_once_it_is_finished(visits, database, monkeypatch):
-    monkeypatch.setattr("goalsuggest.log.batch.ROWS_PER_STEP", 2)
+    monkeypatch.setattr("goalsuggest.log.batches.ROWS_PER_STEP", 2)
     with visits.log.batch("old.csv") as batch:
         batch.add(*visits.past("imported", PAGES[0], times=5, days_ago=90))
         visits.search("live")

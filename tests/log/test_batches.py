@@ -10,7 +10,7 @@ from sqlalchemy import func, insert, select
 from goalstore import schema
 from goalstore.database import ROWS_PER_STEP
 from goalsuggest.log import Click, Search, search_id
-from goalsuggest.log.marks import read_mark
+from goalsuggest.log.cursor import Cursor
 from goaltext import StorageError, parse
 
 MANY = ROWS_PER_STEP + 10
@@ -34,9 +34,9 @@ def stored(database, column):
         return sorted(connection.scalars(select(column)))
 
 
-def mark(database):
+def cursor(database):
     with database.reading() as connection:
-        return read_mark(connection)
+        return Cursor.at_end(connection)
 
 
 def test_a_batch_shows_in_one_last_step_while_live_events_show_at_once(log, database):
@@ -148,32 +148,48 @@ def test_a_pruned_query_can_be_searched_again(log, clock):
     assert [search.query for search, _ in log.events()] == ["fees"]
 
 
-def test_the_mark_moves_with_each_kind_of_change_and_with_nothing_else(log, database):
-    marks = [mark(database)]
+def test_the_cursor_moves_with_each_kind_of_change_and_with_nothing_else(log, database):
+    cursors = [cursor(database)]
     search = log.record_search(1, parse("fees"))
-    marks.append(mark(database))
+    cursors.append(cursor(database))
     log.record_click(search, "https://uni.example/")
-    marks.append(mark(database))
+    cursors.append(cursor(database))
     with log.batch("history.csv") as batch:
         batch.add(*history(range(ROWS_PER_STEP)))
-        marks.append(mark(database))
-    marks.append(mark(database))
+        cursors.append(cursor(database))
+    cursors.append(cursor(database))
     log.prune(datetime.fromtimestamp(1, UTC))
-    marks.append(mark(database))
-    assert len(set(marks)) == len(marks)
+    cursors.append(cursor(database))
+    assert len(set(map(str, cursors))) == len(cursors)
     log.record_search(1, parse("fees"))
-    assert mark(database) == marks[-1]
+    assert cursor(database) == cursors[-1]
 
 
 @pytest.mark.parametrize("database_url", ["postgresql"], indirect=True)
-def test_the_mark_moves_when_an_event_commits_late(log, database):
+def test_the_cursor_moves_when_an_event_commits_late(log, database):
     log.record_search(1, parse("fees"))
     with database.writing() as slow:
         row = slow.execute(select(schema.searches)).one()._asdict() | {"id": 5}
         del row["seq"]
         late = slow.execute(insert(schema.searches).values(row)).inserted_primary_key.seq
         log.record_search(2, parse("fees"))
-        before = mark(database)
+        before = cursor(database)
     with database.reading() as connection:
         assert connection.scalar(select(func.max(schema.searches.c.seq))) > late
-    assert mark(database) != before
+        assert not before.is_valid(connection)
+    assert cursor(database) != before
+
+
+def test_reading_can_go_on_from_a_cursor_unless_rows_came_or_went_behind_it(log, database):
+    def is_valid(earlier):
+        with database.reading() as connection:
+            return earlier.is_valid(connection)
+
+    log.record_search(1, parse("fees"))
+    before = cursor(database)
+    with log.batch("history.csv") as batch:
+        batch.add(*history(range(ROWS_PER_STEP)))
+        during = cursor(database)
+    assert (is_valid(before), is_valid(during)) == (True, False)
+    log.prune(datetime.fromtimestamp(1, UTC))
+    assert not is_valid(before)

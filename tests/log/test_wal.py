@@ -8,8 +8,7 @@ from contextlib import closing
 import pytest
 
 from goalsuggest.log import Database, EventLog
-from goalsuggest.log.hotline import Hotline
-from goalsuggest.log.wal import checkpoint, empty_write_ahead_log
+from goalsuggest.log.connection import KeptConnection, checkpoint, empty_write_ahead_log
 from goaltext import parse
 
 
@@ -30,17 +29,17 @@ def watch(database, monkeypatch):
     """Notes what was left to copy at the start of each checkpoint, and calls `after(sql)`."""
 
     def watch(after=lambda sql: None):
-        left, run = [], Hotline.run
+        left, run = [], KeptConnection.execute
 
-        def watched(line, sql, *values):
+        def watched(connection, sql, *values):
             if "wal_checkpoint" not in sql:
-                return run(line, sql, *values)
+                return run(connection, sql, *values)
             left.append(frames_to_copy(database))
-            rows = run(line, sql)
+            rows = run(connection, sql)
             after(sql)
             return rows
 
-        monkeypatch.setattr(Hotline, "run", watched)
+        monkeypatch.setattr(KeptConnection, "execute", watched)
         return left
 
     return watch

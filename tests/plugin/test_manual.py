@@ -66,7 +66,7 @@ def test_with_flask_login_strangers_are_logged_and_only_the_admin_sees_the_conso
     assert [len(clicks) for _, clicks in events(app)] == [1]
     clients = [app.test_client(), signed_in(app, "ann"), signed_in(app, "boss")]
     assert [client.get(CONSOLE).status_code for client in clients] == [403, 403, 200]
-    assert not suggester_of(app).sightings.faults()
+    assert not suggester_of(app).alerts.faults()
 
 
 def test_with_flask_wtf_links_completions_and_the_consoles_forms_work(tmp_path):
@@ -121,7 +121,7 @@ def test_a_hosts_own_refusal_in_is_admin_is_no_fault(tmp_path):
     search_and_click(app, "library", who=1)
     assert get(app, CONSOLE).status_code == 401
     assert events(app)
-    assert not suggester_of(app).sightings.faults()
+    assert not suggester_of(app).alerts.faults()
 
 
 class Keyed(Catalog):

@@ -9,7 +9,7 @@ from urllib.parse import quote, unquote
 from goalstore.files import Progress
 from goalsuggest.imports.summary import Malformed, Skip
 from goalsuggest.log import Click, Keys, Search, is_bot, mask, search_id
-from goalsuggest.log.masking import EMAIL
+from goalsuggest.log.privacy import EMAIL
 from goalsuggest.settings import Settings
 from goaltext import InputError, canonical_url, fold, parse
 from goaltext.urls import host_and_path

@@ -14,7 +14,7 @@ from pkgutil import resolve_name
 
 from goalstore.threads import no_forks
 from goalsuggest.jobs.job import Job, Report
-from goalsuggest.jobs.lease import Run, describe
+from goalsuggest.jobs.lease import Failure, Run, RunError
 from goalsuggest.jobs.runs import Runs
 from goaltext import GoalsearchError
 
@@ -23,7 +23,7 @@ NICENESS = 10
 
 
 def run_in_child(job: Job, run: Run, stopping: Callable[[], bool]) -> Report:
-    """The task's report. Raises GoalsearchError if it fails, dies, hangs or is stopped."""
+    """The task's report. Raises RunError if it fails, dies, hangs or is stopped."""
     deadline = time.monotonic() + job.limit_seconds
     with _spawn(job, run) as child:
         try:
@@ -31,22 +31,20 @@ def run_in_child(job: Job, run: Run, stopping: Callable[[], bool]) -> Report:
                 with suppress(subprocess.TimeoutExpired):
                     return _report(child.communicate(timeout=0.1)[0], child.returncode)
                 if time.monotonic() > deadline:
-                    raise GoalsearchError(
-                        f"The run was ended at its limit of {job.limit_seconds:g} seconds."
-                    )
-            raise GoalsearchError("The run was stopped.")
+                    raise RunError(Failure.TIME_LIMIT, f"{job.limit_seconds:g}")
+            raise RunError(Failure.STOPPED)
         finally:
             child.kill()
 
 
 def _spawn(job: Job, run: Run) -> subprocess.Popen[bytes]:
-    order = {
+    request = {
         "task": f"{job.task.__module__}:{job.task.__qualname__}",
         "arguments": dict(job.arguments),
         "run": {job.name: run.number},
         "parent": os.getpid(),
     }
-    # The order goes by pipe, since anyone on the machine can read a command line.
+    # The request goes by pipe, since anyone on the machine can read a command line.
     with no_forks:
         child = subprocess.Popen(
             [_interpreter(), "-P", "-m", "goalsuggest.jobs", job.name],
@@ -58,7 +56,7 @@ def _spawn(job: Job, run: Run) -> subprocess.Popen[bytes]:
     with suppress(AttributeError, OSError):  # not on Windows
         os.setpriority(os.PRIO_PROCESS, child.pid, NICENESS)
     assert child.stdin
-    child.stdin.write(json.dumps(order).encode() + b"\n")
+    child.stdin.write(json.dumps(request).encode() + b"\n")
     return child
 
 
@@ -73,26 +71,27 @@ def _report(answer: bytes, exit_code: int) -> Report:
     try:
         report, error = json.loads(answer)
     except ValueError:
-        how = f"was killed by signal {-exit_code}" if exit_code < 0 else "ended without a result"
-        raise GoalsearchError(f"The run's process {how}.") from None
+        if exit_code < 0:
+            raise RunError(Failure.KILLED, str(-exit_code)) from None
+        raise RunError(Failure.NO_RESULT) from None
     if error:
-        raise GoalsearchError(error)
+        raise RunError(Failure.ERROR, error)
     return dict(report)
 
 
 def main() -> None:
-    """The child's side: read an order, and answer with a report or an error."""
+    """The child's side: read a request, and answer with a report or an error."""
     answers = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)  # what the task prints must not mix with the answer
-    order = json.loads(sys.stdin.readline() or sys.exit())
-    threading.Thread(target=_die_with, args=(order["parent"],), daemon=True).start()
-    Runs.inherited.update(order["run"])
+    request = json.loads(sys.stdin.readline() or sys.exit())
+    threading.Thread(target=_die_with, args=(request["parent"],), daemon=True).start()
+    Runs.inherited.update(request["run"])
     try:
-        answer = json.dumps([resolve_name(order["task"])(**order["arguments"]), None])
+        answer = json.dumps([resolve_name(request["task"])(**request["arguments"]), None])
     except Exception as error:
         if not isinstance(error, GoalsearchError):
             traceback.print_exc()
-        answer = json.dumps([None, describe(error)])
+        answer = json.dumps([None, str(RunError.of(error))])
     with answers:
         answers.write(answer)
 

@@ -1,10 +1,11 @@
-"""A run, and the lease that makes it its job's only one."""
+"""One run of a job: the lease that keeps other runs out, and the ways in which it can fail."""
 
 import json
 import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from enum import StrEnum
 from typing import Any
 
 from sqlalchemy import Connection, delete, update
@@ -15,6 +16,46 @@ from goalsuggest.jobs.job import Report
 from goaltext import GoalsearchError, StorageError
 
 LEASE_SECONDS = 15
+
+
+class Failure(StrEnum):
+    ERROR = "error"
+    INTERRUPTED = "interrupted"
+    STOPPED = "stopped"
+    TIME_LIMIT = "time_limit"
+    KILLED = "killed"
+    NO_RESULT = "no_result"
+    LEASE_EXPIRED = "lease_expired"
+
+    def message(self, detail: str | None = None) -> str:
+        return _MESSAGES[self].format(detail)
+
+
+_MESSAGES = {
+    Failure.ERROR: "{}",
+    Failure.INTERRUPTED: "The run was interrupted.",
+    Failure.STOPPED: "The run was stopped.",
+    Failure.TIME_LIMIT: "The run was ended at its limit of {} seconds.",
+    Failure.KILLED: "The run's process was killed by signal {}.",
+    Failure.NO_RESULT: "The run's process ended without a result.",
+    Failure.LEASE_EXPIRED: "The run's process died or stopped answering, and its lease expired.",
+}
+
+
+class RunError(GoalsearchError):
+    def __init__(self, failure: Failure, detail: str | None = None) -> None:
+        super().__init__(failure.message(detail))
+        self.failure, self.detail = failure, detail
+
+    @classmethod
+    def of(cls, error: BaseException) -> "RunError":
+        if isinstance(error, RunError):
+            return error
+        if isinstance(error, KeyboardInterrupt):
+            return cls(Failure.INTERRUPTED)
+        if isinstance(error, GoalsearchError):
+            return cls(Failure.ERROR, str(error))
+        return cls(Failure.ERROR, f"{type(error).__name__}: {error}")
 
 
 class Run:
@@ -51,11 +92,12 @@ class Run:
         try:
             yield
         except BaseException as error:
+            failed = RunError.of(error)
             with suppress(StorageError):  # then the lease expires
-                self._finish(describe(error))
+                self._finish(failure=failed.failure.value, detail=failed.detail)
             raise
         else:
-            self._finish(None)
+            self._finish()
         finally:
             ended.set()
 
@@ -68,21 +110,13 @@ class Run:
         deadline = time.monotonic() + limit_seconds
         while not (ended.wait(self._lease_seconds / 5) or self.lost or time.monotonic() > deadline):
             with suppress(StorageError), self.publishing():
-                pass
+                pass  # entering it renews the lease
 
-    def _finish(self, error: str | None) -> None:
+    def _finish(self, **failure: str | None) -> None:
         report = json.dumps(self.report)
         with self._database.writing() as connection:
-            self._update(connection, finished=self._clock(), report=report, error=error)
+            self._update(connection, finished=self._clock(), report=report, **failure)
 
     def _update(self, connection: Connection, **values: Any) -> bool:
         ours = update(runs).where(runs.c.id == self.number, runs.c.finished.is_(None))
         return bool(connection.execute(ours.values(values)).rowcount)
-
-
-def describe(error: BaseException) -> str:
-    if isinstance(error, GoalsearchError):
-        return str(error)
-    if isinstance(error, KeyboardInterrupt):
-        return "The run was interrupted."
-    return f"{type(error).__name__}: {error}"

@@ -5,34 +5,37 @@ import logging
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import asdict
 from typing import Any, ClassVar
 
 from sqlalchemy import Connection, Row, Select, delete, func, select, update
 
 from goalstore.database import Database, insert_row
 from goalstore.schema import jobs, runs
-from goalsuggest.jobs.faults import Faults
-from goalsuggest.jobs.job import LIMIT_SECONDS, Job
-from goalsuggest.jobs.lease import LEASE_SECONDS, Run
-from goalsuggest.jobs.timetable import (
+from goalsuggest.alerts import Alerts
+from goalsuggest.jobs.job import (
     CLOCK_SLACK_SECONDS,
     HEARTBEAT_SECONDS,
+    LIMIT_SECONDS,
     RETRY_SECONDS,
+    Job,
     JobStatus,
     PastRun,
-    Timetable,
-    is_due,
-    moment,
+    Schedule,
+    next_run,
     status_of,
+    utc_time,
 )
-from goalsuggest.log.marks import read_mark
+from goalsuggest.jobs.lease import LEASE_SECONDS, Failure, Run
+from goalsuggest.log.cursor import Cursor
 from goaltext import StorageError
 
 KEPT_RUNS = 100
 # How long the status names a scheduler's last error, and at most a clock that was put back.
 ERROR_SECONDS = 60
 CLOCK_FAULT_SECONDS = 3600
-DIED = "The run's process died or stopped answering, and its lease expired."
+# The log's cursor is read every second, so it looks back for late commits only this far.
+LOOKBACK_ROWS = 10_000
 
 logger = logging.getLogger("goalsuggest")
 
@@ -50,7 +53,7 @@ class Runs:
         self._database = database
         self._clock = clock
         self._lease_seconds = lease_seconds
-        self._faults = Faults(database.folder, clock)
+        self._alerts = Alerts(database.folder, clock)
 
     @contextmanager
     def leased(
@@ -64,41 +67,49 @@ class Runs:
         with run.held(limit_seconds):
             yield run
 
-    def start_if_due(self, job: Job, scheduled_since: float) -> Run | None:
-        """Take the lease if the job is due.
+    def next_start(self, job: Job, scheduled_since: float) -> float | None:
+        """For a scheduler: when to try the job next, or None while it runs. Records a heartbeat.
 
-        A new scheduler waits neither for new events nor as long as earlier failures would have it.
+        A new scheduler waits neither for new events nor for the backoff of earlier failures.
         """
         with self._database.reading() as connection:
-            stored = _timetable(connection, job.name)
+            stored = _schedule(connection, job.name)
             rows = _newest(connection, job.name, len(RETRY_SECONDS))
         now = self._clock()
         if (step := (stored.scheduled or now) - now) > CLOCK_SLACK_SECONDS:
-            self._faults.note("clock", _put_back(step), min(step, CLOCK_FAULT_SECONDS))
-        timetable = stored._replace(seconds=job.seconds, only_on_new_events=job.only_on_new_events)
-        if timetable != stored:
-            self._record(
-                job.name,
-                seconds=job.seconds,
-                only_on_new_events=job.only_on_new_events,
-                scheduled=now,
-            )
-        run = self._start_by(timetable, job.name, rows, scheduled_since)
-        # The heartbeat comes last, so that a scheduler which cannot start runs is missed.
-        if not run and abs(now - (stored.scheduled or 0)) >= HEARTBEAT_SECONDS:
-            self._record(job.name, scheduled=now)
-        return run
+            self._alerts.note("clock", str(step), min(step, CLOCK_FAULT_SECONDS))
+        timing: Any = {"seconds": job.seconds, "only_on_new_events": job.only_on_new_events}
+        schedule = stored._replace(**timing)
+        start = self._start_time(schedule, rows, scheduled_since)
+        # A due job's heartbeat comes with its run, so a scheduler that cannot start it is missed.
+        is_due = start is not None and start <= self._clock()
+        is_stale = abs(now - (stored.scheduled or 0)) >= HEARTBEAT_SECONDS
+        if schedule != stored or (is_stale and not is_due):
+            self._record(job.name, **timing, scheduled=now)
+        return start
+
+    def start_if_due(self, job: Job, scheduled_since: float) -> Run | None:
+        """Take the lease, unless the job is running or another worker has just run it."""
+        with self._database.reading() as connection:
+            last = _latest(connection, job.name)
+        start = self.next_start(job, scheduled_since)
+        if start is None or start > self._clock():
+            return None
+        return self._start(job.name, last, self._cursor())
 
     def note_scheduler_error(self, name: str, error: str | None) -> None:
         """Tell this machine's status why its scheduler cannot start a job, or that it now can."""
         if error:
-            self._faults.note(f"start-{name}", error, ERROR_SECONDS)
+            self._alerts.note(f"start-{name}", error, ERROR_SECONDS)
         else:
-            self._faults.clear(f"start-{name}")
+            self._alerts.clear(f"start-{name}")
 
     def clock_problem(self) -> str | None:
         """A sentence, from when a scheduler finds the clock put back until it has caught up."""
-        return self._faults.read("clock")
+        if step := self._alerts.read("clock"):
+            minutes = round(float(step) / 60)
+            return f"The clock was put back by about {minutes:,} minute{'s' * (minutes != 1)}."
+        return None
 
     def request(self, name: str) -> None:
         """Have a scheduler run the job as soon as it can."""
@@ -106,36 +117,37 @@ class Runs:
 
     def status(self, name: str) -> JobStatus:
         with self._database.reading() as connection:
-            timetable = _timetable(connection, name)
+            schedule = _schedule(connection, name)
             rows = _newest(connection, name, KEPT_RUNS + 1)
-            new_events = not rows or rows[0].mark not in (None, read_mark(connection))
+        new_events = not rows or rows[0].cursor not in (None, self._cursor())
         history = [self._past(row) for row in rows]
-        error = self._faults.read(f"start-{name}")
-        return status_of(name, timetable, history, new_events, self._clock(), error)
+        error = self._alerts.read(f"start-{name}")
+        return status_of(name, schedule, history, new_events, self._clock(), error)
 
     def history(self, name: str) -> list[PastRun]:
         """The latest runs, newest first."""
         with self._database.reading() as connection:
             return [self._past(row) for row in _newest(connection, name, KEPT_RUNS)]
 
-    def _start_by(
-        self, timetable: Timetable, name: str, rows: list[Row[Any]], scheduled_since: float
-    ) -> Run | None:
-        now, last = self._clock(), next(iter(rows), None)
-        first = last is None or last.started < scheduled_since
-        history = [self._past(row) for row in (rows[:1] if first else rows)]
-        # The mark is the dearest part to read, so first ask whether new events would make it due.
-        if self._must_wait_for(last) or not is_due(timetable, history, True, now):
+    def _start_time(
+        self, schedule: Schedule, rows: list[Row[Any]], scheduled_since: float
+    ) -> float | None:
+        if rows and self._must_wait_for(rows[0]):
             return None
+        is_first = not rows or rows[0].started < scheduled_since
+        now, history = self._clock(), [self._past(row) for row in (rows[:1] if is_first else rows)]
+        earliest = next_run(schedule, history, True, now)
+        # The cursor is the costly part to read, so only read it if new events would matter.
+        if is_first or not schedule.only_on_new_events or (earliest or now) > now:
+            return earliest
+        return next_run(schedule, history, rows[0].cursor != self._cursor(), now)
+
+    def _cursor(self) -> str:
         with self._database.reading() as connection:
-            mark = read_mark(connection)
-        new_events = first or rows[0].mark != mark
-        if not is_due(timetable, history, new_events, now):
-            return None
-        return self._start(name, last, mark)
+            return json.dumps(asdict(Cursor.at_end(connection, LOOKBACK_ROWS)))
 
     def _must_wait_for(self, row: Row[Any] | None) -> bool:
-        """Whether that run holds its lease. One from before the clock went back is cut to size."""
+        """Whether that run holds its lease. If the clock was put back, the lease is shortened."""
         if row is None or not self._is_live(row):
             return False
         expires = self._clock() + self._lease_seconds
@@ -151,7 +163,7 @@ class Runs:
         while True:
             with self._database.reading() as connection:
                 last = _latest(connection, name)
-            if not self._must_wait_for(last) and (run := self._start(name, last, mark=None)):
+            if not self._must_wait_for(last) and (run := self._start(name, last, cursor=None)):
                 return run
             if time.monotonic() > deadline:
                 raise StorageError(f"Another {name} is running. Try again when it has finished.")
@@ -160,19 +172,21 @@ class Runs:
                 announcement = deadline
             time.sleep(0.1)
 
-    def _start(self, name: str, last: Row[Any] | None, mark: str | None) -> Run | None:
+    def _start(self, name: str, last: Row[Any] | None, cursor: str | None) -> Run | None:
         """Take the lease, unless a rival has acted since `last` was read."""
         with self._database.writing(f"job {name}") as connection:
             if _latest(connection, name, lock=True) != last:
                 return None
             died = update(runs).where(runs.c.job == name, runs.c.finished.is_(None))
-            connection.execute(died.values(finished=runs.c.expires, error=DIED))
+            connection.execute(
+                died.values(finished=runs.c.expires, failure=Failure.LEASE_EXPIRED.value)
+            )
             now = self._clock()
-            heartbeat = {} if mark is None else {"scheduled": now}  # runs by hand have no mark
+            heartbeat = {"scheduled": now} if cursor else {}  # a run by hand has no cursor
             job = update(jobs).where(jobs.c.name == name)
             connection.execute(job.values(requested=False, **heartbeat))
-            row = {"job": name, "started": now, "expires": now + self._lease_seconds, "mark": mark}
-            number = insert_row(connection, runs, **row)
+            lease = {"started": now, "expires": now + self._lease_seconds}
+            number = insert_row(connection, runs, job=name, cursor=cursor, **lease)
             _forget_old_runs(connection, name)
         return self._run(number)
 
@@ -189,21 +203,19 @@ class Runs:
 
     def _past(self, row: Row[Any]) -> PastRun:
         if self._is_live(row):
-            return PastRun(moment(row.started), None, None, {}, None)
-        finished, error = (row.expires, DIED) if row.finished is None else (row.finished, row.error)
+            return PastRun(utc_time(row.started), None, None, {}, None)
+        finished, failure = row.finished, row.failure
+        if finished is None:
+            finished, failure = row.expires, Failure.LEASE_EXPIRED
+        error = Failure(failure).message(row.detail) if failure else None
         report = json.loads(row.report or "{}")
         duration = max(0, finished - row.started)
-        return PastRun(moment(row.started), moment(finished), duration, report, error)
+        return PastRun(utc_time(row.started), utc_time(finished), duration, report, error)
 
 
-def _put_back(seconds: float) -> str:
-    minutes = round(seconds / 60)
-    return f"The clock was put back by about {minutes:,} minute{'' if minutes == 1 else 's'}."
-
-
-def _timetable(connection: Connection, name: str) -> Timetable:
-    row = connection.execute(select(*jobs.c[Timetable._fields]).where(jobs.c.name == name)).first()
-    return Timetable(*row or ())
+def _schedule(connection: Connection, name: str) -> Schedule:
+    row = connection.execute(select(*jobs.c[Schedule._fields]).where(jobs.c.name == name)).first()
+    return Schedule(*row or ())
 
 
 def _newest_first(name: str) -> Select[Any]:
@@ -222,7 +234,7 @@ def _latest(connection: Connection, name: str, lock: bool = False) -> Row[Any] |
 def _forget_old_runs(connection: Connection, name: str) -> None:
     """Keep the latest runs, and the last success however long ago it was."""
     ids = select(runs.c.id).where(runs.c.job == name)
-    successes = ids.where(runs.c.finished.is_not(None), runs.c.error.is_(None))
+    successes = ids.where(runs.c.finished.is_not(None), runs.c.failure.is_(None))
     last_success = connection.scalar(successes.with_only_columns(func.max(runs.c.id)))
     old = connection.scalars(ids.order_by(runs.c.id.desc()).offset(KEPT_RUNS))
     connection.execute(delete(runs).where(runs.c.id.in_(set(old) - {last_success})))

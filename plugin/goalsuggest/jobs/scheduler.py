@@ -1,4 +1,8 @@
-"""Every worker looks for due jobs. The lease decides which of them runs each."""
+"""APScheduler fires each job at its interval, in every worker. The lease picks one to run it.
+
+APScheduler knows only its own process and trusts the wall clock. So a thread brings a firing
+forward when the shared history calls for one: a retry, a request, or a clock that was put back.
+"""
 
 import logging
 import os
@@ -6,24 +10,24 @@ import threading
 import time
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from functools import partial
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from goalstore.database import Database
 from goalstore.threads import at_exit, no_forks
 from goalsuggest.jobs.child import run_in_child
 from goalsuggest.jobs.job import Job
-from goalsuggest.jobs.lease import LEASE_SECONDS, Run, describe
+from goalsuggest.jobs.lease import LEASE_SECONDS, Run, RunError
 from goalsuggest.jobs.runs import Runs
 from goaltext import GoalsearchError, StorageError
 
-TICK_SECONDS = 1
+POLL_SECONDS = 1
 
 logger = logging.getLogger("goalsuggest")
 
 
 class Scheduler:
-    """`upkeep` is called at every tick, in every worker. It must be brief."""
+    """`upkeep` is called every second, in every worker. It must be brief."""
 
     def __init__(
         self,
@@ -31,7 +35,7 @@ class Scheduler:
         jobs: Iterable[Job],
         clock: Callable[[], float] = time.time,
         lease_seconds: float = LEASE_SECONDS,
-        upkeep: Callable[[], None] | None = None,
+        upkeep: Callable[[], object] = tuple,
     ) -> None:
         self._runs = Runs(database, clock, lease_seconds)
         self._jobs = list(jobs)
@@ -39,9 +43,6 @@ class Scheduler:
         self._upkeep = upkeep
         self._errors: dict[str, str | None] = {}
         self._process: int | None = None
-        self._since = 0.0
-        self._timer: Any = None
-        self._supervisors: dict[str, threading.Thread] = {}
 
     def start(self) -> None:
         """Start, unless this process has. Threads do not survive a fork, so call it after one."""
@@ -49,59 +50,105 @@ class Scheduler:
             return
         with no_forks:
             if self._process != os.getpid():
-                self._process, self._since, self._supervisors = os.getpid(), self._clock(), {}
+                self._since = self._clock()
+                self._stopped = threading.Event()
+                self._supervisors: dict[str, threading.Thread] = {}
                 self._timer = self._start_timer()
-                self._stopping = at_exit(self.stop)
+                self._poller = _start_thread(self._poll)
+                self._exit_hook = at_exit(self.stop)
+                self._process = os.getpid()
 
     def stop(self) -> None:
         """Stop, and leave any run in progress for the next scheduler to do again."""
         if self._process != os.getpid():
             return
         self._process = None
-        self._stopping.cancel()
+        self._exit_hook.cancel()
+        self._stopped.set()
+        self._poller.join()
         self._timer.shutdown()
         for supervisor in self._supervisors.values():
             supervisor.join()
 
     def _start_timer(self) -> Any:
-        from goalsuggest.jobs.timer import Timer  # APScheduler is slow to import
+        # APScheduler is slow to import, and most commands schedule nothing.
+        from apscheduler.executors.debug import DebugExecutor
+        from apscheduler.schedulers.background import BackgroundScheduler
 
-        timer = Timer()
+        # A firing is brief, so it runs in APScheduler's own thread and gets no log line.
+        logging.getLogger("apscheduler.executors.goalsuggest").setLevel(logging.WARNING)
+        timer = BackgroundScheduler(timezone=UTC, executors={"goalsuggest": DebugExecutor()})
         for job in self._jobs:
-            timer.repeat(job.name, partial(self._tick, job), min(TICK_SECONDS, job.seconds / 4))
-        if self._upkeep:
-            timer.repeat("upkeep", self._upkeep, TICK_SECONDS)
+            timer.add_job(
+                self._fire,
+                "interval",
+                [job],
+                id=job.name,
+                seconds=job.seconds,
+                next_run_time=datetime.now(UTC),
+                executor="goalsuggest",
+                coalesce=True,
+                misfire_grace_time=None,
+            )
         timer.start()
         return timer
 
-    def _tick(self, job: Job) -> None:
+    def _poll(self) -> None:
+        while True:
+            try:
+                self._upkeep()
+            except Exception:
+                logger.exception("The scheduler's upkeep failed.")
+            if self._stopped.wait(POLL_SECONDS):
+                return
+            self._since = min(self._since, self._clock())  # the clock may have been put back
+            for job in self._jobs:
+                self._bring_forward(job)
+
+    def _bring_forward(self, job: Job) -> None:
+        wait, now = self._seconds_until_start(job), datetime.now(UTC)
+        if wait is not None:
+            firing, start = self._timer.get_job(job.name), now + timedelta(seconds=wait)
+            # Also at no wait, to wake APScheduler if the clock has jumped ahead during its sleep.
+            if not wait or start < firing.next_run_time:
+                firing.modify(next_run_time=start)
+
+    def _seconds_until_start(self, job: Job) -> float | None:
+        """None while the job is running. After an error no time at all, as a firing reports it."""
+        with suppress(Exception):
+            if not self._errors.get(job.name):
+                start = self._runs.next_start(job, self._since)
+                return None if start is None else max(0, start - self._clock())
+        return 0
+
+    def _fire(self, job: Job) -> None:
         """Start the job if it is due. Whatever prevents that shows in the job's status."""
         problem, previous = None, self._errors.get(job.name, "")
         try:
-            self._start_if_due(job)
+            if run := self._runs.start_if_due(job, self._since):
+                self._supervisors[job.name] = _start_thread(self._supervise, job, run)
         except Exception as error:
-            problem = describe(error).partition("\n")[0]
+            problem = str(RunError.of(error)).partition("\n")[0]
             if problem != previous and not isinstance(error, StorageError):
                 logger.exception("The scheduler cannot start the %s run.", job.name)
         if problem or previous is not None:
             self._runs.note_scheduler_error(job.name, problem)
         self._errors[job.name] = problem
 
-    def _start_if_due(self, job: Job) -> None:
-        self._since = min(self._since, self._clock())  # the clock may have been put back
-        if run := self._runs.start_if_due(job, self._since):
-            supervisor = threading.Thread(target=self._supervise, args=(job, run), daemon=True)
-            supervisor.start()
-            self._supervisors[job.name] = supervisor
-
     def _supervise(self, job: Job, run: Run) -> None:
         try:
             with run.held(job.limit_seconds):
-                run.report = run_in_child(job, run, stopping=lambda: self._process is None)
+                run.report = run_in_child(job, run, stopping=self._stopped.is_set)
         except (GoalsearchError, OSError) as error:
-            if self._process is not None:
+            if not self._stopped.is_set():
                 logger.warning("The %s run failed. %s", job.name, error)
                 return
             with suppress(StorageError):
                 run.withdraw()
                 self._runs.request(job.name)
+
+
+def _start_thread(target: Callable[..., None], *arguments: object) -> threading.Thread:
+    thread = threading.Thread(target=target, args=arguments, daemon=True)
+    thread.start()
+    return thread

@@ -1,14 +1,12 @@
 """The log of searches and clicks, on SQLite or PostgreSQL."""
 
 from goalstore.database import Database
-from goalsuggest.log.addresses import client_address
-from goalsuggest.log.batch import Batch
-from goalsuggest.log.bots import is_bot
-from goalsuggest.log.eventlog import EventLog, Pruned
+from goalsuggest.log.batches import Batch, Pruned
+from goalsuggest.log.cursor import visible
+from goalsuggest.log.eventlog import EventLog
 from goalsuggest.log.events import Click, Origin, Search, search_id
 from goalsuggest.log.keys import Keys
-from goalsuggest.log.masking import is_masked, mask
-from goalsuggest.log.reading import visible
+from goalsuggest.log.privacy import client_address, is_bot, is_masked, mask
 from goalsuggest.log.recorder import LogHealth
 from goaltext import fingerprint
 

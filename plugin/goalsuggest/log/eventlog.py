@@ -5,27 +5,34 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import replace
 from datetime import datetime
-from typing import NamedTuple
+from itertools import groupby
+from operator import attrgetter
+from typing import Any
 
-from sqlalchemy import select
+from msgspec import json
+from sqlalchemy import Row, select
 
 from goalstore.database import Database
-from goalstore.schema import clicks, queries, searches, seeds
-from goalsuggest.log.batch import BUSY, Batch, discard_unfinished, open_batch
-from goalsuggest.log.deletion import delete_events, delete_unused_texts
+from goalstore.schema import clicks, pages, queries, searches, seeds
+from goalsuggest.log.batches import Batch, Pruned, open_batch, prune
+from goalsuggest.log.cursor import visible
 from goalsuggest.log.events import WINDOW_SECONDS, Click, Origin, Search, search_id
-from goalsuggest.log.masking import mask
-from goalsuggest.log.reading import read_events
+from goalsuggest.log.privacy import mask
 from goalsuggest.log.recorder import LogHealth, Recorder
 from goalsuggest.log.spool import MAX_WAITING
-from goalsuggest.log.wal import empty_write_ahead_log
 from goalsuggest.types import Intent, Kind, Strategy
 from goaltext import Query
 
-
-class Pruned(NamedTuple):
-    searches: int
-    clicks: int
+_SHOWN = json.Decoder(tuple[tuple[str, Kind], ...])
+_SEARCHES_WITH_CLICKS = (
+    select(searches, queries.c.text, clicks.c.time.label("at"), pages.c.url, clicks.c.position)
+    .join_from(searches, queries, queries.c.id == searches.c.query)
+    .outerjoin(clicks, (clicks.c.search == searches.c.id) & visible(clicks))
+    .outerjoin(pages, pages.c.id == clicks.c.page)
+    .where(visible(searches))
+    .order_by(searches.c.time, searches.c.seq, clicks.c.seq)
+    .execution_options(yield_per=2000)
+)
 
 
 class EventLog:
@@ -88,7 +95,12 @@ class EventLog:
     def events(self) -> Iterator[tuple[Search, list[Click]]]:
         """Every search with its clicks, oldest first, as of one moment."""
         with self.database.reading() as connection:
-            yield from read_events(connection)
+            for search, group in groupby(
+                connection.execute(_SEARCHES_WITH_CLICKS), attrgetter("id")
+            ):
+                rows = list(group)
+                clicked = [Click(search, row.at, row.url, row.position) for row in rows if row.url]
+                yield _search_of(rows[0]), clicked
 
     def seeds(self) -> dict[str, int]:
         """The query counts that were imported without clicks."""
@@ -98,17 +110,8 @@ class EventLog:
 
     def prune(self, before: datetime) -> Pruned:
         """Delete the searches made before a moment, their clicks, and texts that only they used."""
-        moment = before.timestamp()
         self._recorder.write_waiting()  # or they would outlive the prune
-        with self.database.exclusively("batch", BUSY):
-            discard_unfinished(self.database)
-            # Clicks first: a prune that is cut short leaves none without its search.
-            clicked = delete_events(self.database, clicks, clicks.c.searched < moment)
-            searched = delete_events(self.database, searches, searches.c.time < moment)
-            delete_unused_texts(self.database)
-        if self.database.file:
-            empty_write_ahead_log(self.database)
-        return Pruned(searched, clicked)
+        return prune(self.database, before.timestamp())
 
     def health(self) -> LogHealth:
         health = self._recorder.health()
@@ -121,3 +124,20 @@ class EventLog:
     def close(self) -> None:
         """Before a worker exits: write what is waiting, or leave it on disk for the next."""
         self._recorder.close()
+
+
+def _search_of(row: Row[Any]) -> Search:
+    return Search(
+        id=row.id,
+        time=row.time,
+        visitor=row.visitor,
+        query=row.text,
+        scope=row.scope,
+        origin=Origin(row.origin),
+        hits=row.hits,
+        intent=row.intent,
+        strategy=row.strategy,
+        experiment=row.experiment,
+        shown=_SHOWN.decode(row.shown) if row.shown else (),
+        parent=row.parent,
+    )

@@ -1,4 +1,4 @@
-"""The secrets that every worker and node shares, and the visitors that they name."""
+"""The keys that all workers and nodes share: one signs links, and one hashes visitors."""
 
 import tempfile
 import time
@@ -14,7 +14,7 @@ from sqlalchemy import delete, select
 from goalstore.database import Database
 from goalstore.refreshing import Refresher
 from goalstore.schema import keys
-from goalsuggest.log.addresses import client_network
+from goalsuggest.log.privacy import client_network
 from goaltext import StorageError
 from goaltext.units import DAY
 
@@ -22,20 +22,20 @@ ROTATION_SECONDS = 28 * 7 * DAY
 RETRY_SECONDS = 2
 
 
-class _Ring(msgspec.Struct):
+class _KeySet(msgspec.Struct):
     signing: bytes
     visitor: bytes
     expires: float
 
 
 class Keys:
-    """The database holds them. A private copy on this machine serves while it is down."""
+    """The keys are in the database. While it is down, a private copy on this machine serves."""
 
     def __init__(self, database: Database, clock: Callable[[], float] = time.time) -> None:
         self._database = database
         self._clock = clock
         self._copy = database.folder / "keys.json"
-        self._ring: _Ring | None = None
+        self._keys: _KeySet | None = None
         self._offline = False
         self._refresher = Refresher(self._refresh)
 
@@ -62,26 +62,26 @@ class Keys:
         digest = blake2b(text.encode(errors="replace"), digest_size=8, key=key, person=kind)
         return int.from_bytes(digest.digest()) >> 1
 
-    def _current(self) -> _Ring:
-        ring = self._ring
-        if ring and self._offline:
+    def _current(self) -> _KeySet:
+        key_set = self._keys
+        if key_set and self._offline:
             self._refresher.require(2 * RETRY_SECONDS, patience=0)
-            return ring
-        return ring if ring and self._clock() < ring.expires else self._refresh()
+            return key_set
+        return key_set if key_set and self._clock() < key_set.expires else self._refresh()
 
-    def _refresh(self) -> _Ring:
+    def _refresh(self) -> _KeySet:
         try:
-            ring = self._stored()
+            key_set = self._stored()
         except StorageError:
-            ring = self._ring or self._copied() or self._provisional()
-            self._ring, self._offline = ring, True
+            key_set = self._keys or self._read_copy() or self._provisional()
+            self._keys, self._offline = key_set, True
         else:
-            self._ring, self._offline = ring, False
-            if ring != self._copied():
-                self._save(ring, Path.replace)
-        return ring
+            self._keys, self._offline = key_set, False
+            if key_set != self._read_copy():
+                self._save(key_set, Path.replace)
+        return key_set
 
-    def _stored(self) -> _Ring:
+    def _stored(self) -> _KeySet:
         with self._database.reading() as connection:
             rows = {row.name: row for row in connection.execute(select(keys))}
         now = int(self._clock())
@@ -89,7 +89,7 @@ class Keys:
             self._renew(now)
             return self._stored()
         signing, visitor = (bytes.fromhex(rows[name].value) for name in ("signing", "visitor"))
-        return _Ring(signing, visitor, rows["visitor"].created + ROTATION_SECONDS)
+        return _KeySet(signing, visitor, rows["visitor"].created + ROTATION_SECONDS)
 
     def _renew(self, now: int) -> None:
         """Make the keys that are missing or too old. Of several workers, the first wins."""
@@ -102,23 +102,23 @@ class Keys:
             connection.execute(delete(keys).where(expired))
             connection.execute(self._database.insert(keys).on_conflict_do_nothing(), fresh)
 
-    def _provisional(self) -> _Ring:
+    def _provisional(self) -> _KeySet:
         """Keys for a machine that has never reached the database, agreed among its workers."""
-        ring = _Ring(token_bytes(32), token_bytes(32), expires=0)
-        self._save(ring, lambda draft, copy: copy.hardlink_to(draft))
-        return self._copied() or ring
+        key_set = _KeySet(token_bytes(32), token_bytes(32), expires=0)
+        self._save(key_set, lambda draft, copy: copy.hardlink_to(draft))
+        return self._read_copy() or key_set
 
-    def _copied(self) -> _Ring | None:
+    def _read_copy(self) -> _KeySet | None:
         try:
-            return msgspec.json.decode(self._copy.read_bytes(), type=_Ring)
+            return msgspec.json.decode(self._copy.read_bytes(), type=_KeySet)
         except (OSError, msgspec.DecodeError):
             return None
 
-    def _save(self, ring: _Ring, publish: Callable[[Path, Path], object]) -> None:
+    def _save(self, key_set: _KeySet, publish: Callable[[Path, Path], object]) -> None:
         with suppress(OSError):
             self._copy.parent.mkdir(parents=True, exist_ok=True)
             with tempfile.TemporaryDirectory(dir=self._copy.parent) as folder:
                 draft = Path(folder, "keys")
                 draft.touch(mode=0o600)
-                draft.write_bytes(msgspec.json.encode(ring))
+                draft.write_bytes(msgspec.json.encode(key_set))
                 publish(draft, self._copy)

@@ -10,11 +10,10 @@ from functools import partial
 
 from goalstore.database import Database
 from goalstore.threads import BackgroundThread, after_forks, at_exit
+from goalsuggest.log.connection import TIMEOUT_SECONDS, checkpoint
 from goalsuggest.log.events import Click, Search
-from goalsuggest.log.hotline import PATIENCE_SECONDS
-from goalsuggest.log.live import LiveWriter
 from goalsuggest.log.spool import Spool
-from goalsuggest.log.wal import checkpoint
+from goalsuggest.log.writer import LiveWriter
 from goaltext import StorageError
 
 RETRY_SECONDS = 0.5
@@ -41,12 +40,12 @@ class Recorder:
     def __init__(self, database: Database, max_waiting: int) -> None:
         self._database = database
         self._writer = LiveWriter(database)
-        self._embedded = database.file is not None
+        self._is_sqlite = database.file is not None
         self._max_waiting = max_waiting
-        self._start_afresh()
-        after_forks(self, Recorder._start_afresh)
+        self._reset()
+        after_forks(self, Recorder._reset)
 
-    def _start_afresh(self) -> None:
+    def _reset(self) -> None:
         self._spool = Spool(self._database.folder / "waiting", self._max_waiting)
         self._tries: Counter[str] = Counter()
         self._lock = threading.Lock()
@@ -68,7 +67,7 @@ class Recorder:
                 self._problem = str(error)
                 logger.warning("Events are waiting to be logged. %s", error)
             except Exception:
-                pass  # the next try reports it
+                pass  # a bad event: the retry from the spool logs it and counts it as dropped
         try:
             self._spool.add(event)
         except Exception:
@@ -84,9 +83,9 @@ class Recorder:
             self._start_retrying()
 
     def health(self) -> LogHealth:
-        """Of this whole machine. Trying the events that wait tells why they do."""
+        """Covers every worker on this machine. It retries waiting events to learn the cause."""
         if not self._problem:
-            self.write_waiting(PATIENCE_SECONDS)
+            self.write_waiting(TIMEOUT_SECONDS)
         self.resume()
         problem, names = self._problem, self._spool.names()
         if not problem and names and self._spool.is_in_memory(names[-1]):
@@ -115,21 +114,22 @@ class Recorder:
         with self._lock:
             retrier, self._retrier = self._retrier, None
         if retrier:
-            self.write_waiting(2 * PATIENCE_SECONDS)
-            retrier.join(2 * PATIENCE_SECONDS)
+            self.write_waiting(2 * TIMEOUT_SECONDS)
+            retrier.join(2 * TIMEOUT_SECONDS)
         self._spool.close()
         self._writer.close()
         self._problem = None
 
     def _write(self, event: Search | Click) -> int | None:
-        if self._embedded:
+        if self._is_sqlite:
             self._written += 1
             if self._written % EVENTS_PER_CHECKPOINT == 0:
                 self._background.submit(partial(checkpoint, self._database))
             return self._writer.write(event)
+        # A server may hang, so write from a thread that the request need not wait for.
         write = self._background.submit(partial(self._writer.write, event))
         try:
-            return write.result(PATIENCE_SECONDS)
+            return write.result(TIMEOUT_SECONDS)
         except TimeoutError:
             write.cancel()
             raise StorageError(f"{self._database} does not answer.") from None
@@ -163,7 +163,7 @@ class Recorder:
         if self._spool.names():
             return False
         with self._lock:
-            if self._spool.names():  # one came just now, and its request left it to this thread
+            if self._spool.names():  # an event arrived since the check above
                 return False
             self._problem = self._retrier = None
             self._tries.clear()

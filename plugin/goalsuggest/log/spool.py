@@ -1,7 +1,7 @@
 """Events that wait for the database: one private file each, in a folder that all workers share.
 
-A full disk still takes an empty file. The event then stays in its worker's memory, and the empty
-file tells the other workers of it, or of its loss if that worker dies.
+On a full disk an event stays in its worker's memory. An empty file can still be created there, so
+other workers can count the event as waiting, or as lost if that worker dies.
 """
 
 import os
@@ -29,7 +29,7 @@ _KINDS: dict[str, type[Search | Click]] = {"search": Search, "click": Click}
 
 
 class Spool:
-    """One worker's hold on the folder. An event's file is named TIME.WORKER.KIND."""
+    """One worker's view of the folder. An event's file is named TIME.WORKER.KIND."""
 
     def __init__(self, folder: Path, limit: int = MAX_WAITING) -> None:
         self._folder, self._limit = folder, limit
@@ -87,7 +87,7 @@ class Spool:
             self.count_drop()
 
     def count_drop(self) -> None:
-        # The count is the length of a sparse file, which even a full disk takes.
+        # The count is the length of a sparse file, which needs no free space.
         with self._lock:
             self._unsaved_drops += 1
             with suppress(OSError), self._open(f"{self._worker}.dropped", "ab") as file:

@@ -1,7 +1,7 @@
 """Reading the log's new rows into arrays."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -21,14 +21,11 @@ from sqlalchemy import (
 from goalstore import schema
 from goalstore.arrays import Array, Strings
 from goalsuggest.log import Origin, visible
-from goalsuggest.log.marks import read_epoch
+from goalsuggest.log.cursor import Cursor, key_of
 
 Columns = dict[str, Array]
 
 _ROWS_AT_ONCE = 250_000
-# On PostgreSQL a row may commit after later ones, but its writer times out long before so many.
-_LATEST_COMMIT = 500_000
-_READ = (schema.searches, schema.clicks, schema.queries, schema.pages)
 _SEARCH_COLUMNS = {"time": np.uint32, "visitor": np.int64, "query": np.int32}
 _CLICK_COLUMNS = _SEARCH_COLUMNS | {"searched": np.uint32, "page": np.int32, "origin": np.int8}
 _CLICK_COLUMNS |= {"had_hits": bool}
@@ -39,44 +36,14 @@ _DERIVED = {"had_hits": case((_FOUND_NOTHING, 0), else_=1)}
 
 
 @dataclass(frozen=True)
-class Position:
-    """How far the log has been read: each table's last row, and a count of those just before."""
-
-    epoch: str = ""
-    last: Mapping[str, int] = field(default_factory=dict)
-    recent_rows: Mapping[str, int] = field(default_factory=dict)
-
-    def still_holds(self, connection: Connection) -> bool:
-        """Whether the log has only grown at its end: no prune, and no row that committed late."""
-        return self == _position_at(connection, self.last)
-
-
-@dataclass(frozen=True)
 class NewRows:
-    """The rows that came after some position. Names are in order of id, with none left out."""
+    """The rows that came after some cursor. Names are in order of id, with none left out."""
 
     searches: Columns
     clicks: Columns
     queries: Strings
     fingerprints: Array
     pages: Strings
-
-
-def position(connection: Connection) -> Position:
-    last = {table.name: connection.scalar(select(func.max(_key(table)))) or 0 for table in _READ}
-    return _position_at(connection, last)
-
-
-def _position_at(connection: Connection, last: Mapping[str, int]) -> Position:
-    def recent_rows(table: Table) -> int:
-        recent = _key(table).between(last[table.name] - _LATEST_COMMIT, last[table.name])
-        return connection.execute(
-            select(func.count()).select_from(table).where(recent)
-        ).scalar_one()
-
-    return Position(
-        read_epoch(connection), last, {table.name: recent_rows(table) for table in _READ}
-    )
 
 
 def first_search_time(connection: Connection) -> int | None:
@@ -91,9 +58,9 @@ def read_seeds(connection: Connection) -> Columns:
 
 
 class Reader:
-    """Reads the rows between two positions."""
+    """Reads the rows between two cursors."""
 
-    def __init__(self, connection: Connection, start: Position, end: Position) -> None:
+    def __init__(self, connection: Connection, start: Cursor, end: Cursor) -> None:
         self._connection, self._start, self._end = connection, start, end
 
     def rows(self, searches_since: int, clicks_since: int) -> NewRows:
@@ -148,8 +115,4 @@ class Reader:
         ids = self._ids(table)
         for offset in range(0, len(ids), _ROWS_AT_ONCE):
             part = ids[offset : offset + _ROWS_AT_ONCE]
-            yield part, _key(table).between(part[0], part[-1])
-
-
-def _key(table: Table) -> ColumnElement[int]:
-    return next(iter(table.primary_key))
+            yield part, key_of(table).between(part[0], part[-1])

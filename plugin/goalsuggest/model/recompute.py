@@ -15,9 +15,9 @@ from sqlalchemy import Connection
 from goalstore.arrays import assemble, flatten, read_arrays, write_arrays
 from goalsuggest.jobs import Runs
 from goalsuggest.log import Database
-from goalsuggest.log.reading import UNFINISHED
+from goalsuggest.log.cursor import Cursor
 from goalsuggest.model.events import Events, Windows
-from goalsuggest.model.reading import Position, Reader, first_search_time, position, read_seeds
+from goalsuggest.model.reading import Reader, first_search_time, read_seeds
 from goalsuggest.model.snapshot import build_snapshot
 from goalsuggest.model.store import SnapshotStore
 from goalsuggest.settings import Settings
@@ -65,7 +65,7 @@ _GROWTH_WORTH_SAVING = 0.01
 @dataclass(frozen=True)
 class Checkpoint:
     events: Events
-    position: Position
+    cursor: Cursor
     windows: Windows
 
     def covers(self, windows: Windows) -> bool:
@@ -75,10 +75,10 @@ class Checkpoint:
 
 def fold(connection: Connection, path: Path, windows: Windows) -> tuple[Events, int]:
     """The events as of the end of `windows`, and how many events were read to make it."""
-    now, saved = position(connection), _load(path)
-    if saved and not (saved.covers(windows) and saved.position.still_holds(connection)):
+    now, saved = Cursor.at_end(connection), _load(path)
+    if saved and not (saved.covers(windows) and saved.cursor.is_valid(connection)):
         saved = None
-    reader = Reader(connection, saved.position if saved else Position(), now)
+    reader = Reader(connection, saved.cursor if saved else Cursor(), now)
     events = Events.of(reader.rows(*windows.needed_since))
     read = len(events.searches.time) + len(events.clicks.time)
     stale = np.ones(len(events.clicks.time), bool)
@@ -88,7 +88,7 @@ def fold(connection: Connection, path: Path, windows: Windows) -> tuple[Events, 
     events = events.flagged(windows.as_of, stale)
     # An import under way will show rows behind this position, so a checkpoint must wait for it.
     grown = not saved or read > _GROWTH_WORTH_SAVING * len(events.clicks.time)
-    if grown and connection.scalar(UNFINISHED) is None:
+    if grown and not now.importing:
         events = events.trimmed(*windows.needed_since) if saved else events
         facts = {"position": asdict(now), "windows": asdict(windows)}
         write_arrays(path, FORMAT, facts, flatten(events))
@@ -99,5 +99,5 @@ def _load(path: Path) -> Checkpoint | None:
     with suppress(StorageError):  # a checkpoint is only a cache
         facts, arrays = read_arrays(path, FORMAT)
         events = assemble(Events, arrays)
-        return Checkpoint(events, Position(**facts["position"]), Windows(**facts["windows"]))
+        return Checkpoint(events, Cursor(**facts["position"]), Windows(**facts["windows"]))
     return None

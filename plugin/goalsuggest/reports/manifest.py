@@ -7,7 +7,7 @@ from sqlalchemy import Connection, delete, insert, select
 
 from goalstore import schema
 from goalstore.schema import LIVE, batches
-from goalsuggest.log.marks import read_epoch
+from goalsuggest.log.cursor import read_epoch
 from goalsuggest.reports.tally import Layout, Tally
 
 FORMAT = 1

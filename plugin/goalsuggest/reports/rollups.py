@@ -8,7 +8,7 @@ from sqlalchemy import Connection, Table, select
 
 from goalstore.database import Database
 from goalstore.schema import LIVE, clicks, searches
-from goalsuggest.log.marks import last_seq
+from goalsuggest.log.cursor import last_key
 from goalsuggest.reports.counting import Events, count_arms, count_traffic
 from goalsuggest.reports.manifest import read_manifest
 from goalsuggest.reports.tally import ARMS, TAKEN, Layout, Tally
@@ -57,7 +57,7 @@ class Rollups:
     def _newest(self, table: Table, batches: set[int], counted: int) -> range:
         uncounted = select(table.c.seq).where(table.c.seq > counted, table.c.batch.in_(batches))
         too_old = uncounted.order_by(table.c.seq.desc()).offset(MAX_UNCOUNTED).limit(1)
-        last = last_seq(self.connection, table)
+        last = last_key(self.connection, table)
         return range((self.connection.scalar(too_old) or counted) + 1, last + 1)
 
 

@@ -6,7 +6,7 @@ from sqlalchemy import text
 
 from goalstore.database import Database
 from goalstore.schema import clicks, searches
-from goalsuggest.log.marks import last_seq
+from goalsuggest.log.cursor import last_key
 from goaltext import StorageError
 
 PATIENCE_SECONDS = 30
@@ -23,7 +23,7 @@ _WRITERS = text("""
 def settled_seqs(database: Database) -> tuple[int, int]:
     """The numbers of the last search and click, once no lower number can still appear."""
     with database.reading() as connection:
-        seqs = last_seq(connection, searches), last_seq(connection, clicks)
+        seqs = last_key(connection, searches), last_key(connection, clicks)
     if not database.file:  # SQLite has one writer at a time
         _await_writers(database)
     return seqs

@@ -61,7 +61,7 @@ class GoalSuggest:
             settings=settings,
             site_refinements=settings.site_refinements or bool(catalog and catalog.counts_sites),
         )
-        suggester.sightings.forget()  # a restart may have mended their causes
+        suggester.alerts.forget()  # a restart may have mended their causes
         scheduler = Scheduler(
             suggester.database, [*suggester.jobs(), *jobs], upkeep=suggester.keep_current
         )

@@ -106,7 +106,7 @@ class Tracker:
         if name not in (None, ""):
             return keys.visitor_named(str(name))
         if not self.settings.trusted_proxies and request.environ.get("HTTP_X_FORWARDED_FOR"):
-            self.suggester.sightings.note("proxy")
+            self.suggester.alerts.note("proxy")
         return keys.visitor_at(self.address(request))
 
     def _is_logged(self, request: Request) -> bool:
@@ -124,5 +124,5 @@ class Tracker:
             return callback()
         except Exception as error:
             if not isinstance(error, HTTPException):
-                self.suggester.sightings.note(name)
+                self.suggester.alerts.note(name)
             raise

@@ -13,6 +13,7 @@ down_revision = "1"
 
 def upgrade() -> None:
     _upgrade_log()
+    _upgrade_runs()
     _add_logins()
     _upgrade_crawler()
 
@@ -30,6 +31,14 @@ def _upgrade_log() -> None:
         if found := re.fullmatch(r"(.*) \(key ([a-p]{10})\)", source):
             values = {"id": batch, "source": found[1], "key": found[2].translate(digits)}
             connection.execute(split, values)
+
+
+def _upgrade_runs() -> None:
+    op.alter_column("runs", "mark", new_column_name="cursor")
+    op.alter_column("runs", "error", new_column_name="detail")
+    op.add_column("runs", Column("failure", Text))
+    op.execute("UPDATE runs SET cursor = NULL")
+    op.execute("UPDATE runs SET failure = 'error' WHERE detail IS NOT NULL")
 
 
 def _add_logins() -> None:

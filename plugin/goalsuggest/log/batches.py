@@ -1,30 +1,35 @@
-"""Many events at once: written in short transactions, and made visible by one last step."""
+"""Adding and deleting many events, in transactions short enough not to hold up live ones.
 
+An import stays invisible until its last step. Each step of a deletion begins a new epoch.
+"""
+
+import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from typing import NamedTuple
 
-from sqlalchemy import delete, select, update
+from sqlalchemy import ColumnElement, Connection, Table, delete, select, update
 
 from goalstore import schema
-from goalstore.database import ROWS_PER_STEP, Database, insert_row
-from goalstore.schema import batches, queries, seeds
-from goalsuggest.log.deletion import delete_events
+from goalstore.database import ROWS_PER_STEP, Database, insert_row, renew_epoch
+from goalstore.schema import batches, pages, queries, seeds
+from goalsuggest.log.connection import empty_write_ahead_log
+from goalsuggest.log.cursor import last_key, unfinished_batches
 from goalsuggest.log.events import Click, Search
-from goalsuggest.log.masking import mask
-from goalsuggest.log.reading import UNFINISHED
-from goalsuggest.log.statements import (
-    Statements,
+from goalsuggest.log.privacy import mask
+from goalsuggest.log.writer import (
+    Inserts,
     Values,
-    click_row,
-    page_row,
-    query_row,
-    search_row,
+    click_values,
+    page_values,
+    query_values,
+    search_values,
 )
 from goaltext import StorageError
 
 REMEMBERED_TEXTS = 200_000
-BUSY = "Another import or prune is running. Try again when it has finished."
+_BUSY = "Another import or prune is running. Try again when it has finished."
 
 
 class Batch:
@@ -35,9 +40,9 @@ class Batch:
         """How many were new to the log."""
         self._database = database
         self._number = number
-        self._sql = Statements(database)
-        self._queries = _Texts(database, self._sql.add_query, lambda text: query_row(mask(text)))
-        self._pages = _Texts(database, self._sql.add_page, page_row)
+        self._inserts = Inserts(database)
+        self._queries = _Texts(database, self._inserts.query, lambda text: query_values(mask(text)))
+        self._pages = _Texts(database, self._inserts.page, page_values)
         self._searches: list[Search] = []
         self._clicks: list[Click] = []
         self._seeds: dict[int, int] = {}
@@ -66,7 +71,7 @@ class Batch:
     def finish(self, now: int) -> None:
         self._write_searches()
         self._write_clicks()
-        raised = self._raised_seeds()
+        higher = self._higher_seeds()
         upsert = self._database.insert(seeds)
         upsert = upsert.on_conflict_do_update(
             index_elements=["query"], set_={"count": upsert.excluded["count"]}
@@ -75,11 +80,11 @@ class Batch:
             finished = update(batches).where(batches.c.id == self._number).values(finished=now)
             if not connection.execute(finished).rowcount:
                 raise StorageError("The import lost its lock, and added nothing. Run it again.")
-            if raised:
-                connection.execute(upsert, raised)
-        self.seeds = len(raised)
+            if higher:
+                connection.execute(upsert, higher)
+        self.seeds = len(higher)
 
-    def _raised_seeds(self) -> list[dict[str, int]]:
+    def _higher_seeds(self) -> list[dict[str, int]]:
         if not self._seeds:
             return []
         stored = select(queries.c.id, queries.c.fingerprint, seeds.c["count"])
@@ -94,22 +99,22 @@ class Batch:
     def _write_searches(self) -> None:
         searches, self._searches = self._searches, []
         keys = self._queries.store(search.query for search in searches)
-        rows = [search_row(_masked(each), self._number, keys[each.query]) for each in searches]
-        self.searches += _write(self._database, self._sql.add_search, rows)
+        rows = [search_values(_masked(each), self._number, keys[each.query]) for each in searches]
+        self.searches += _write(self._database, self._inserts.search, rows)
 
     def _write_clicks(self) -> None:
         clicks, self._clicks = self._clicks, []
         keys = self._pages.store(click.url for click in clicks)
-        rows = [click_row(click, self._number, keys[click.url]) for click in clicks]
-        self.clicks += _write(self._database, self._sql.add_click, rows)
+        rows = [click_values(click, self._number, keys[click.url]) for click in clicks]
+        self.clicks += _write(self._database, self._inserts.click, rows)
 
 
 @contextmanager
 def open_batch(
     database: Database, facts: Mapping[str, object], clock: Callable[[], float]
 ) -> Iterator[Batch]:
-    with database.exclusively("batch", BUSY):
-        discard_unfinished(database)
+    with database.exclusively("batch", _BUSY):
+        _discard_unfinished(database)
         with database.writing() as connection:
             number = insert_row(connection, batches, **facts, started=int(clock()))
         batch = Batch(database, number)
@@ -118,17 +123,37 @@ def open_batch(
             batch.finish(int(clock()))
         except Exception:
             with suppress(StorageError):  # then the next batch does it
-                discard_unfinished(database)
+                _discard_unfinished(database)
             raise
 
 
-def discard_unfinished(database: Database) -> None:
+class Pruned(NamedTuple):
+    searches: int
+    clicks: int
+
+
+def prune(database: Database, before: float) -> Pruned:
+    searches, clicks = schema.searches, schema.clicks
+    with database.exclusively("batch", _BUSY):
+        _discard_unfinished(database)
+        # Clicks first: a prune that is cut short leaves none without its search.
+        clicked = _delete_events(database, clicks, clicks.c.searched < before)
+        searched = _delete_events(database, searches, searches.c.time < before)
+        not_seed = queries.c.id.not_in(select(seeds.c.query))
+        _delete_unused(database, queries, searches, "query", not_seed)
+        _delete_unused(database, pages, clicks, "page")
+    if database.file:
+        empty_write_ahead_log(database)
+    return Pruned(searched, clicked)
+
+
+def _discard_unfinished(database: Database) -> None:
     """Remove what failed or killed imports left. Only the holder of the batch lock may."""
     with database.reading() as connection:
-        numbers = connection.scalars(UNFINISHED).all()
+        numbers = unfinished_batches(connection)
     if numbers:
         for table in (schema.clicks, schema.searches):
-            delete_events(database, table, table.c.batch.in_(numbers))
+            _delete_events(database, table, table.c.batch.in_(numbers))
         with database.writing() as connection:
             connection.execute(delete(batches).where(batches.c.id.in_(numbers)))
 
@@ -141,12 +166,12 @@ class _Texts:
         self._fingerprints: dict[str, int] = {}
 
     def store(self, texts: Iterable[str]) -> Mapping[str, int]:
-        """Their fingerprints, among others."""
+        """Store the new ones. The result has the fingerprint of each, and of earlier texts."""
         if len(self._fingerprints) > REMEMBERED_TEXTS:
             self._fingerprints.clear()
         rows = {text: self._row(text) for text in texts if text not in self._fingerprints}
         _write(self._database, self._insertion, list(rows.values()))
-        self._fingerprints.update((text, row[0]) for text, row in rows.items())
+        self._fingerprints.update((text, row["fingerprint"]) for text, row in rows.items())
         return self._fingerprints
 
 
@@ -158,8 +183,48 @@ def _masked(search: Search) -> Search:
     return replace(search, scope=mask(search.scope), shown=shown)
 
 
-def _write(database: Database, sql: str, rows: list[Values]) -> int:
+def _write(database: Database, insertion: str, rows: list[Values]) -> int:
     if not rows:
         return 0
     with database.writing() as connection:
-        return connection.exec_driver_sql(sql, rows).rowcount
+        return connection.exec_driver_sql(insertion, rows).rowcount
+
+
+def _delete_events(database: Database, table: Table, condition: ColumnElement[bool]) -> int:
+    deleted = last = 0
+    while True:
+        # Finding the rows may be slow, so it is done without the write lock.
+        wanted = select(table.c.seq).where(condition, table.c.seq > last).order_by(table.c.seq)
+        with database.reading() as connection:
+            found = connection.scalars(wanted.limit(ROWS_PER_STEP)).all()
+        if not found:
+            return deleted
+        with _deletion_step(database) as connection:
+            connection.execute(delete(table).where(table.c.seq.in_(found)))
+        deleted, last = deleted + len(found), found[-1]
+
+
+def _delete_unused(
+    database: Database, texts: Table, events: Table, column: str, *conditions: ColumnElement[bool]
+) -> None:
+    """Delete the queries or URLs that no event names any more."""
+    with database.reading() as connection:
+        # On PostgreSQL the last few events may not have committed in order.
+        settled = last_key(connection, events) - ROWS_PER_STEP
+        unused = select(texts.c.id).where(*conditions).except_(select(events.c[column]))
+        found = connection.scalars(unused).all()
+    used_since = select(events.c[column]).where(events.c.seq > settled)
+    for start in range(0, len(found), ROWS_PER_STEP):
+        chosen = texts.c.id.in_(found[start : start + ROWS_PER_STEP])
+        with _deletion_step(database) as connection:
+            if not database.file:
+                connection.exec_driver_sql(f"LOCK TABLE {events.name} IN SHARE MODE")
+            connection.execute(delete(texts).where(chosen, texts.c.id.not_in(used_since)))
+
+
+@contextmanager
+def _deletion_step(database: Database) -> Iterator[Connection]:
+    with database.writing() as connection:
+        yield connection
+        renew_epoch(connection)
+    time.sleep(0.002)  # live events get their turn

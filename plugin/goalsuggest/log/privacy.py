@@ -1,6 +1,8 @@
-"""Hiding e-mail addresses and phone, card and national id numbers in a query."""
+"""Masking personal details in queries, and telling who a request is from: a network, or a bot."""
 
+import ipaddress
 import re
+from functools import lru_cache
 
 EMAIL, NUMBER = "[email]", "[number]"
 
@@ -36,7 +38,7 @@ _NOT_PERSONAL = re.compile(
 
 
 def mask(text: str) -> str:
-    """`text` with personal details replaced by a word in brackets."""
+    """`text` with e-mail addresses and phone, card and id numbers replaced by placeholders."""
     if not _SUSPECT.search(text):
         return text
     return _NUMBER.sub(_mask_number, _EMAIL.sub(EMAIL, text))
@@ -56,3 +58,36 @@ def _is_personal(number: str) -> bool:
     if sum(map(str.isdigit, number)) < 9:
         return bool(_SHORT_PHONE.fullmatch(_DASH.sub("-", number)))
     return not _NOT_PERSONAL.fullmatch(number)
+
+
+# Providers commonly give one household a /56, in which it may use any address.
+IPV6_PREFIX_BITS = 56
+
+
+def client_address(peer: str, forwarded: str | None, trusted_proxies: int) -> str:
+    """Each trusted proxy appends one hop to X-Forwarded-For. A client can forge the rest."""
+    if forwarded and trusted_proxies:
+        return forwarded.split(",")[-trusted_proxies:][0].strip()
+    return peer
+
+
+def client_network(address: str) -> str:
+    """An IPv4 address, or the prefix of an IPv6 one. Some proxies add a port."""
+    return _without_port_or_suffix(address) if ":" in address else address
+
+
+@lru_cache(maxsize=4096)
+def _without_port_or_suffix(address: str) -> str:
+    try:
+        parsed = ipaddress.IPv6Address(address.removeprefix("[").partition("]")[0])
+    except ValueError:
+        return address.rpartition(":")[0]
+    return str(parsed.ipv4_mapped or parsed.packed[: IPV6_PREFIX_BITS // 8].hex())
+
+
+@lru_cache(maxsize=4096)
+def is_bot(user_agent: str) -> bool:
+    """Whether `user_agent` names a crawler or a script. Every browser names itself."""
+    import crawleruseragents  # slow to load, and most commands never ask
+
+    return not user_agent or bool(crawleruseragents.is_crawler(user_agent[:512]))
