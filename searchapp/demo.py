@@ -16,7 +16,7 @@ from types import ModuleType
 import numpy as np
 
 from goalindex import Page, SearchIndex
-from goalsuggest.reports.job import roll_up
+from goalsuggest import reports
 from goalsuggest.simulation import Interest, Visit, record, simulate
 from goaltext import InputError
 from goaltext.units import DAY, HOUR
@@ -44,7 +44,7 @@ def set_up_demo(folder: Path | None, say: Callable[[str], object]) -> Installati
     say(f"Simulating six weeks of visitors to these {pages} pages")
     record(demo.suggester.log, simulated_visits(demo.index, time.time()))
     demo.suggester.recompute()
-    roll_up(demo.suggester.database)
+    reports.refresh(demo.database_url)
     return demo
 
 

@@ -4,13 +4,32 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from goalsuggest.settings import Settings
-from goalsuggest.types import Advice, Catalog, Destination, Suggestion
+from goalsuggest.types import (
+    STRATEGIES,
+    Advice,
+    Catalog,
+    Destination,
+    Explanation,
+    Strategy,
+    Suggestion,
+)
 
 if TYPE_CHECKING:
     from goalsuggest.suggester import Suggester
     from goalsuggest.web.extension import GoalSuggest
 
-__all__ = ["Advice", "Catalog", "Destination", "GoalSuggest", "Settings", "Suggester", "Suggestion"]
+__all__ = [
+    "STRATEGIES",
+    "Advice",
+    "Catalog",
+    "Destination",
+    "Explanation",
+    "GoalSuggest",
+    "Settings",
+    "Strategy",
+    "Suggester",
+    "Suggestion",
+]
 
 # Loaded on first use, so that a command or a child process pays only for what it touches.
 _HEAVY = {"GoalSuggest": "goalsuggest.web.extension", "Suggester": "goalsuggest.suggester"}

@@ -25,6 +25,8 @@ from goalsuggest.types import STRATEGIES, Strategy
 from goaltext import InputError, parse
 from goaltext.units import DAY
 
+__all__ = ["Interval", "Score", "replay"]
+
 GROUPS = ("all", "hot", "navigational", "other", "frequent", "rare", "unseen")
 
 _FREQUENT_SEARCHES = 10

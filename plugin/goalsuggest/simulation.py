@@ -12,6 +12,8 @@ from goalsuggest.log import Click, EventLog, Search, search_id
 from goaltext import fold
 from goaltext.units import DAY, HOUR
 
+__all__ = ["Interest", "Visit", "record", "simulate"]
+
 _WEEKDAY_RHYTHM = (1.2, 1.25, 1.2, 1.15, 1.0, 0.55, 0.65)  # from Monday; the mean is 1
 
 Visit = tuple[Search, list[Click]]

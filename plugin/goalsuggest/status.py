@@ -16,6 +16,8 @@ from goaltext import StorageError
 if TYPE_CHECKING:
     from goalsuggest.suggester import Suggester
 
+__all__ = ["Status", "status"]
+
 OWN_JOBS = ("recompute", "reports")
 RECENT_SEARCHES = 200
 FEW_SEARCHES = 10

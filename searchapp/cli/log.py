@@ -89,9 +89,7 @@ def import_(installation: Installation, files: tuple[Path, ...], **options: Any)
 @pass_existing
 def export(installation: Installation, file: Path) -> None:
     """Write the whole log to a CSV file, gzipped if its name ends in .gz."""
-    from goalsuggest.imports import export_log
-
-    searches = export_log(installation.suggester.log, file)
+    searches = installation.suggester.export_log(file)
     click.echo(f"Wrote {counted(searches, 'search')} to {file}.", err=not file.is_file())
 
 

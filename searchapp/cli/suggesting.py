@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 
 import click
 
-from goalsuggest.types import STRATEGIES, Advice, Explanation, Strategy
+from goalsuggest import STRATEGIES, Advice, Explanation, Strategy
 from searchapp.cli.base import pass_existing, utc_time
 
 if TYPE_CHECKING:
-    from goalsuggest.reports.intervals import Interval
+    from goalsuggest.replay import Interval
     from searchapp.installation import Installation
 
 

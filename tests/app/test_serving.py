@@ -37,6 +37,7 @@ def test_two_workers_log_clicks_and_learn_on_schedule(tmp_path, kind):
         assert len(re.findall("Admin password: ", server.output())) == 1
 
 
+@pytest.mark.soak  # tests/faults/test_privacy.py covers the same ground
 def test_no_address_or_personal_number_reaches_the_data_folder_or_the_output(tmp_path):
     private = ["ann.lee@mail.example", "4111 1111 1111 1111", "+31 20 123 4567"]
     install(tmp_path)
