@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 
 import click
 
-from goalindex.crawl.sites import start_url
 from goaltext.units import counted
 from searchapp.cli.base import pass_installation, progress_bar
 
@@ -52,6 +51,8 @@ def crawl(
 
 
 def _crawl(installation: "Installation", urls: Texts, include: Texts, exclude: Texts) -> None:
+    from goalindex.crawl.sites import start_url
+
     crawler, starts = installation.crawler, [start_url(url) for url in urls]
     if not (starts or crawler.sites()):
         raise click.UsageError("No site is remembered yet. Name one: https://uni.example/")

@@ -82,4 +82,4 @@ def test_serving_on_a_taken_port_is_refused(tmp_path):
 def test_help_loads_nothing_heavy():
     program = "import sys, searchapp.cli; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()
-    assert not {"numpy", "sqlalchemy", "flask", "whoosh", "httpx"} & set(loaded)
+    assert not {"numpy", "sqlalchemy", "flask", "whoosh", "httpx", "goalindex"} & set(loaded)
