@@ -213,21 +213,35 @@ snapshot_parts = Table(
     Column("content", LargeBinary, nullable=False),
 )
 
-# One packed tally for each layout and day. A part never changes: a new one takes its place.
-report_parts = Table(
-    "report_parts",
+# The reports' counts for each day since 1970 (UTC). `site` is a host, or empty for none.
+report_queries = Table(
+    "report_queries",
     metadata,
-    Column("id", Integer, primary_key=True),
-    Column("content", LargeBinary, nullable=False),
-    sqlite_autoincrement=True,
+    Column("day", Integer, primary_key=True),
+    Column("query", Integer, primary_key=True),
+    Column("site", Text, primary_key=True),
+    *(Column(name, Integer, nullable=False) for name in ("searches", "clicked", "empty")),
+    sqlite_with_rowid=False,
 )
 
-# A single row, which says what has been counted and into which parts.
-report_manifest = Table(
-    "report_manifest",
+report_pages = Table(
+    "report_pages",
     metadata,
-    Column("format", Integer, primary_key=True, autoincrement=False),
-    Column("content", Text, nullable=False),
+    Column("day", Integer, primary_key=True),
+    Column("page", Integer, primary_key=True),
+    Column("site", Text, primary_key=True),
+    Column("clicks", Integer, nullable=False),
+    sqlite_with_rowid=False,
+)
+
+# The totals of those two.
+report_sites = Table(
+    "report_sites",
+    metadata,
+    Column("day", Integer, primary_key=True),
+    Column("site", Text, primary_key=True),
+    *(Column(name, Integer, nullable=False) for name in ("searches", "clicked", "empty", "clicks")),
+    sqlite_with_rowid=False,
 )
 
 # --- The crawler ---

@@ -7,7 +7,7 @@ from flask import Flask
 from selectolax.lexbor import LexborHTMLParser
 
 from goalsuggest.log import Origin, Search, search_id
-from goalsuggest.reports.job import roll_up
+from goalsuggest.reports.rollups import roll_up
 from goalsuggest.simulation import Interest, record, simulate
 from goalsuggest.web.console import create_console
 from tests.console.visits import DAY

@@ -4,9 +4,7 @@ import pytest
 
 from goalsuggest.experiment import Experiment, Experiments
 from goalsuggest.log import Database, Origin
-from goalsuggest.reports.arms import MEASURES, outcomes
-from goalsuggest.reports.job import roll_up
-from goalsuggest.reports.rollups import open_rollups
+from goalsuggest.reports.arms import MEASURES, results_by_intent
 from goaltext import InputError
 
 EVEN = {"baseline": 50, "goal": 50}
@@ -59,8 +57,7 @@ def test_only_one_experiment_runs_at_a_time(experiments):
         experiments.start(EVEN)
 
 
-@pytest.mark.parametrize("rolled_up", [False, True])
-def test_measures_count_what_followed_each_search(experiments, visits, database, clock, rolled_up):
+def test_measures_count_what_followed_each_search(experiments, visits, database, clock):
     experiments.start(EVEN)
     arm = {"experiment": 1, "strategy": "goal", "shown": TWO}
 
@@ -70,8 +67,6 @@ def test_measures_count_what_followed_each_search(experiments, visits, database,
 
     both_taken = visits.search("fees", visitor=1, intent="hot", **arm)
     take("tuition", 1, both_taken)
-    if rolled_up:
-        roll_up(database)
     take("grants", 1, both_taken)
     result_first = visits.search("costs", PAGE, visitor=2, intent="other", **arm)
     take("tuition", 2, result_first)
@@ -79,11 +74,9 @@ def test_measures_count_what_followed_each_search(experiments, visits, database,
     take("prize", 2, untouched, Origin.CORRECTION)
     take("grants", 3, untouched)  # someone else, who was sent the link
     visits.search("fees", PAGE, experiment=2, strategy="goal", intent="hot")
-    if rolled_up:
-        roll_up(database)
 
-    with open_rollups(database) as rollups:
-        found = outcomes(rollups, experiments.all()[0], clock())
+    with database.reading() as connection:
+        found = results_by_intent(connection, experiments.all()[0], clock())
 
     def fractions(intent):
         rates = found[intent].arms[1].rates

@@ -2,7 +2,6 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from goalsuggest.reports.job import roll_up
 from goalsuggest.reports.rollups import open_rollups
 from goalsuggest.reports.traffic import REPORTS, Period, daily
 from goaltext import Site
@@ -12,13 +11,9 @@ WEEK = Period.ending(TODAY, 7)
 FEES, LAW, BOOKS = "https://uni.example/fees", "https://law.uni.example/", "https://lib.example/"
 
 
-@pytest.fixture(params=["uncounted", "rolled up"])
-def report(request, database):
-    """Every report must read the same before the job has run and after."""
-
+@pytest.fixture
+def report(database):
     def report(name, period=WEEK, site=None):
-        if request.param == "rolled up":
-            roll_up(database)
         with open_rollups(database) as rollups:
             return REPORTS[name].make(rollups, period, site and Site(site), 100)
 
@@ -69,6 +64,21 @@ def test_search_belongs_to_its_scope_or_else_to_its_first_click(visits, report):
     assert report("top-queries", site="lib.example").rows == []
     assert report("destinations", site="lib.example").rows == [(BOOKS, 1, 1.0)]
     assert report("destinations").sites == ["law.uni.example", "lib.example", "uni.example"]
+
+
+def test_site_covers_its_ports_and_no_host_that_only_looks_like_it(visits, report):
+    for host in ("uni.example:8443", "myuni.example", "uni.example.org", "uni-example"):
+        visits.search("fees", f"https://{host}/")
+    assert report("destinations", site="uni.example").rows == [("https://uni.example:8443/", 1, 1)]
+    assert report("destinations", site="uni_example").rows == []
+
+
+def test_total_counts_the_rows_past_the_limit(visits, database):
+    for query in ("fees", "books", "books", "map"):
+        visits.search(query)
+    with open_rollups(database) as rollups:
+        listing = REPORTS["top-queries"].make(rollups, WEEK, None, 2)
+    assert ([row[0] for row in listing.rows], listing.total) == (["books", "fees"], 3)
 
 
 def test_period_includes_both_of_its_days_and_no_others(visits, report):

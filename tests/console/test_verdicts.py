@@ -32,15 +32,16 @@ def simulated_outcomes(trials, visitors, arms=("baseline", "goal"), **planted):
 
 
 @pytest.mark.parametrize(
-    ("visitors", "arms"),
+    ("trials", "visitors", "arms"),
     [
-        (200, ("baseline", "goal")),
-        (2000, ("baseline", "goal")),
-        (500, ("baseline", "paper", "goal")),
+        (400, 200, ("baseline", "goal")),
+        pytest.param(1000, 200, ("baseline", "goal"), marks=pytest.mark.soak),
+        pytest.param(1000, 2000, ("baseline", "goal"), marks=pytest.mark.soak),
+        pytest.param(1000, 500, ("baseline", "paper", "goal"), marks=pytest.mark.soak),
     ],
 )
-def test_equal_arms_differ_about_one_time_in_twenty(visitors, arms):
-    alarms = [bool(outcome.established) for outcome in simulated_outcomes(1000, visitors, arms)]
+def test_equal_arms_differ_about_one_time_in_twenty(trials, visitors, arms):
+    alarms = [bool(outcome.established) for outcome in simulated_outcomes(trials, visitors, arms)]
     assert 0.025 <= np.mean(alarms) <= 0.07
 
 
@@ -67,7 +68,7 @@ def test_intervals_cover_the_true_rate_where_counting_searches_would_not():
     draw = np.random.default_rng(5)
     arms = [simulated_arm(draw, 500) for _ in range(1000)]
     rates = [Rate.of(arm["clicked"], arm["searches"]) for arm in arms]
-    naive = [replace(rate, independent_trials=rate.trials) for rate in rates]
+    naive = [replace(rate, effective_trials=rate.trials) for rate in rates]
 
     def coverage(rates):
         return np.mean([low < 0.5 < high for _, low, high in (r.interval() for r in rates)])

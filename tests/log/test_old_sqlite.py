@@ -8,7 +8,7 @@ from pathlib import Path
 
 from click.testing import CliRunner
 
-from goalsuggest.reports.job import roll_up
+from goalsuggest.reports.rollups import roll_up
 from searchapp.cli import main
 from tests.crawl.website import Website, page
 from tests.support.campus import HOURS, Campus

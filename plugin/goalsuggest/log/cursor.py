@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from sqlalchemy import ColumnElement, Connection, Table, func, select
+from sqlalchemy import ColumnElement, Connection, FromClause, Table, func, select
 
 from goalstore.schema import batches, clicks, meta, pages, queries, searches
 
@@ -45,7 +45,7 @@ class Cursor:
         )
 
 
-def visible(events: Table) -> ColumnElement[bool]:
+def visible(events: FromClause) -> ColumnElement[bool]:
     """The condition that leaves out the searches or clicks of unfinished imports."""
     return events.c.batch.not_in(_UNFINISHED)
 

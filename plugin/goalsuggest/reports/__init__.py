@@ -1,5 +1,5 @@
-"""Reports on the log: events are counted into day rollups, and reports add those up."""
+"""Reports on the log: traffic from tables of daily counts, and the results of experiments."""
 
-from goalsuggest.reports.job import refresh
+from goalsuggest.reports.rollups import refresh
 
 __all__ = ["refresh"]

@@ -3,16 +3,20 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple
+from itertools import chain
+from typing import Any, NamedTuple
 
 import numpy as np
+from sqlalchemy import Connection, Select, case, exists, func, select
 
 from goalstore.arrays import Array
+from goalstore.schema import clicks, searches
 from goalsuggest.experiment import Experiment
-from goalsuggest.reports.intervals import Interval, Rate, difference, joint_reach
-from goalsuggest.reports.rollups import Rollups
-from goalsuggest.reports.tally import ARMS, DAY, TAKEN, Tally
+from goalsuggest.log.cursor import visible
+from goalsuggest.log.events import WINDOW_SECONDS, Origin
+from goalsuggest.reports.intervals import Interval, Rate, difference, joint_z
 from goalsuggest.types import INTENTS, STRATEGIES, Intent, Strategy
+from goaltext.units import DAY
 
 MIN_VISITORS = 30
 
@@ -60,12 +64,12 @@ class Comparison(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Outcome:
+class Results:
     arms: Sequence[Arm]
     comparisons: Sequence[Comparison]
 
     def intervals(self, measure: Measure) -> dict[Strategy, Interval]:
-        """Each arm's rate, where it has had the chance of one."""
+        """The rate of each arm that has had any trials."""
         measured = (arm for arm in self.arms if measure in arm.rates)
         return {arm.strategy: arm.rates[measure].interval() for arm in measured}
 
@@ -88,14 +92,16 @@ class Outcome:
         )
 
 
-def outcomes(rollups: Rollups, experiment: Experiment, now: float) -> dict[Intent | None, Outcome]:
-    """The outcome over all searches, under None, and for each intent."""
+def results_by_intent(
+    connection: Connection, experiment: Experiment, now: float
+) -> dict[Intent | None, Results]:
+    """The results over all searches, under None, and for each intent."""
     # A day's margin on both sides allows for nodes whose clocks differ.
-    days = range(experiment.started // DAY - 1, int(experiment.stopped or now) // DAY + 2)
-    tallies = [rollups.tally(ARMS, days), rollups.tally(TAKEN, days).summed()]
+    first, last = experiment.started - DAY, int(experiment.stopped or now) + DAY
+    searched, taken = (_columns(connection, each) for each in _counts(experiment.id, first, last))
 
     def visitors(strategy: Strategy, intent: Intent | None) -> Visitors:
-        return _per_visitor(*(_rows(tally, experiment, strategy, intent) for tally in tallies))
+        return _per_visitor(_of_arm(searched, strategy, intent), _of_arm(taken, strategy, intent))
 
     return {
         intent: compare({strategy: visitors(strategy, intent) for strategy in experiment.shares})
@@ -103,18 +109,18 @@ def outcomes(rollups: Rollups, experiment: Experiment, now: float) -> dict[Inten
     }
 
 
-def compare(visitors: Mapping[Strategy, Visitors]) -> Outcome:
+def compare(visitors: Mapping[Strategy, Visitors]) -> Results:
     first, *others = arms = [_arm(strategy, counts) for strategy, counts in visitors.items()]
     if min(arm.visitors for arm in arms) < MIN_VISITORS:
-        return Outcome(arms, [])
+        return Results(arms, [])
     measures = [measure for measure in MEASURES if all(measure in arm.rates for arm in arms)]
-    reach = joint_reach([[arm.rates[measure] for measure in measures] for arm in arms])
+    z = joint_z([[arm.rates[measure] for measure in measures] for arm in arms])
     comparisons = [
-        Comparison(arm.strategy, each, difference(arm.rates[each], first.rates[each], reach))
+        Comparison(arm.strategy, each, difference(arm.rates[each], first.rates[each], z))
         for arm in others
         for each in measures
     ]
-    return Outcome(arms, comparisons)
+    return Results(arms, comparisons)
 
 
 def _arm(strategy: Strategy, counts: Visitors) -> Arm:
@@ -127,21 +133,60 @@ def _arm(strategy: Strategy, counts: Visitors) -> Arm:
     return Arm(strategy, int(np.count_nonzero(searches)), int(searches.sum()), rates)
 
 
-def _rows(tally: Tally, experiment: Experiment, strategy: Strategy, intent: Intent | None) -> Tally:
-    wanted = tally["experiment"] == experiment.id
-    wanted &= tally["strategy"] == STRATEGIES.index(strategy)
+def _counts(experiment: int, first: int, last: int) -> tuple[Select[Any], Select[Any]]:
+    """A row for each of the experiment's searches, and one for each whose suggestion was taken."""
+    search, child = searches.c, searches.alias("child")
+    in_experiment = select(
+        case(_numbered(STRATEGIES), value=search.strategy, else_=-1).label("strategy"),
+        case(_numbered(INTENTS), value=search.intent, else_=-1).label("intent"),
+        search.visitor,
+    ).where(search.experiment == experiment, visible(searches))
+    has_click = exists().where(clicks.c.search == search.id, visible(clicks))
+    searched = in_experiment.where(search.time.between(first, last)).add_columns(
+        search.shown_count.label("shown"), case((has_click, 1), else_=0).label("clicked")
+    )
+    # A suggestion's link that is passed on, or opened again much later, is not another click on it.
+    taken = in_experiment.where(
+        child.c.parent == search.id,
+        child.c.origin == Origin.SUGGESTION.value,
+        child.c.visitor == search.visitor,
+        child.c.time <= search.time + WINDOW_SECONDS,
+        child.c.time.between(first, last),
+        visible(child),
+    )
+    # A suggestion follows its search directly unless a result was clicked in between.
+    direct = case((has_click.where(clicks.c.time < child.c.time), 0), else_=1)
+    taken = taken.add_columns(func.count().label("taken"), func.max(direct).label("followed"))
+    return searched, taken.group_by(search.seq)
+
+
+def _numbered(names: Sequence[str]) -> dict[str, int]:
+    return {name: number for number, name in enumerate(names)}
+
+
+def _columns(connection: Connection, numbers: Select[Any]) -> dict[str, Array]:
+    rows = connection.execute(numbers.execution_options(yield_per=10_000))
+    names = list(rows.keys())
+    table = np.fromiter(chain.from_iterable(rows), np.int64).reshape(-1, len(names))
+    return dict(zip(names, table.T, strict=True))
+
+
+def _of_arm(
+    columns: Mapping[str, Array], strategy: Strategy, intent: Intent | None
+) -> dict[str, Array]:
+    wanted = columns["strategy"] == STRATEGIES.index(strategy)
     if intent:
-        wanted &= tally["intent"] == INTENTS.index(intent)
-    return tally.where(np.flatnonzero(wanted))
+        wanted &= columns["intent"] == INTENTS.index(intent)
+    return {name: column[wanted] for name, column in columns.items()}
 
 
-def _per_visitor(searched: Tally, taken: Tally) -> Visitors:
+def _per_visitor(searched: Mapping[str, Array], taken: Mapping[str, Array]) -> Visitors:
     hashes = np.concatenate([searched["visitor"], taken["visitor"]])
     visitors, numbers = np.unique(hashes, return_inverse=True)
-    searchers, takers = np.split(numbers, [len(searched)])
+    searchers, takers = np.split(numbers, [len(searched["visitor"])])
     total = partial(np.bincount, minlength=len(visitors))
     return {
-        **{name: total(searchers, searched[name]) for name in ARMS.counts},
-        "taken": total(takers, taken["taken"]),
-        "followed": total(takers, taken["direct"] > 0),
+        "searches": total(searchers),
+        **{name: total(searchers, searched[name]) for name in ("shown", "clicked")},
+        **{name: total(takers, taken[name]) for name in ("taken", "followed")},
     }

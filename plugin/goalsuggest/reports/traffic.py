@@ -3,20 +3,23 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
-from sqlalchemy import Column, select
+from sqlalchemy import Column, ColumnElement, Row, Select, Table, case, desc, func, select, true
 
 from goalstore.arrays import Array
-from goalstore.schema import pages, queries
+from goalstore.schema import pages, queries, report_pages, report_queries, report_sites
 from goalsuggest.reports.rollups import Rollups
-from goalsuggest.reports.tally import PAGES, QUERIES, Tally
 from goaltext import Site
 
 EPOCH = date(1970, 1, 1)
 MAX_SITES = 100
-_IDS_PER_LOOKUP = 10_000
+
+_QUERY = report_queries.c.query.label("id")
+_SEARCHES = func.sum(report_queries.c.searches)
+_CLICKED = func.sum(report_queries.c.clicked)
+_EMPTY = func.sum(report_queries.c.empty)
 
 
 @dataclass(frozen=True)
@@ -63,66 +66,66 @@ class Listing(NamedTuple):
 
 
 def daily(rollups: Rollups, days: range) -> Daily:
-    counts = np.zeros((len(Daily._fields), len(days)), np.int64)
-    for piece in rollups.pieces(QUERIES, days):
-        for row, name in zip(counts, Daily._fields, strict=True):
-            row += piece.per("day", name, days.stop)[days.start :]
-    return Daily(*counts)
+    day, sums = report_sites.c.day, (func.sum(report_sites.c[name]) for name in Daily._fields)
+    totals = select(day, *sums).where(_within(report_sites, days)).group_by(day)
+    by_day = {day: counts for day, *counts in rollups.connection.execute(totals)}
+    return Daily(*np.array([by_day.get(day, (0, 0, 0)) for day in days]).T)
 
 
 def top_queries(rollups: Rollups, period: Period, site: Site | None, limit: int) -> Listing:
-    everywhere = rollups.tally(QUERIES, period.days)
-    tally = everywhere.on(site)
-    searches, clicked, empty = (tally.per("query", name) for name in Daily._fields)
-    ids, total = _best(searches, searches > 0, limit)
-    columns = {
-        Heading("Query", "query"): _texts(rollups, queries.c.text, ids),
-        Heading("Searches", "count"): searches[ids].tolist(),
-        Heading("Click rate", "share"): (clicked[ids] / searches[ids]).tolist(),
-        Heading("No results", "count"): empty[ids].tolist(),
-    }
-    return _listing(columns, total, everywhere)
+    sums = _SEARCHES.label("searches"), _CLICKED.label("clicked"), _EMPTY.label("empty")
+    counts = select(_QUERY, *sums).where(_within(report_queries, period.days, site))
+    found = _top(rollups, counts, queries.c.text, ["searches"], limit)
+    headings = [
+        Heading("Query", "query"),
+        Heading("Searches", "count"),
+        Heading("Click rate", "share"),
+        Heading("No results", "count"),
+    ]
+    rows = [(row.text, row.searches, row.clicked / row.searches, row.empty) for row in found]
+    return Listing(headings, rows, _total(found), _busiest_sites(rollups, period))
 
 
 def no_results(rollups: Rollups, period: Period, site: Site | None, limit: int) -> Listing:
-    everywhere = rollups.tally(QUERIES, period.days)
-    empty = everywhere.on(site).per("query", "empty")
-    before = rollups.tally(QUERIES, period.days_before).on(site).per("query", "empty", len(empty))
-    rise = empty - before[: len(empty)]
-    # By rise, and where there is none or it is the same, by count.
-    ids, total = _best(rise.clip(0) * (empty.max(initial=0) + 1) + empty, empty > 0, limit)
-    columns = {
-        Heading("Query", "query"): _texts(rollups, queries.c.text, ids),
-        Heading("Searches", "count"): empty[ids].tolist(),
-        Heading("Period before", "count"): before[ids].tolist(),
-        Heading("Change", "change"): rise[ids].tolist(),
-    }
-    return _listing(columns, total, everywhere)
+    day, empty = report_queries.c.day, report_queries.c.empty
+    now = func.sum(case((day >= period.days.start, empty), else_=0))
+    before = _EMPTY - now
+    rise = case((now > before, now - before), else_=0)
+    both = _within(report_queries, range(period.days_before.start, period.days.stop), site)
+    counts = select(_QUERY, now.label("now"), before.label("before"), rise.label("rise"))
+    counts = counts.where(both, empty > 0).having(now > 0)
+    found = _top(rollups, counts, queries.c.text, ["rise", "now"], limit)
+    headings = [
+        Heading("Query", "query"),
+        Heading("Searches", "count"),
+        Heading("Period before", "count"),
+        Heading("Change", "change"),
+    ]
+    rows = [(row.text, row.now, row.before, row.now - row.before) for row in found]
+    return Listing(headings, rows, _total(found), _busiest_sites(rollups, period))
 
 
 def no_clicks(rollups: Rollups, period: Period, site: Site | None, limit: int) -> Listing:
-    everywhere = rollups.tally(QUERIES, period.days)
-    tally = everywhere.on(site)
-    searches, clicked, empty = (tally.per("query", name) for name in Daily._fields)
-    answered = searches - empty
-    ids, total = _best(answered, (answered > 0) & (clicked == 0), limit)
-    columns = {
-        Heading("Query", "query"): _texts(rollups, queries.c.text, ids),
-        Heading("Searches with results", "count"): answered[ids].tolist(),
-    }
-    return _listing(columns, total, everywhere)
+    answered = _SEARCHES - _EMPTY
+    counts = select(_QUERY, answered.label("answered")).having(answered > 0, _CLICKED == 0)
+    counts = counts.where(_within(report_queries, period.days, site))
+    found = _top(rollups, counts, queries.c.text, ["answered"], limit)
+    headings = [Heading("Query", "query"), Heading("Searches with results", "count")]
+    rows = [(row.text, row.answered) for row in found]
+    return Listing(headings, rows, _total(found), _busiest_sites(rollups, period))
 
 
 def top_destinations(rollups: Rollups, period: Period, site: Site | None, limit: int) -> Listing:
-    everywhere = rollups.tally(PAGES, period.days)
-    clicks = everywhere.on(site).per("page", "clicks")
-    ids, total = _best(clicks, clicks > 0, limit)
-    columns = {
-        Heading("Page", "url"): _texts(rollups, pages.c.url, ids),
-        Heading("Clicks", "count"): clicks[ids].tolist(),
-        Heading("Share", "share"): (clicks[ids] / clicks.sum()).tolist(),
-    }
-    return _listing(columns, total, everywhere)
+    counts = select(
+        report_pages.c.page.label("id"), func.sum(report_pages.c.clicks).label("clicks")
+    )
+    counts = counts.where(_within(report_pages, period.days, site))
+    found = _top(rollups, counts, pages.c.url, ["clicks"], limit)
+    total = select(func.sum(report_sites.c.clicks)).where(_within(report_sites, period.days, site))
+    all_clicks = rollups.connection.scalar(total)
+    headings = [Heading("Page", "url"), Heading("Clicks", "count"), Heading("Share", "share")]
+    rows = [(row.url, row.clicks, row.clicks / all_clicks) for row in found]
+    return Listing(headings, rows, _total(found), _busiest_sites(rollups, period))
 
 
 class Report(NamedTuple):
@@ -147,21 +150,31 @@ REPORTS = {
 }
 
 
-def _best(scores: Array, listed: Array, limit: int) -> tuple[Array, int]:
-    """The listed ids with the highest scores, best first, and how many are listed in all."""
-    ids = np.flatnonzero(listed)
-    return ids[np.argsort(-scores[ids], kind="stable")[:limit]], len(ids)
+def _within(table: Table, days: range, site: Site | None = None) -> ColumnElement[bool]:
+    """A site covers its subdomains and, if it names no port, every port."""
+    host = "." + table.c.site + ":"
+    on_site = host.contains(f".{site.host}:", autoescape=True) if site else true()
+    return table.c.day.between(days.start, days.stop - 1) & on_site
 
 
-def _texts(rollups: Rollups, text: Column[str], ids: Array) -> list[str]:
-    key, wanted = text.table.c.id, ids.tolist()
-    found: dict[int, str] = {}
-    for start in range(0, len(wanted), _IDS_PER_LOOKUP):
-        lookup = select(key, text).where(key.in_(wanted[start : start + _IDS_PER_LOOKUP]))
-        found.update(rollups.connection.execute(lookup).all())
-    return [found[id] for id in wanted]
+def _top(
+    rollups: Rollups, counts: Select[Any], text: Column[str], order: Sequence[str], limit: int
+) -> Sequence[Row[Any]]:
+    """`counts` for each `id`, highest first, with the id's text and the `total` of such rows."""
+    grouped = counts.group_by(counts.selected_columns.id).add_columns(
+        func.count().over().label("total")
+    )
+    top = grouped.order_by(*map(desc, order), "id").limit(limit).subquery()
+    named = select(top, text).where(text.table.c.id == top.c.id)
+    ordered = named.order_by(*(top.c[name].desc() for name in order), top.c.id)
+    return rollups.connection.execute(ordered).all()
 
 
-def _listing(columns: dict[Heading, list[str]], total: int, everywhere: Tally) -> Listing:
-    rows = list(zip(*columns.values(), strict=True))
-    return Listing(list(columns), rows, total, sorted(everywhere.busiest_hosts(MAX_SITES)))
+def _total(found: Sequence[Row[Any]]) -> int:
+    return int(found[0].total) if found else 0
+
+
+def _busiest_sites(rollups: Rollups, period: Period) -> list[str]:
+    site, activity = report_sites.c.site, func.sum(report_sites.c.searches + report_sites.c.clicks)
+    named = select(site).where(_within(report_sites, period.days), site != "").group_by(site)
+    return sorted(rollups.connection.scalars(named.order_by(activity.desc()).limit(MAX_SITES)))

@@ -15,6 +15,7 @@ def upgrade() -> None:
     _upgrade_log()
     _upgrade_runs()
     _add_logins()
+    _replace_reports()
     _upgrade_crawler()
 
 
@@ -53,6 +54,25 @@ def _add_logins() -> None:
         Column("made", Integer, nullable=False),
         Column("expires", Double, nullable=False),
     )
+
+
+def _replace_reports() -> None:
+    op.drop_table("report_parts")
+    op.drop_table("report_manifest")
+    for table, ids, counts in (
+        ("report_queries", ["day", "query"], ["searches", "clicked", "empty"]),
+        ("report_pages", ["day", "page"], ["clicks"]),
+        ("report_sites", ["day"], ["searches", "clicked", "empty", "clicks"]),
+    ):
+        op.create_table(
+            table,
+            *(Column(name, Integer, primary_key=True) for name in ids),
+            Column("site", Text, primary_key=True),
+            *(Column(name, Integer, nullable=False) for name in counts),
+            sqlite_with_rowid=False,
+        )
+    # A new epoch makes the job that fills them due, even if no search comes.
+    op.execute("UPDATE meta SET value = value || '2' WHERE name = 'epoch'")
 
 
 def _upgrade_crawler() -> None:

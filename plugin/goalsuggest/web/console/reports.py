@@ -8,7 +8,7 @@ from flask import Response, abort, request
 from flask.typing import ResponseReturnValue
 
 from goalstore.tables import as_cell
-from goalsuggest.reports.arms import MEASURES, outcomes
+from goalsuggest.reports.arms import MEASURES, results_by_intent
 from goalsuggest.reports.rollups import open_rollups
 from goalsuggest.reports.traffic import EPOCH, REPORTS, Listing, Period
 from goalsuggest.types import STRATEGIES
@@ -81,14 +81,13 @@ def experiment(console: Console, error: InputError | None = None) -> str:
     every = console.suggester.experiments.all()
     wanted = request.args.get("id", type=int)
     chosen = next((each for each in every if wanted in (each.id, None)), None)
-    with open_rollups(console.suggester.database) as rollups:
-        found = outcomes(rollups, chosen, console.now.timestamp()) if chosen else {}
+    with console.suggester.database.reading() as connection:
+        found = results_by_intent(connection, chosen, console.now.timestamp()) if chosen else {}
     return console.render(
         "experiment",
         experiments=every,
         experiment=chosen,
         outcomes=found,
-        is_behind=rollups.is_behind,
         strategies=STRATEGIES,
         measures=MEASURES,
         error=error,
