@@ -6,7 +6,7 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 from zipfile import ZipFile
 
@@ -26,7 +26,9 @@ from searchapp.installation import Installation
 FORMAT = 1
 
 MANIFEST, LOG, PAGES, FILES = "goalsearch-backup.json", "log.db", "pages.jsonl", "files/"
-_KEPT = (schema.searches, schema.clicks, schema.seeds, schema.rules, schema.crawl_sites)
+# What we derive is never taken from a backup. Whoosh would unpickle the files of an index.
+_NEVER_RESTORED = ("index", "log-derived", LOG)
+_COUNTED = (schema.searches, schema.clicks, schema.seeds, schema.rules, schema.crawl_sites)
 
 
 def back_up(installation: Installation, file: Path, progress: Progress) -> Counts:
@@ -37,7 +39,7 @@ def back_up(installation: Installation, file: Path, progress: Progress) -> Count
     if file.exists() and not _is_backup(file):
         raise InputError(f"{file} exists and is not a backup. Choose another name.")
     with closing(source), scratch_folder(file.parent) as scratch:
-        # The log first: the crawler must never believe in a page that the backup lacks.
+        # The log first: the crawler's state must not list a page that the backup lacks.
         with closing(Database(f"sqlite:///{scratch / LOG}")) as copy:
             counts = dict(copy_tables(source, copy, progress, visitor_key=False))
         draft = scratch / "draft"
@@ -80,7 +82,10 @@ class _Summary(NamedTuple):
 def _summary(log: Path, pages: int) -> _Summary:
     with closing(Database(f"sqlite:///{log}")) as database, database.reading() as connection:
         key = connection.scalar(select(schema.keys.c.value).filter_by(name="signing"))
-        rows = {t.name: connection.scalar(select(func.count()).select_from(t)) or 0 for t in _KEPT}
+        rows = {
+            table.name: connection.scalar(select(func.count()).select_from(table)) or 0
+            for table in _COUNTED
+        }
     return _Summary(key, rows, pages)
 
 
@@ -163,7 +168,7 @@ def _files_restored(archive: ZipFile, folder: Path) -> Iterator[None]:
     try:
         for member in archive.infolist():
             name = member.filename.removeprefix(FILES)
-            if name != member.filename and not (folder / name).exists():
+            if name != member.filename and _is_restorable(name) and not (folder / name).exists():
                 member.filename = name
                 added.append(Path(archive.extract(member, folder)))
                 added[-1].chmod(0o600)
@@ -172,6 +177,11 @@ def _files_restored(archive: ZipFile, folder: Path) -> Iterator[None]:
         for path in added:
             path.unlink()
         raise
+
+
+def _is_restorable(name: str) -> bool:
+    parts = PurePosixPath(name.casefold()).parts
+    return bool(parts) and parts[0] not in ("/", *_NEVER_RESTORED) and ".." not in parts
 
 
 def _refuse_data(installation: Installation, database: Database) -> None:

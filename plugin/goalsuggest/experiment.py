@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from sqlalchemy import insert, select, update
 
+from goalstore.database import Database
 from goalstore.schema import experiments
 from goalsuggest.controls import RUNNING, controls_of
-from goalsuggest.log import Database, fingerprint
 from goalsuggest.types import Strategy
-from goaltext import InputError
+from goaltext import InputError, fingerprint
 
 
 class Experiment(NamedTuple):

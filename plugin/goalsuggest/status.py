@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING
 
 from sqlalchemy import select
 
+from goalstore.database import Database
 from goalstore.schema import LIVE, searches
 from goalsuggest.jobs import JobStatus
-from goalsuggest.log import Database, LogHealth
+from goalsuggest.log import LogHealth
 from goalsuggest.log.cursor import last_key
 from goaltext import StorageError
 
@@ -21,7 +22,7 @@ __all__ = ["Status", "status"]
 OWN_JOBS = ("recompute", "reports")
 RECENT_SEARCHES = 200
 FEW_SEARCHES = 10
-LOPSIDED_SHARE = 0.9
+ONE_VISITOR_SHARE = 0.9
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,7 @@ def status(
     problems: Iterable[str] = (),
     checks: Callable[[], Iterable[str]] = tuple,
 ) -> Status:
-    """The lists are the host's own, and `checks` reads more of its faults from the database.
+    """`jobs` and `problems` are the host app's, and `checks` reads its faults from the database.
 
     Answers even while the database is down.
     """
@@ -59,7 +60,7 @@ def status(
     faults += suggester.alerts.faults()
     cautions = [*_losses(log), *suggester.alerts.cautions()]
     if log.problem and not suggester.database.file:
-        # A server that hangs would hold up each further question, and a balancer would drop us.
+        # Each further query could hang too, until a load balancer's health check timed out.
         return Status({}, log, faults, cautions)
     try:
         statuses = {name: suggester.runs.status(name) for name in (*OWN_JOBS, *jobs)}
@@ -124,7 +125,7 @@ def _lone_visitor(database: Database) -> Iterator[str]:
         visitors = connection.scalars(select(searches.c.visitor).where(recent)).all()
     if len(visitors) < FEW_SEARCHES:
         return
-    if (most := visitors.count(mode(visitors))) >= LOPSIDED_SHARE * len(visitors):
+    if (most := visitors.count(mode(visitors))) >= ONE_VISITOR_SHARE * len(visitors):
         yield (
             f"{most} of the last {len(visitors)} searches came from one address. They count as "
             "one visitor, so no suggestion is learned from them. If a proxy or load balancer "

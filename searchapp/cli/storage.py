@@ -55,10 +55,10 @@ def restore(installation: Installation, file: Path, overwrite: bool) -> None:
 @pass_installation
 def move(installation: Installation) -> None:
     """Move the log and the index to the servers at database_url and index_url."""
-    from searchapp import move
+    from searchapp import copying
 
     with progress_bar("Moving", None, " rows") as bar:
-        counts = move.move(installation, bar.update)
+        counts = copying.move(installation, bar.update)
     click.echo(f"Moved {_listed(counts)}. The counts agree.")
     click.echo(f"The old copies are kept in {installation.folder}, as *.moved.")
 

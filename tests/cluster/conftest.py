@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from searchapp.installation import Installation
@@ -17,7 +19,7 @@ def servers(postgresql, opensearch):
 
 def configure(folder, settings):
     folder.mkdir(exist_ok=True)
-    lines = (f'{name} = "{value}"\n' for name, value in settings.items())
+    lines = (f"{name} = {json.dumps(value)}\n" for name, value in settings.items())
     (folder / "goalsearch.toml").write_text("".join(lines))
     return Installation(folder)
 

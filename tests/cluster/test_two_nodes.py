@@ -9,7 +9,7 @@ from sqlalchemy import insert, select
 
 from goalstore import schema
 from goalsuggest.jobs.lease import Failure
-from goalsuggest.log import fingerprint
+from goaltext import fingerprint
 from tests.support.traffic import (
     FEES,
     Crowd,

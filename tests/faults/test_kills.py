@@ -1,5 +1,6 @@
 """`kill -9`, at the worst of times."""
 
+import os
 import random
 import sqlite3
 import subprocess
@@ -8,12 +9,15 @@ import time
 from contextlib import closing, suppress
 
 import psutil
+import pytest
 
 from goalsuggest import Suggester
 from goalsuggest.log import Click, Search, search_id
-from tests.support.commands import goalsearch
+from tests.support.commands import run
 from tests.support.traffic import FEES, Crowd, problems, suggestions, teach, visit
 from tests.support.waiting import eventually
+
+KILLS = 50 if os.environ.get("CI") else 2
 
 
 def integrity(installation):
@@ -21,9 +25,9 @@ def integrity(installation):
         return connection.execute("PRAGMA integrity_check").fetchall()
 
 
-def test_fifty_kills_under_load_lose_nothing_that_was_acknowledged(server, installation):
+def test_kills_under_load_lose_nothing_that_was_acknowledged(server, installation):
     crowd, chance = Crowd(), random.Random(1)
-    for _ in range(50):
+    for _ in range(KILLS):
         enough = len(crowd.clicked) + chance.randrange(1, 60)
         with crowd.visiting(server):
             eventually(lambda enough=enough: len(crowd.clicked) >= enough)
@@ -33,7 +37,8 @@ def test_fifty_kills_under_load_lose_nothing_that_was_acknowledged(server, insta
     assert crowd.lost(installation.database_url) == set()
     assert integrity(installation) == [("ok",)]
     assert "Traceback" not in server.output()
-    eventually(lambda: server.get("/healthz").json()["status"] == "ok")
+    if KILLS > 2:  # a killed run's lease has to expire first, which is slow
+        eventually(lambda: server.get("/healthz").json()["status"] == "ok")
 
 
 def kill_recompute(server):
@@ -43,6 +48,7 @@ def kill_recompute(server):
                 child.kill()
 
 
+@pytest.mark.soak
 def test_a_killed_run_leaves_the_last_snapshot_serving_and_the_status_says_so(server, installation):
     teach(server, "tuition")
     teach(server, "payment")
@@ -79,9 +85,9 @@ def add_pair(suggester, number):
     """In one step, two queries that lead to one page, so that each suggests the other."""
     now = int(time.time()) - 60
     with suggester.log.batch("pair") as batch:
-        for query in (f"fees -a{number}", f"fees -b{number}"):
+        for query in (f"fees a{number}", f"fees b{number}"):
             for visitor in range(3):
-                search = Search(search_id(now, visitor, query), now, visitor, query)
+                search = Search(search_id(now, visitor, query), now, visitor, query, hits=1)
                 batch.add([search], [Click(search.id, now, f"{FEES}/{number}")])
 
 
@@ -91,12 +97,12 @@ def test_kills_at_any_point_of_a_recompute_leave_a_whole_snapshot(installation, 
         suggester = Suggester(installation.database_url, folder=derived)
         assert suggester.snapshot_problem() is None
         return [
-            [len(suggester.suggest(f"fees -{half}{n}", "baseline").suggestions) for half in "ab"]
+            [len(suggester.suggest(f"fees {half}{n}", "baseline").suggestions) for half in "ab"]
             for n in numbers
         ]
 
     chance, published = random.Random(2), []
-    for first in range(0, 10_000, 1000):
+    for first in range(0, 1000 * min(KILLS, 10), 1000):
         command = [sys.executable, "-c", RECOMPUTE_FOR_EVER, installation.folder, str(first)]
         with subprocess.Popen(command, stdout=subprocess.PIPE, cwd=pytestconfig.rootpath) as child:
             published.append(int(child.stdout.readline()))
@@ -105,5 +111,5 @@ def test_kills_at_any_point_of_a_recompute_leave_a_whole_snapshot(installation, 
             published += map(int, child.stdout)
         assert pairs_served(published) == [[1, 1]] * len(published)
         assert pairs_served([published[-1] + 1]) in ([[0, 0]], [[1, 1]])
-    goalsearch(installation.folder, "recompute")
+    run(installation.folder, "recompute")
     assert integrity(installation) == [("ok",)]

@@ -2,6 +2,7 @@ import subprocess
 import zipfile
 
 import httpx
+import pytest
 
 from tests.support.commands import goalsearch
 from tests.support.server import BROWSER
@@ -80,6 +81,7 @@ def test_no_address_and_nothing_masked_reaches_a_file_or_our_output(server, inst
     assert found == []
 
 
+@pytest.mark.soak
 def test_a_pruned_query_leaves_no_trace_in_the_data_folder(server, installation):
     def files_with_it():
         # By another process: closing the log here would drop this one's locks on it.

@@ -9,7 +9,7 @@ from contextlib import closing, suppress
 import pytest
 
 from goalsuggest.model.store import SnapshotStore
-from tests.support.commands import goalsearch
+from tests.support.commands import goalsearch, run
 from tests.support.needs import need
 from tests.support.server import Server
 from tests.support.traffic import FEES, Crowd, logged, problems, search, suggestions, teach, visit
@@ -26,6 +26,7 @@ def taught(server):
     return server
 
 
+@pytest.mark.soak
 def test_with_the_database_locked_searching_goes_on_and_nothing_is_lost(taught, installation):
     with closing(sqlite3.connect(installation.folder / "log.db", timeout=60)) as rival:
         rival.execute("BEGIN EXCLUSIVE")
@@ -38,7 +39,7 @@ def test_with_the_database_locked_searching_goes_on_and_nothing_is_lost(taught, 
     eventually(lambda: not problems(taught))
 
 
-@pytest.mark.parametrize("end", [Server.stop, Server.kill])
+@pytest.mark.parametrize("end", [pytest.param(Server.stop, marks=pytest.mark.soak), Server.kill])
 def test_events_outlast_a_server_that_ends_while_the_database_is_locked(server, installation, end):
     visit(server, "fees")
     with closing(sqlite3.connect(installation.folder / "log.db", timeout=60)) as rival:
@@ -53,6 +54,7 @@ def test_events_outlast_a_server_that_ends_while_the_database_is_locked(server, 
     eventually(lambda: logged(installation.database_url) == {"fees": 1} | DURING)
 
 
+@pytest.mark.soak
 def test_searches_and_clicks_during_a_long_import_are_all_logged(server, installation, tmp_path):
     history, crowd = tmp_path / "history.csv", Crowd()
     rows = (f"2026-01-01T10:00:00Z,{n},topic {n % 999},{FEES}\n" for n in range(100_000))
@@ -63,6 +65,7 @@ def test_searches_and_clicks_during_a_long_import_are_all_logged(server, install
     assert crowd.lost(installation.database_url) == set()
 
 
+@pytest.mark.soak
 class TestFullDisk:
     @pytest.fixture
     def folder(self, tmp_path):
@@ -129,6 +132,7 @@ def overwrite_the_middle(file):
         stream.write(b"\xff" * 64)
 
 
+@pytest.mark.soak
 @pytest.mark.parametrize("damage", [cut_short, overwrite_the_middle, lambda file: file.unlink()])
 def test_a_snapshot_damaged_under_the_server_rebuilds_itself(taught, installation, damage):
     snapshot = SnapshotStore(installation.suggester.database).path
@@ -146,7 +150,7 @@ def test_a_snapshot_damaged_under_the_server_rebuilds_itself(taught, installatio
 def test_the_status_names_a_damaged_snapshot(installation):
     installation.suggester.recompute()
     cut_short(SnapshotStore(installation.suggester.database).path)
-    status = json.loads(goalsearch(installation.folder, "status", "--json"))
+    status = json.loads(run(installation.folder, "status", "--json"))
     assert "snapshot.arrays is missing or damaged" in " ".join(status["faults"])
 
 

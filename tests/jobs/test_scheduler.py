@@ -54,10 +54,30 @@ def test_the_first_run_starts_at_once_in_a_child_of_low_priority(schedule, runs)
         (tasks.die, "The run's process was killed by signal 9."),
     ],
 )
-def test_a_failed_run_says_why_and_is_tried_again(schedule, runs, task, error):
-    schedule(task, seconds=0.2)
+def test_a_failed_run_says_why(schedule, runs, task, error):
+    schedule(task)
+    assert eventually(lambda: runs.status("job").error) == error
+
+
+def test_a_failed_run_is_tried_again_before_its_interval_is_over(schedule, runs, monkeypatch):
+    monkeypatch.setattr("goalsuggest.jobs.job.RETRY_SECONDS", (0.1, 3600))
+    schedule(tasks.refuse)
+    eventually(lambda: len(runs.history("job")) == 2)
+
+
+def test_apscheduler_alone_keeps_a_job_s_interval(schedule, runs, monkeypatch):
+    monkeypatch.setattr("goalsuggest.jobs.scheduler.POLL_SECONDS", 3600)
+    schedule(tasks.describe_process, seconds=0.2)
     eventually(lambda: len(runs.history("job")) >= 2)
-    assert runs.history("job")[-1].error == error
+
+
+def test_upkeep_that_raises_stops_neither_itself_nor_the_scheduler(database, monkeypatch):
+    monkeypatch.setattr("goalsuggest.jobs.scheduler.POLL_SECONDS", 0.01)
+    calls = []
+    scheduler = Scheduler(database, [], upkeep=lambda: calls.append(1) or 1 / 0)
+    scheduler.start()
+    eventually(lambda: len(calls) > 1)
+    scheduler.stop()
 
 
 def test_a_run_that_hangs_is_ended_at_its_limit(schedule, runs, tmp_path):

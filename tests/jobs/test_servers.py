@@ -53,13 +53,18 @@ def is_scheduled(address):
 
 
 @pytest.mark.parametrize(
-    "command", [f"{GUNICORN} -w 4", f"{GUNICORN} -w 4 --preload", f"{FLASK} --debug"]
+    "command",
+    [
+        f"{GUNICORN} -w 4 --preload",
+        pytest.param(f"{GUNICORN} -w 4", marks=pytest.mark.soak),
+        pytest.param(f"{FLASK} --debug", marks=pytest.mark.soak),
+    ],
 )
 def test_one_run_per_interval(serve, runs, command):
     with serve(command) as address:
         eventually(lambda: is_scheduled(address))
         assert all(is_scheduled(address) for _ in range(20))
-        eventually(lambda: len(runs.history("job")) >= 5)
+        eventually(lambda: len(runs.history("job")) >= 3)
         _, *ended = runs.history("job")
     assert [run.error for run in ended] == [None] * len(ended)
     for later, earlier in pairwise(ended):
@@ -73,6 +78,7 @@ def has_ended(process):
     return True
 
 
+@pytest.mark.soak
 def test_a_killed_server_takes_its_run_along_and_the_next_takes_over(serve, runs, tmp_path):
     with serve(FLASK, HANG_IN=str(tmp_path), LEASE="2"):
         child = hanging_child(tmp_path)

@@ -18,6 +18,12 @@ from tests.support.waiting import eventually
 URL = "https://uni.example/fees"
 
 
+# Stopping and starting PostgreSQL is slow.
+server_in_ci_only = pytest.mark.parametrize(
+    "database_url", ["sqlite", pytest.param("postgresql", marks=pytest.mark.soak)], indirect=True
+)
+
+
 @pytest.fixture
 def outage(database, request):
     """A block during which the database takes no writes."""
@@ -51,6 +57,7 @@ def test_events_wait_and_are_written_once_the_log_is_back(log, outage):
     assert clicks_by_visitor(log) == dict.fromkeys(range(50), 1)
 
 
+@server_in_ci_only
 def test_the_queue_is_bounded_and_any_worker_can_tell_what_was_dropped(database, log, outage):
     busy = EventLog(database, max_waiting=10)
     with outage():
@@ -60,6 +67,7 @@ def test_the_queue_is_bounded_and_any_worker_can_tell_what_was_dropped(database,
     assert clicks_by_visitor(log) == dict.fromkeys(range(5), 1)
 
 
+@server_in_ci_only
 def test_a_click_finds_its_search_when_a_waiting_search_proves_a_repeat(log, clock, outage):
     clock.now += WINDOW_SECONDS - clock.now % WINDOW_SECONDS - 1
     log.record_search(1, parse("fees"))
@@ -79,6 +87,7 @@ def test_a_click_waits_for_a_search_that_another_worker_still_holds(log, databas
     eventually(lambda: clicks_by_visitor(log) == {1: 1, 2: 1})
 
 
+@server_in_ci_only
 def test_events_wait_through_a_restart_and_the_first_new_event_brings_them_in(database, outage):
     with outage():
         leaving = EventLog(database)
@@ -91,6 +100,7 @@ def test_events_wait_through_a_restart_and_the_first_new_event_brings_them_in(da
     eventually(lambda: restarted.health() == LogHealth())
 
 
+@server_in_ci_only
 def test_workers_that_drain_together_write_each_event_once_and_in_order(database, log, outage):
     with outage():
         visit(log, range(100))
@@ -103,6 +113,7 @@ def test_workers_that_drain_together_write_each_event_once_and_in_order(database
     assert found == [(visitor, 1) for visitor in range(100)]
 
 
+@server_in_ci_only
 def test_an_event_comes_back_from_disk_as_it_would_have_been_logged(log, outage):
     facts = {"origin": Origin.SUGGESTION, "hits": 4, "intent": "hot", "strategy": "goal"}
     facts |= {"experiment": 2, "shown": [("图书馆", "related")], "parent": 7}
@@ -115,6 +126,7 @@ def test_an_event_comes_back_from_disk_as_it_would_have_been_logged(log, outage)
     assert replace(waited_click, search=direct.id) == click
 
 
+@server_in_ci_only
 def test_waiting_events_are_masked_private_and_gone_once_written(database, log, outage):
     folder = database.folder / "waiting"
 
@@ -130,6 +142,7 @@ def test_waiting_events_are_masked_private_and_gone_once_written(database, log, 
     assert on_disk() == b""
 
 
+@server_in_ci_only
 def test_a_prune_reaches_the_events_that_wait(database, log, outage):
     with outage():
         visit(log, [1])
@@ -139,6 +152,7 @@ def test_a_prune_reaches_the_events_that_wait(database, log, outage):
     assert later.health() == LogHealth()
 
 
+@server_in_ci_only
 def test_a_damaged_file_counts_as_dropped_for_a_week_and_holds_up_no_other(database, log, outage):
     with outage():
         visit(log, [1, 2])
@@ -154,6 +168,7 @@ def test_a_damaged_file_counts_as_dropped_for_a_week_and_holds_up_no_other(datab
     assert list(database.folder.glob("waiting/*")) == []
 
 
+@server_in_ci_only
 def test_events_wait_in_memory_where_no_file_can_be_made(database, log, outage):
     database.folder.mkdir(exist_ok=True)
     (database.folder / "waiting").touch()
@@ -175,6 +190,7 @@ def test_a_server_that_hangs_holds_up_no_request(log, postgresql):
 
 @pytest.mark.parametrize("database_url", ["postgresql"], indirect=True)
 @pytest.mark.parametrize(("fault", "cause"), [("stopped", "refused"), ("frozen", "timeout")])
+@pytest.mark.soak
 def test_health_finds_an_outage_without_any_traffic(log, postgresql, fault, cause):
     assert log.health() == LogHealth()
     with getattr(postgresql, fault)():
@@ -192,6 +208,7 @@ def test_a_node_that_restarts_during_an_outage_keeps_its_keys(database, postgres
 
 
 @pytest.mark.parametrize("database_url", ["postgresql"], indirect=True)
+@pytest.mark.soak
 def test_a_new_node_starts_during_an_outage_and_then_joins_in(database, postgresql, tmp_path):
     shared = Keys(database).signing
     with postgresql.stopped():

@@ -1,4 +1,4 @@
-"""Keep this release's data folder and backup: `python -m tests.releases.make`.
+"""Keep this release's data folder, backup and export: `python -m tests.releases.make`.
 
 Run it once for each release, and never again for an earlier one. The pages are invented, the
 traffic is simulated, and the keys protect nothing.
@@ -39,7 +39,7 @@ def fill_index(installation):
 def fill_log(suggester):
     end = AS_OF.timestamp()
     record(suggester.log, simulate(INTERESTS, end - 7 * 86400, end, searches_per_day=15))
-    with suggester.log.batch("simulated counts") as batch:
+    with suggester.log.batch("simulated counts", simulated=True) as batch:
         batch.add_seeds({"parking permits": 12})
     search = suggester.log.record_search(
         suggester.keys.visitor_named("simulated"),
@@ -64,6 +64,7 @@ def main():
         fill_index(installation)
         fill_log(installation.suggester)
         goalsearch(installation.folder, "backup", Path(scratch, "backup.zip"))
+        goalsearch(installation.folder, "log", "export", Path(scratch, "export.csv"))
         shutil.rmtree(installation.suggester.database.folder)
         for pattern in ("*.arrays", "*.lock", "*.holder"):
             for file in installation.folder.rglob(pattern):

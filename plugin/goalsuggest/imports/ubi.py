@@ -10,8 +10,8 @@ from goalsuggest.imports.deduplicator import Deduplicator
 from goalsuggest.imports.normaliser import NO_VALUE, RowEvents, check_person
 from goalsuggest.imports.summary import ImportSummary, Skip
 from goalsuggest.imports.tables import RowReader, cells_of, position_of
-from goalsuggest.log import Click, Search, fingerprint, search_id
-from goaltext import StorageError
+from goalsuggest.log import Click, Search, search_id
+from goaltext import StorageError, fingerprint
 
 # Queries and events come in any order, so clicks wait in a scratch database for their queries.
 _SCRATCH = """

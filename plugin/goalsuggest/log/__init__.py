@@ -8,7 +8,6 @@ from goalsuggest.log.events import Click, Origin, Search, search_id
 from goalsuggest.log.keys import Keys
 from goalsuggest.log.privacy import client_address, is_bot, is_masked, mask
 from goalsuggest.log.recorder import LogHealth
-from goaltext import fingerprint
 
 __all__ = [
     "Batch",
@@ -21,7 +20,6 @@ __all__ = [
     "Pruned",
     "Search",
     "client_address",
-    "fingerprint",
     "is_bot",
     "is_masked",
     "mask",

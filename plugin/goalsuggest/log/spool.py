@@ -54,9 +54,8 @@ class Spool:
 
     def names(self) -> list[str]:
         """The events that wait on this machine, oldest first."""
-        files = self._files(_EVENT_FILE)
-        with self._lock:
-            names = sorted({*files, *self._unsaved})
+        with self._lock:  # or events that are added meanwhile would be left out of the length
+            names = sorted({*self._files(_EVENT_FILE), *self._unsaved})
             self._length = len(names)
         return names
 
