@@ -121,9 +121,7 @@ class Fetcher:
                     response, self._read(response, megabytes) if wanted(response) else b""
                 )
             with suppress(Unusable):
-                self._read(
-                    response, 0.1
-                )  # a response that is read to its end keeps the connection open
+                self._read(response, 0.1)  # reading to the end keeps the connection open
             return Download(response, b"")
 
     def _read(self, response: httpx.Response, megabytes: float) -> bytes:
