@@ -28,7 +28,7 @@ def before(folder):
     furnish(embedded)
     found = contents(embedded) | {"visitor": embedded.suggester.keys.visitor_at("192.0.2.1")}
     # A check of the rules that is still under way would keep the file open.
-    eventually(lambda: all(each.name != "goalsuggest-controls" for each in threading.enumerate()))
+    eventually(lambda: all(each.name != "refresh" for each in threading.enumerate()))
     embedded.suggester.log.close()
     embedded.suggester.database.close()
     return found

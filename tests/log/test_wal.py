@@ -73,3 +73,10 @@ def test_emptying_the_log_waits_for_a_reader_and_always_has_something_to_copy(da
         assert database.file.with_name("log.db-wal").stat().st_size == 0
     assert len(left) == 3
     assert all(left)
+
+
+def test_closing_leaves_no_connection_open(database, log):
+    log.record_click(log.record_search(1, parse("fees")), "https://uni.example/")
+    log.close()
+    database.close()
+    assert not database.file.with_name("log.db-wal").exists()  # the last connection removes it

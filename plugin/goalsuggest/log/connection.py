@@ -59,6 +59,7 @@ class KeptConnection:
 
     def _reset(self) -> None:
         self._connection: Connection | None = None
+        self._driver: Any = None
         self._lock = threading.Lock()
 
     def _execute_when_free(self, sql: str, values: Mapping[str, Any] | None) -> Result:
@@ -80,9 +81,8 @@ class KeptConnection:
         self._database.prepare()
         self._connection = connection = self._database.engine.connect()
         connection.detach()  # these settings must not go back to the pool
-        driver = connection.connection.dbapi_connection
-        assert driver is not None
-        connection.dialect.set_isolation_level(driver, "AUTOCOMMIT")
+        self._driver = connection.connection.dbapi_connection
+        connection.dialect.set_isolation_level(self._driver, "AUTOCOMMIT")
         if self._database.file:
             connection.exec_driver_sql("PRAGMA busy_timeout = 0")
             connection.exec_driver_sql("PRAGMA wal_autocheckpoint = 0")  # see `checkpoint`
@@ -91,8 +91,8 @@ class KeptConnection:
     def _disconnect(self) -> None:
         connection, self._connection = self._connection, None
         if connection:
-            connection.invalidate()  # closes it without a last word to a server that may be gone
-            connection.close()
+            connection.invalidate()  # unlike `close`, it needs no answer from the server
+            self._driver.close()  # SQLAlchemy leaves a detached connection open
 
 
 def checkpoint(database: Database) -> None:
