@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from msgspec.structs import replace
+
 from goalindex import Found, Hit
 from goalsuggest import Advice, Destination
 from goalsuggest.web import ShownSearch, attempt
@@ -17,13 +19,13 @@ PER_PAGE = 10
 class Answer:
     search: ShownSearch
     found: Found
-    correction: str | None
 
     def hits(self) -> Iterator[tuple[Hit, str]]:
         """Each hit with the link that leads to it."""
         first = (self.found.page - 1) * PER_PAGE + 1
         for position, hit in enumerate(self.found.hits, first):
-            yield hit, self.search.click_url(hit.url, position)
+            fragment = hit.section.url.partition("#")[2] if hit.section else ""
+            yield hit, self.search.click_url(hit.url, position, fragment)
 
     def as_json(self, origin: str = "") -> dict[str, Any]:
         """The API's answer. Our own links start with `origin`, to work on other sites."""
@@ -41,9 +43,17 @@ class Answer:
             "page": found.page,
             "last_page": found.last_page,
             "partial": found.partial,
-            "correction": self.correction,
-            "correction_url": self.correction and absolute(search.correction_url(self.correction)),
-            "results": [page(hit, link) | {"snippet": hit.snippet} for hit, link in self.hits()],
+            "full_matches": found.full_matches,
+            "correction": found.correction,
+            "corrected": found.corrected,
+            "correction_url": found.correction
+            and absolute(search.correction_url(found.correction)),
+            "excluded": found.excluded,
+            "results": [
+                page(hit, link)
+                | {"snippet": hit.snippet, "section": hit.section and hit.section._asdict()}
+                for hit, link in self.hits()
+            ],
             "sites": dict(found.sites),
             "intent": search.advice.intent,
             "destination": destination and page(destination, search.click_url(destination.url, 0)),
@@ -57,24 +67,19 @@ class Answer:
 def answer_query(
     installation: Installation,
     query: Query,
-    page: int,
+    page: int = 1,
     record: Callable[..., ShownSearch] | None = None,
+    *,
+    exact: bool = False,
 ) -> Answer:
     """Search and advise. With the extension's `record`, also log the search and sign its links."""
-    found = installation.index.search(query, page, PER_PAGE)
+    found = installation.index.search(query, page, PER_PAGE, exact=exact)
+    if found.correction and installation.suggester.rules.current().blocks(found.correction):
+        found = installation.index.search(query, page, PER_PAGE, exact=True)
+        found = replace(found, correction=None)
     # To the plugin, only a page that matches every word is a hit.
-    hits, sites = (0, {}) if found.partial else (found.total, found.sites)
+    sites = {} if found.partial or found.corrected else found.sites
     if record:
-        search = record(query, hits, sites=sites)
-    else:
-        advice = attempt(installation.suggester.suggest, query, sites=sites)
-        search = ShownSearch(query, advice or Advice())
-    return Answer(search, found, None if hits else _correction(installation, query))
-
-
-def _correction(installation: Installation, query: Query) -> str | None:
-    """A respelling that has hits and is not blocked."""
-    corrected = attempt(installation.index.correct, query)
-    if corrected and not installation.suggester.rules.current().blocks(corrected):
-        return corrected
-    return None
+        return Answer(record(query, found.full_matches, sites=sites), found)
+    advice = attempt(installation.suggester.suggest, query, sites=sites)
+    return Answer(ShownSearch(query, advice or Advice()), found)

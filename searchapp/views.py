@@ -78,7 +78,7 @@ def answer_request(installation: Installation, plugin: GoalSuggest, query: Query
     """Answer and log the current request. Its suggestions lead to the results page."""
     page = max(request.args.get("page", 1, type=int), 1)
     record = partial(plugin.record, results_url=f"{quote(request.script_root)}/search")
-    return answer_query(installation, query, page, record)
+    return answer_query(installation, query, page, record, exact=request.args.get("exact") == "1")
 
 
 @dataclass(frozen=True, slots=True)
@@ -122,7 +122,15 @@ class ResultsPage:
         return range(max(last - PAGE_LINKS + 1, 1), last + 1)
 
     def own_url(self) -> str:
-        return self._url(self.answer.search.query.scope)
+        found = self.answer.found
+        return (
+            self.as_typed()
+            if found.correction and not found.corrected
+            else self._url(self.answer.search.query.scope)
+        )
+
+    def as_typed(self) -> str:
+        return f"{self._url(self.answer.search.query.scope)}&exact=1"
 
     def everywhere(self) -> str | None:
         """A link to the search without its scope, if that finds something."""

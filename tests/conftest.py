@@ -1,7 +1,7 @@
 import os
 
 import pytest
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, Phase, settings
 
 from tests.support.opensearch import opensearch  # noqa: F401
 from tests.support.postgresql import database_url, postgresql  # noqa: F401
@@ -13,6 +13,7 @@ settings.register_profile(
     derandomize=True,
     deadline=None,
     database=None,
+    phases=set(Phase) - {Phase.shrink, Phase.explain},  # these take minutes on a real index
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")

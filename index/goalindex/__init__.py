@@ -7,7 +7,8 @@ from goalindex.pages import Filters, Page, Section
 
 if TYPE_CHECKING:
     from goalindex.embedded.index import Index
-    from goalindex.search import Found, Hit, SearchIndex
+    from goalindex.index import SearchIndex
+    from goalindex.search import Found, Hit
 
 __all__ = ["Filters", "Found", "Hit", "Index", "Page", "SearchIndex", "Section"]
 
@@ -16,5 +17,5 @@ def __getattr__(name: str) -> object:
     # These bring NumPy and Whoosh, which reading a document or the settings need not wait for.
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    module = "embedded.index" if name == "Index" else "search"
+    module = {"Index": "embedded.index", "SearchIndex": "index"}.get(name, "search")
     return getattr(import_module(f"goalindex.{module}"), name)

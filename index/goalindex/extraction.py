@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from functools import cache, partial
+from functools import cache
 from itertools import chain
 from math import log
 from operator import attrgetter
@@ -11,9 +11,11 @@ from typing import NamedTuple
 
 import msgspec
 
-from goalindex.analysis import Analyzer, in_a_row
+from goalindex.analysis import Analyzer, analyzer_for, in_a_row
+from goalindex.languages import STEMMERS
 from goalindex.pages import Page
 from goalindex.query import typed_tokens
+from goalindex.titles import title_parts, without_numbering
 from goaltext import InputError, parse
 from goaltext.text import TOKEN, UNSPACED, is_unspaced, plain
 
@@ -21,25 +23,19 @@ MAX_HEADINGS = 40
 BOILERPLATE_PAGES = 6
 """A heading or part of a title on this many pages, like "See also", says nothing about any."""
 
-_TITLE_SEPARATOR = re.compile(r"\s+(?:[-–—·•»/]+|::)\s+|\s*[|｜]\s*|[:：]\s+")
+
 MAX_WORDS = 5
 MAX_CHARACTERS = 44
 
-_IDLE_OPENERS = frozenset({"the", "a", "an", "and", "or"})
+# English only. `a` stays, as it may be a name: "A Level".
+_IDLE_OPENERS = frozenset({"the", "an", "and", "or"})
 _DANGLING = frozenset({"vs", "versus", "via", "using", "without", "and", "or", "the"})
 _CLAUSE_SEPARATOR = re.compile(r"\s[-–—]+\s|[:;,，：、]\s*(?=\D)|\s\(.*?\)|（.*?）|[.!?。]\s")
-_NUMBERING = re.compile(
-    r"""^(?: (?:chapter|part|section|appendix|step|table|figure)\s+
-             (?:[\d.]+|[a-z]|[ivx]+)(?:[.:)]|$)
-           | 第\s*\w{1,3}\s*[章节節部]
-           | (?:\d{1,3}|[a-z])(?:\.\d+)*[.)](?=\s) | (?:\d{1,3}|[a-z])(?:\.\d+)+(?=\s) )\s*""",
-    re.VERBOSE,
-)
 _ORNAMENTS = " .:!?¶*。？！"
 _UNQUOTED = str.maketrans({"’": "'", **dict.fromkeys('"“”„‘', " ")})
 _PERMALINK = re.compile(r"(?<!\b[^\W\d])#")  # but not the sharp of C#
 # Anything that marks code or would act as query syntax.
-_UNNATURAL = re.compile(r"[][(){}<>=*$%@\\|~^`:;,_]|(?<!\S)[-./']")
+_UNNATURAL = re.compile(r"[][(){}<>=*$%@\\|~^`:;,]|(?<!\S)[-./']")
 _HAS_WORD = re.compile(rf"[^\W\d_]{{2}}|[{UNSPACED}]")
 
 
@@ -58,16 +54,18 @@ class Extracted(NamedTuple):
 
 def extract_keyphrases(pages: Sequence[Page], analyzer: Analyzer) -> Extracted:
     """The more pages there are, the better boilerplate is told apart."""
-    read = cache(partial(natural_phrases, stop_words=analyzer.stop_words))
-    titles = [_TITLE_SEPARATOR.split(page.title) for page in pages]
+    read = cache(natural_phrases)
+    titles = [title_parts(page.title) for page in pages]
     part_spread = Counter(chain.from_iterable(map(set, titles)))
     found: list[tuple[str, int, bool]] = []
     for number, (page, parts) in enumerate(zip(pages, titles, strict=True)):
-        texts = {text: False for line in page.headings[:MAX_HEADINGS] for text in read(line)}
-        texts |= {text: True for part in _own_parts(parts, part_spread) for text in read(part)}
+        own = _analyzer_of(page, analyzer)
+        texts = {text: False for line in page.headings[:MAX_HEADINGS] for text in read(line, own)}
+        for part in _own_parts(parts, part_spread):
+            texts |= dict.fromkeys(read(part, own), True)
         found += [(text, number, in_title) for text, in_title in texts.items()]
-    site_names = [part for part, spread in part_spread.items() if spread >= BOILERPLATE_PAGES]
-    boilerplate = _boilerplate(found, {text for part in site_names for text in read(part)})
+    names = [part for part, spread in part_spread.items() if spread >= BOILERPLATE_PAGES]
+    boilerplate = _boilerplate(found, {text for name in names for text in read(name, analyzer)})
     usage = Counter(" ".join({text for text, _, _ in found}).split())
     phrases = [
         Keyphrase(text, number, _score(text, in_title, pages[number], usage))
@@ -75,6 +73,12 @@ def extract_keyphrases(pages: Sequence[Page], analyzer: Analyzer) -> Extracted:
         if text not in boilerplate
     ]
     return Extracted(sorted(phrases, key=attrgetter("score"), reverse=True), sorted(boilerplate))
+
+
+def _analyzer_of(page: Page, default: Analyzer) -> Analyzer:
+    """Many themes say `en` whatever the language, so that does not overrule the operator."""
+    is_own = page.language != "en" and default.is_foreign(page.language)
+    return analyzer_for(STEMMERS[page.language]) if is_own else default
 
 
 def _own_parts(parts: list[str], spread: Counter[str]) -> list[str]:
@@ -104,15 +108,19 @@ def _score(text: str, in_title: bool, page: Page, usage: Counter[str]) -> float:
     return 2 * in_title + 0.5 * familiarity + authority - 0.6 * penalty
 
 
-def natural_phrases(line: str, stop_words: frozenset[str]) -> list[str]:
+def natural_phrases(line: str, analyzer: Analyzer) -> list[str]:
     """Each is in lower case and, typed as a query, finds the page that has `line`."""
     bare = " ".join(_PERMALINK.sub(" ", line.lower().translate(_UNQUOTED)).split())
-    phrases = [
-        text
-        for clause in _CLAUSE_SEPARATOR.split(_NUMBERING.sub("", bare))
-        for words in _short_runs(clause.strip(_ORNAMENTS).split(), stop_words)
-        if words[-1] not in _DANGLING and _is_natural(text := " ".join(words))
+    clauses = _CLAUSE_SEPARATOR.split(without_numbering(bare))
+    runs = [
+        run
+        for clause in clauses
+        for run in _short_runs(clause.strip(_ORNAMENTS).split(), analyzer.stop_words)
     ]
+    if analyzer.language == "english":
+        runs = [run[1:] if run[0] in _IDLE_OPENERS and run[1:] else run for run in runs]
+        runs = [run for run in runs if run[-1] not in _DANGLING]
+    phrases = list(filter(_is_natural, map(" ".join, runs)))
     return phrases if line.isascii() else [text for text in phrases if _finds(text, line)]
 
 
@@ -120,7 +128,7 @@ def _short_runs(words: list[str], stop_words: frozenset[str]) -> Iterator[list[s
     """A short clause whole, and of a long one the runs of words between its stop words."""
     if len(words) <= MAX_WORDS:
         if not stop_words.issuperset(words):
-            yield words[1:] if words[0] in _IDLE_OPENERS and len(words) > 1 else words
+            yield words
         return
     run: list[str] = []
     for word in [*words, ""]:

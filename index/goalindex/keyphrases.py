@@ -1,19 +1,17 @@
 """Offering the pages' keyphrases, which suggest and complete before anyone has clicked."""
 
 from collections.abc import Iterable, Sequence
-from itertools import islice
+from itertools import chain, islice
 from typing import Protocol
 
-from goalindex.analysis import Analyzer, in_a_row
-from goalindex.query import exact_plan
+from goalindex.analysis import in_a_row
+from goalindex.query import Vocabulary, exact_plan
 from goaltext import Query, Scope, words
 
 CANDIDATES_READ = 100
 
 
-class KeyphraseIndex(Protocol):
-    analyzer: Analyzer
-
+class KeyphraseIndex(Vocabulary, Protocol):
     def keyphrases_holding(self, terms: Sequence[str], scope: Scope) -> Iterable[tuple[str, str]]:
         """Those in `scope` that hold all these terms, best first, each with its URL."""
 
@@ -36,11 +34,12 @@ def tails(key: str) -> list[str]:
 
 def narrowing(query: Query, index: KeyphraseIndex, limit: int) -> list[tuple[str, str]]:
     """The best phrases that say all that `query` does and more, no two alike or on one page."""
-    plan = exact_plan(query, index.analyzer)
-    if not plan.required or plan.excluded or len(plan.phrases) > len(plan.required):
+    if query.excluded or any(len(group) > 1 for group in query.required):
         return []
-    tokens = list(dict.fromkeys(token for phrase in plan.phrases for token in phrase.tokens))
-    phrases = [in_a_row(phrase.tokens) for phrase in plan.phrases if len(phrase.tokens) > 1]
+    asked = [word.phrases[0].tokens for word in exact_plan(query, index).words]
+    if not (tokens := list(dict.fromkeys(chain.from_iterable(asked)))):
+        return []
+    phrases = [in_a_row(some) for some in asked if len(some) > 1]
     seen = {frozenset(tokens)}
     chosen: dict[str, str] = {}
     for text, url in islice(index.keyphrases_holding(tokens, query.scope), CANDIDATES_READ):

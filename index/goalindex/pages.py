@@ -6,10 +6,12 @@ import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from msgspec import convert, to_builtins
 
+from goalindex.languages import language_code
 from goaltext import InputError, Site, canonical_url
 from goaltext.text import BREAK
 from goaltext.urls import host_and_path
@@ -48,6 +50,8 @@ class Page:
     """The kind of file, such as "html" or "pdf"."""
     date: datetime.date | None = None
     labels: Labels = ()
+    description: str = ""
+    """The summary that the page gives of itself."""
 
 
 class Fields(NamedTuple):
@@ -56,11 +60,13 @@ class Fields(NamedTuple):
     title: str
     headings: str
     anchors: str
+    description: str
     body: str
 
     @classmethod
     def of(cls, page: Page) -> "Fields":
-        return cls(page.title, BREAK.join(page.headings), BREAK.join(page.anchors), page.body)
+        headings, anchors = BREAK.join(page.headings), BREAK.join(page.anchors)
+        return cls(page.title, headings, anchors, page.description, page.body)
 
 
 FIELDS = Fields._fields
@@ -98,10 +104,12 @@ def tidy(page: Page) -> Page:
         page,
         url=url,
         title=_clean(page.title),
+        description=_clean(page.description),
         body=_clean(page.body),
+        language=language_code(page.language),
         headings=_clean_all(page.headings),
         anchors=_clean_all(page.anchors),
-        sections=tuple(Section(_clean(text), _clean(to), line) for text, to, line in page.sections),
+        sections=_clean_sections(page),
         labels=tuple((_clean(name), _clean(value)) for name, value in page.labels),
     )
 
@@ -115,7 +123,7 @@ def page_from(url: str, fields: Fields, details: Mapping[str, Any]) -> Page:
     headings, anchors = (
         text.split(BREAK) if text else () for text in (fields.headings, fields.anchors)
     )
-    texts = {"title": fields.title, "body": fields.body, "headings": headings, "anchors": anchors}
+    texts = fields._asdict() | {"headings": headings, "anchors": anchors}
     return convert({"url": url, **texts, **details}, Page)
 
 
@@ -143,6 +151,13 @@ def top_folder(url: str) -> str | None:
     host, path = host_and_path(url)
     folder, slash, _ = path[1:].partition("/")
     return f"{host}/{folder.lower()}" if folder and slash else None
+
+
+def _clean_sections(page: Page) -> tuple[Section, ...]:
+    """In order, and only those that lie within the body."""
+    last = page.body.count("\n") if page.sections else 0
+    inside = (Section(_clean(text), _clean(to), line) for text, to, line in page.sections)
+    return tuple(sorted((s for s in inside if 0 <= s.line <= last), key=attrgetter("line")))
 
 
 def _clean_all(texts: Iterable[str]) -> tuple[str, ...]:

@@ -1,17 +1,25 @@
 """Understanding a query: from what was typed to what a page must hold."""
 
 import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import lru_cache
-from typing import NamedTuple
+from itertools import pairwise
+from typing import NamedTuple, Protocol
 
-from goalindex.analysis import Analyzer, with_pairs
+from goalindex.analysis import LITERAL, Analyzer, form, is_identifier, literal_term, with_pairs
+from goalindex.languages import COMPOUNDING
 from goalindex.pages import Filters
+from goalindex.titles import name_term
 from goaltext import Query, Scope, Term
 from goaltext.syntax import MAX_QUERY_WORDS
 from goaltext.text import BREAK, TOKEN, UNSPACED, plain
 
 NO_FILTERS = Filters()
-
+MAX_QUESTION_WORDS = 16
+_LEAST_COMPOUND_PART = 5
+_MAX_COMPOUNDS = 12
+_MAX_COMPLETIONS = 8
 _SCRIPT_CHANGE = re.compile(
     rf"(?<=[{UNSPACED}])(?=[!-~、。・])|(?<=[!-~、。・])(?=[{UNSPACED}])",
 )
@@ -25,51 +33,106 @@ class Phrase(NamedTuple):
     """What scores it: the tokens, but with unspaced characters in pairs."""
 
 
+class Word(NamedTuple):
+    """One thing that a query asks for. Any of its phrases will do, and they score as one term."""
+
+    text: str
+    phrases: tuple[Phrase, ...]
+    """First what was typed, and then its variants."""
+    form: int
+    is_plain: bool
+    """It is no flag or other literal, and has neither quotes nor OR."""
+    is_stop_word: bool
+
+    def also(self, phrases: Iterable[Phrase]) -> "Word":
+        return Word(self.text, tuple(dict.fromkeys((*self.phrases, *phrases))), *self[2:])
+
+
 class Plan(NamedTuple):
-    required: tuple[tuple[Phrase, ...], ...]
-    """A page must match every group, by any one of the group's phrases."""
+    words: tuple[Word, ...]
+    least: int
+    """How many of the words a page must hold."""
     excluded: tuple[Phrase, ...]
     scope: Scope
-    terms: set[str]
-    """Every term and token that the phrases name."""
-    filters: Filters = NO_FILTERS
+    filters: Filters
+    name: Phrase
+    """What a page holds if it is called just what was typed."""
 
     @property
     def is_empty(self) -> bool:
         """Whether it asks for nothing. A scope alone asks for all the pages in it."""
-        return not self.required and not self.scope.sites
-
-    @property
-    def phrases(self) -> list[Phrase]:
-        """All that can count toward a page's score, and be marked in its snippet."""
-        return [phrase for group in self.required for phrase in group]
+        return not self.words and not self.scope.sites
 
 
-def exact_plan(query: Query, analyzer: Analyzer, filters: Filters = NO_FILTERS) -> Plan:
+class Vocabulary(Protocol):
+    """What understanding a query asks of an index."""
+
+    analyzer: Analyzer
+    languages: tuple[str, ...]
+    """The codes of its pages' languages that need a stemmer of their own."""
+
+    def pages_with(self, term: str) -> int: ...
+
+    def has_match(self, plan: Plan, url: str | None) -> bool: ...
+
+    def words_starting(self, prefix: str, limit: int) -> Sequence[str]:
+        """The pages' commonest words whose plain form starts so, the commonest first."""
+
+    def words_ending(self, suffix: str, limit: int) -> Sequence[str]: ...
+
+
+def exact_plan(query: Query, vocabulary: Vocabulary, filters: Filters = NO_FILTERS) -> Plan:
     """The plan by which all words must match."""
-    required: dict[tuple[Phrase, ...], None] = {}
-    terms: set[str] = set()
-    for typed in query.required:
-        groups, named = _groups(typed, analyzer)
-        required |= groups
-        terms |= named
-    excluded = _phrases(query.excluded, analyzer) if query.excluded else ()
-    for phrase in excluded:
-        terms.update(phrase.tokens, phrase.terms)
-    return Plan(tuple(required), excluded, query.scope, terms, filters)
+    analyzer = vocabulary.analyzer
+    words = [word for typed in query.required for word in _words(typed, vocabulary)]
+    name = single(name_term([token for word in words for token in word.phrases[0].tokens]))
+    # `middle ware` finds "middleware".
+    for at, (first, second) in enumerate(pairwise(words.copy())):
+        if first.is_plain and second.is_plain and (first.text + second.text).isalnum():
+            joined = [single(analyzer.term(first.text + second.text))]
+            words[at : at + 2] = words[at].also(joined), second.also(joined)
+    distinct = tuple({word.phrases: word for word in words}.values())
+    excluded = phrases_of([term.text for term in query.excluded], analyzer)
+    return Plan(distinct, len(distinct), excluded, query.scope, filters, name)
 
 
-def partial_plan(query: Query, exact: Plan, analyzer: Analyzer) -> Plan | None:
-    """The plan by which any word but a stop word will do, unless the query is one word."""
-    # `IT` and `WHO` in capitals are names.
-    tokens = [token for token in typed_tokens(query) if len(token) == 1 or not token.isupper()]
-    stop_words = {analyzer.term(token) for token in tokens if plain(token) in analyzer.stop_words}
-    terms = dict.fromkeys(term for phrase in exact.phrases for term in phrase.terms)
-    parts = [Phrase(tuple(term.split(BREAK)), (term,)) for term in terms]
-    if parts == exact.phrases and len(exact.required) < 2:
+def question_plan(exact: Plan) -> Plan:
+    """From three words on, stop words are left out, and a question may miss half of the rest."""
+    content = tuple(word for word in exact.words if not word.is_stop_word)
+    if len(exact.words) < 3 or not content:
+        return exact
+    is_question = len(content) >= 3 and len(exact.words) >= 4
+    if not is_question or not all(word.is_plain for word in content):
+        return exact._replace(words=content, least=len(content))
+    content = content[:MAX_QUESTION_WORDS]
+    return exact._replace(words=content, least=2)
+
+
+def partial_plan(plan: Plan) -> Plan | None:
+    """The plan by which any word or part of a phrase will do, unless that is `plan` itself."""
+    parts = {part.phrases: part for word in plan.words for part in _parts(word)}.values()
+    if plan.least <= 1 and tuple(parts) == plan.words:
         return None
-    content = [part for part in parts if part.terms[0] not in stop_words]
-    return exact._replace(required=(tuple(content or parts)[:MAX_QUERY_WORDS],))
+    content = [part for part in parts if not part.is_stop_word] or list(parts)
+    return plan._replace(words=tuple(content[:MAX_QUERY_WORDS]), least=1)
+
+
+def unfinished_plan(plan: Plan, vocabulary: Vocabulary) -> Plan:
+    """The plan by which the last word may be the start of one, for a searcher who is typing."""
+    if not plan.words or not (last := plan.words[-1]).is_plain:
+        return plan
+    longer = vocabulary.words_starting(plain(last.text), _MAX_COMPLETIONS)
+    last = last.also(phrases_of(longer, vocabulary.analyzer))
+    return plan._replace(words=(*plan.words[:-1], last))
+
+
+def with_flags(query: Query, vocabulary: Vocabulary) -> Query:
+    """`query` with each exclusion that the pages know as a command's flag searched for instead."""
+    for term in query.excluded:
+        if flags := _flags(term, query, vocabulary):
+            others = tuple(other for other in query.excluded if other != term)
+            query = replace(query, required=query.required + flags, excluded=others)
+    return query
 
 
 def typed_tokens(query: Query) -> list[str]:
@@ -77,25 +140,102 @@ def typed_tokens(query: Query) -> list[str]:
     return TOKEN.findall(" ".join(text for group in query.required for text, _ in group))
 
 
-@lru_cache(maxsize=2_000)
-def _groups(
-    typed: tuple[Term, ...], analyzer: Analyzer
-) -> tuple[dict[tuple[Phrase, ...], None], set[str]]:
-    """What a typed word, or several with OR between them, requires, and the terms that it names."""
-    if len(typed) > 1 or typed[0].quoted:
-        groups = [_phrases(typed, analyzer)]
-    else:
-        # Nobody types a space in `debian安装`, yet it is two words.
-        groups = [_phrases((Term(word),), analyzer) for word in _SCRIPT_CHANGE.split(typed[0].text)]
-    named = {term for group in groups for phrase in group for term in phrase.tokens + phrase.terms}
-    return dict.fromkeys(filter(None, groups)), named
+def single(term: str) -> Phrase:
+    return Phrase((term,), (term,))
 
 
-def _phrases(terms: tuple[Term, ...], analyzer: Analyzer) -> tuple[Phrase, ...]:
-    phrases = {}
-    for text, _ in terms:
-        if tokens := analyzer.terms(text):
-            phrases[tokens] = Phrase(
-                tokens, tokens if text.isascii() else tuple(with_pairs(tokens))
-            )
-    return tuple(phrases.values())
+def phrases_of(texts: Iterable[str], analyzer: Analyzer) -> tuple[Phrase, ...]:
+    found = (tokens for text in texts if (tokens := analyzer.terms(text)))
+    return tuple(Phrase(tokens, tuple(with_pairs(tokens))) for tokens in dict.fromkeys(found))
+
+
+def _flags(term: Term, query: Query, vocabulary: Vocabulary) -> tuple[tuple[Term, ...], ...]:
+    """As one flag or, like `-am`, as several. A page must have them along with the command."""
+    analyzer, text = vocabulary.analyzer, term.text
+    readings = [[text]]
+    if len(text) == 2 or (len(text) <= 6 and not vocabulary.pages_with(analyzer.term(text))):
+        readings.append(list(text))
+    for reading in readings if not term.quoted else ():
+        if all(vocabulary.pages_with(literal_term(f"-{flag}") or "") for flag in reading):
+            flags = tuple((Term(f"-{flag}"),) for flag in reading)
+            command = Query("", "", query.required[:1] + flags, (), Scope())
+            if len(text) == 1 or vocabulary.has_match(exact_plan(command, vocabulary), None):
+                return flags
+    return ()
+
+
+def _words(typed: tuple[Term, ...], vocabulary: Vocabulary) -> Sequence[Word]:
+    """What a typed word asks for, or a quoted phrase, or several of those with OR between."""
+    analyzer, text = vocabulary.analyzer, typed[0].text
+    if len(typed) == 1 and (term := literal_term(text)) and vocabulary.pages_with(term):
+        return [Word(text, (single(term),), form(text), False, False)]
+    words = _analysed(typed, analyzer, vocabulary.languages)
+    if analyzer.language in COMPOUNDING:
+        return [word.also(_compounds(word, vocabulary)) for word in words]
+    return words
+
+
+@lru_cache(maxsize=4096)
+def _analysed(
+    typed: tuple[Term, ...], analyzer: Analyzer, languages: tuple[str, ...]
+) -> tuple[Word, ...]:
+    is_plain = len(typed) == 1 and not typed[0].quoted
+    # Nobody types a space in `debian安装`, yet it is two words.
+    split = [(Term(text),) for text in _SCRIPT_CHANGE.split(typed[0].text)] if is_plain else [typed]
+    words = []
+    for choices in split:
+        if phrases := phrases_of([choice.text for choice in choices], analyzer):
+            text = _without_punctuation(choices[0].text)
+            # `IT` and `WHO` in capitals are names.
+            is_name = len(text) > 1 and text.isupper()
+            is_stop_word = is_plain and not is_name and plain(text) in analyzer.stop_words
+            word = Word(text, phrases, _first_form(text), is_plain, is_stop_word)
+            variants = (term for one in choices for term in _variants(one, analyzer, languages))
+            words.append(word.also(map(single, variants)))
+    return tuple(words)
+
+
+def _without_punctuation(text: str) -> str:
+    """Less the brackets and commas around it."""
+    spans = [match.span() for pattern in (TOKEN, LITERAL) for match in pattern.finditer(text)]
+    spans = [(start, end) for start, end in spans if TOKEN.search(text, start, end)]
+    return text[min(spans)[0] : max(end for _, end in spans)] if spans else text
+
+
+def _first_form(text: str) -> int:
+    literal, token = LITERAL.match(text), TOKEN.search(text)
+    return form(literal[0] if literal and is_identifier(literal[0]) else token[0] if token else "")
+
+
+def _variants(typed: Term, analyzer: Analyzer, languages: Iterable[str]) -> Iterator[str]:
+    tokens = TOKEN.findall(typed.text)
+    if len(tokens) == 1:
+        yield from sorted(analyzer.stems(tokens[0]))
+        for code in languages:
+            yield from sorted(analyzer.foreign_stems(tokens[0], code))
+    elif not typed.quoted and (joined := analyzer.joined(tokens)):
+        yield joined
+
+
+def _compounds(word: Word, vocabulary: Vocabulary) -> tuple[Phrase, ...]:
+    """The pages' words that have this one as their first or last part."""
+    if not word.is_plain or word.is_stop_word or len(word.text) < _LEAST_COMPOUND_PART:
+        return ()
+    forms = dict.fromkeys([plain(word.text), word.phrases[0].tokens[0]])
+    found = [
+        compound
+        for part in forms
+        for find in (vocabulary.words_ending, vocabulary.words_starting)
+        for compound in find(part, _MAX_COMPOUNDS)
+        if len(part) >= _LEAST_COMPOUND_PART and len(compound) >= len(part) + 3
+    ]
+    return phrases_of(filter(str.isalpha, found), vocabulary.analyzer)
+
+
+def _parts(word: Word) -> Iterator[Word]:
+    if all(len(phrase.terms) == 1 for phrase in word.phrases):
+        yield word
+        return
+    for term in (term for phrase in word.phrases for term in phrase.terms):
+        phrase = Phrase(tuple(term.split(BREAK)), (term,))
+        yield Word(term, (phrase,), form(phrase.tokens[0]), True, False)

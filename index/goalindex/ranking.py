@@ -1,6 +1,5 @@
-"""How pages are ordered: retrieval by BM25F, then reranking."""
+"""BM25F, by which a back end retrieves the pages that are worth a closer look."""
 
-from collections.abc import Mapping
 from math import log
 
 import numpy as np
@@ -10,11 +9,13 @@ from goalstore.arrays import Array
 K1 = 1.2
 B = 0.75
 
-FIELD_WEIGHTS = {"title": 1, "headings": 2, "anchors": 2, "body": 1}
+FIELD_WEIGHTS = {"title": 1, "headings": 2, "anchors": 2, "description": 1, "body": 1}
 """How many times a token counts in the page's whole text."""
 
 TITLE_BOOST = 0.5
 """The title is scored again by itself, so that a long body cannot drown it."""
+NAME_BOOST = 2.0
+"""What a page gains, for each unit of IDF, by being called just what was typed."""
 
 
 def idf(pages_with_term: int, pages: int) -> float:
@@ -27,12 +28,3 @@ def bm25f(counts: Array, lengths: Array, mean_lengths: Array) -> Array:
     title, text = saturated.T
     scores: Array = (TITLE_BOOST * title + text).astype(np.float32)
     return scores
-
-
-def rerank(scores: Array, boosts: Mapping[int, float]) -> tuple[Array, Array]:
-    """The candidates' final order and scores. `boosts` are by place among the candidates."""
-    if not boosts:
-        return np.arange(len(scores)), scores
-    scores = scores.copy()
-    scores[list(boosts)] += list(boosts.values())
-    return (-scores).argsort(kind="stable"), scores

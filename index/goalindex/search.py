@@ -1,34 +1,52 @@
-"""The search pipeline of every index: understand the query, retrieve, rerank, present.
+"""The search pipeline of every index: understand the query, retrieve, rerank, present."""
 
-A back end only retrieves and counts.
-"""
-
-from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from types import MappingProxyType
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
+import numpy as np
 from msgspec import Struct
 
-from goalindex import keyphrases, spelling
-from goalindex.analysis import Analyzer, analyzer_for
-from goalindex.pages import Filters, Page, stored_url
-from goalindex.query import NO_FILTERS, Phrase, Plan, exact_plan, partial_plan
-from goalindex.ranking import rerank
+from goalindex import reranking, spelling
+from goalindex.backend import Candidates, Searcher
+from goalindex.occurrences import MAX_PAGES, Occurrences, Sought, find_occurrences
+from goalindex.pages import Filters
+from goalindex.query import (
+    NO_FILTERS,
+    Plan,
+    exact_plan,
+    partial_plan,
+    question_plan,
+    unfinished_plan,
+    with_flags,
+)
+from goalindex.snippets import as_html, best_passages, quote
 from goalstore.arrays import Array
-from goaltext import InputError, Query, StorageError, parse
+from goaltext import InputError, Query, parse
 
-REPAIR = "Run `goalsearch reindex`."
+_FEW_ANSWERS = 10
 
 
 class Request(NamedTuple):
     query: Query
-    page: int
-    per_page: int
-    snippets: bool
-    filters: Filters
-    boosts: Mapping[str, float]
-    """What to add to the scores of pages that match, by URL."""
+    page: int = 1
+    per_page: int = 10
+    snippets: bool = True
+    filters: Filters = NO_FILTERS
+    boosts: Mapping[str, float] = MappingProxyType({})
+    """What to add to the scores of pages that match, by URL. See `reranking` for the scale."""
+    exact: bool = False
+    """Search for the words as they were typed, even if they seem misspelt."""
+    unfinished: bool = False
+    """The searcher is still typing, so the last word may be the start of one."""
+    explain: bool = False
+
+
+class SectionLink(NamedTuple):
+    heading: str
+    url: str
 
 
 class Hit(NamedTuple):
@@ -37,160 +55,141 @@ class Hit(NamedTuple):
     snippet: str
     """Escaped HTML in which the matches are wrapped in <mark>."""
     score: float
+    section: SectionLink | None = None
+    """The part of a long page that matches best."""
+    reasons: Mapping[str, float] | None = None
+    """If asked for, and the page was reranked: what each signal and any boost add to the score."""
 
 
 class Found(Struct, frozen=True):
     total: int
     hits: Sequence[Hit]
-    partial: bool
-    """No page has every word, so these are the best partial matches."""
+    full_matches: int
+    """How many of the pages have every word, stop words aside."""
     sites: Mapping[str, int]
     """Hits per host or, where all pages share one host, per top folder. Keys suit `site:`."""
     page: int
     """The page of results that `hits` is: the nearest that exists to the one asked for."""
     last_page: int
+    correction: str | None
+    """The query respelt, if it seems misspelt."""
+    corrected: bool
+    """Whether the hits are for the correction."""
+    excluded: Sequence[str]
+    """The words and phrases whose pages were left out."""
+
+    @property
+    def partial(self) -> bool:
+        """Whether no page has every word, so that these are the best partial matches."""
+        return self.total > 0 and not self.full_matches
 
 
-class Candidates(Protocol):
-    """The best matches of a plan by falling BM25F, then any other wanted pages that match."""
+class Retrieved(NamedTuple):
+    query: Query
+    """As it was understood, with flags no longer among its exclusions."""
+    plan: Plan
+    candidates: Candidates
+    full_matches: int
 
-    total: int
-    sites: Mapping[str, int]
+
+class Reranked(NamedTuple):
+    """The best candidates and the boosted ones. The rest follow them in the order retrieved."""
+
+    places: Array
+    found: Occurrences
+    signals: Array
     scores: Array
-    wanted: Mapping[str, int]
-    """The place of each wanted page that matches."""
-
-    def describe(
-        self, places: list[int], marked: list[Phrase] | None
-    ) -> Iterable[tuple[str, str, str]]:
-        """The URL, title and snippet of each. Without phrases to be `marked`, no snippet."""
-
-
-class Searcher(spelling.Vocabulary, keyphrases.KeyphraseIndex, Protocol):
-    """A back end's view of the index at one moment. URLs are as they are stored."""
-
-    analyzer: Analyzer
-    max_depth: int
-    """How many of a query's best matches it can retrieve."""
-
-    def retrieve(self, plan: Plan, depth: int, wanted: Collection[str]) -> Candidates: ...
-
-    def has_match(self, plan: Plan, url: str | None) -> bool: ...
-
-    def count(self) -> int: ...
-
-    def get(self, url: str) -> Page | None: ...
-
-    def title(self, url: str) -> str | None: ...
 
 
 def search(request: Request, searcher: Searcher) -> Found:
-    query, page, per_page, snippets, filters, boosts = request
-    if per_page < 1:
-        raise InputError(f"A page of results must hold at least one hit, not {per_page}.")
-    # A demoted page makes room for one from further down.
-    depth = min(max(page, 1) * per_page + len(boosts), searcher.max_depth)
-
-    plan, partial = exact_plan(query, searcher.analyzer, filters), False
-    candidates = searcher.retrieve(plan, depth, boosts)
-    if not candidates.total and (looser := partial_plan(query, plan, searcher.analyzer)):
-        plan, candidates = looser, searcher.retrieve(looser, depth, boosts)
-        partial = candidates.total > 0
-
-    by_place = {place: boosts[url] for url, place in candidates.wanted.items()}
-    order, scores = rerank(candidates.scores, by_place)
-
-    last_page = max(min(-(-candidates.total // per_page), searcher.max_depth // per_page), 1)
-    page = min(max(page, 1), last_page)
-    places = order[(page - 1) * per_page : page * per_page].tolist()
-    described = candidates.describe(places, plan.phrases if snippets else None)
-    hits = [Hit(*hit, scores.item(place)) for hit, place in zip(described, places, strict=True)]
-    return Found(candidates.total, hits, partial, candidates.sites, page, last_page)
+    if not 1 <= request.per_page <= MAX_PAGES:
+        raise InputError(
+            f"A page of results holds 1 to {MAX_PAGES:,} hits, not {request.per_page}."
+        )
+    retrieved, correction = retrieve(request, searcher)
+    counts, per_page = retrieved.candidates.counts, request.per_page
+    last_page = max(min(-(-counts.total // per_page), searcher.max_depth // per_page), 1)
+    page = min(max(request.page, 1), last_page)
+    return Found(
+        counts.total,
+        list(_hits(retrieved, request._replace(page=page), searcher)) if counts.total else [],
+        retrieved.full_matches,
+        counts.sites,
+        page,
+        last_page,
+        correction,
+        bool(correction) and not request.exact,
+        [term.text for term in retrieved.query.excluded],
+    )
 
 
-class SearchIndex(ABC):
-    """An index of pages. It is also a catalog for the suggestion plugin."""
+def retrieve(request: Request, searcher: Searcher) -> tuple[Retrieved, str | None]:
+    """The candidates, and any correction. Where nothing matches, partial matches will do."""
+    depth = min(max(request.page * request.per_page, reranking.DEPTH), searcher.max_depth)
 
-    def __init__(self, language: str) -> None:
-        self._analyzer = analyzer_for(language)
+    def run(query: Query) -> Retrieved:
+        query = with_flags(query, searcher)
+        plan = exact_plan(query, searcher, request.filters)
+        plan = question_plan(unfinished_plan(plan, searcher) if request.unfinished else plan)
+        candidates = searcher.retrieve(plan, depth, request.boosts)
+        return Retrieved(query, plan, candidates, candidates.counts.full_matches)
 
-    @abstractmethod
-    def add(self, pages: Iterable[Page]) -> int:
-        """Add or replace pages, and say how many. If `pages` raises, nothing changes."""
+    def count(text: str) -> int:
+        query = replace(parse(text), scope=request.query.scope)
+        return searcher.retrieve(exact_plan(query, searcher, request.filters), 0, ()).counts.total
 
-    @abstractmethod
-    def remove(self, urls: Iterable[str]) -> int:
-        """Remove pages, and say how many there were."""
+    found, correction = run(request.query), None
+    with suppress(InputError):  # a correction may grow past the limits on a query
+        holders = found.candidates.counts.holders
+        respelt = spelling.correct(found.query, found.plan.words, holders, searcher, count)
+        if respelt and (mended := run(parse(respelt))).candidates.counts.total:
+            found, correction = found if request.exact else mended, respelt
+    total, is_question = found.candidates.counts.total, found.plan.least < len(found.plan.words)
+    if total < (_FEW_ANSWERS if is_question else 1) and (looser := partial_plan(found.plan)):
+        found = found._replace(
+            plan=looser, candidates=searcher.retrieve(looser, depth, request.boosts)
+        )
+    return found, correction
 
-    @abstractmethod
-    def pages(self) -> Iterator[Page]:
-        """Every page, all as of one moment, whatever is written meanwhile."""
 
-    @abstractmethod
-    def reindex(self) -> int:
-        """Rebuild the index beside the live one and swap them. Say how many pages were lost."""
+def rerank(sought: Sought, candidates: Candidates, boosts: Mapping[str, float]) -> Reranked:
+    """Which pages are reranked does not depend on the page of results, so paging is stable."""
+    places = np.arange(min(len(candidates.scores), reranking.DEPTH))
+    if further := sorted(place for place in candidates.wanted.values() if place >= len(places)):
+        places = np.append(places, further[: MAX_PAGES - len(places)])
+    found = find_occurrences(sought, places, candidates.sources)
+    signals = reranking.signals(candidates.scores.take(places), sought, found)
+    scores = reranking.scores(signals)
+    for url, place in candidates.wanted.items():
+        scores[places == place] += boosts[url]
+    return Reranked(places, found, signals, scores)
 
-    @abstractmethod
-    def _searcher(self) -> Searcher:
-        """A searcher that sees the index as it is now."""
 
-    @abstractmethod
-    def _check(self) -> None:
-        """Raise StorageError if the index is damaged or out of reach."""
+def _hits(retrieved: Retrieved, request: Request, searcher: Searcher) -> Iterator[Hit]:
+    candidates = retrieved.candidates
+    sought = Sought(retrieved.plan, candidates.counts.idfs)
+    best = rerank(sought, candidates, request.boosts)
+    start, end = (request.page - 1) * request.per_page, request.page * request.per_page
+    rows = (-best.scores).argsort(kind="stable")[start:end]
+    places, scores = best.places.take(rows).tolist(), best.scores.take(rows).tolist()
+    found, pages = best.found, rows.tolist()
+    if end > len(best.places) < len(candidates.scores):
+        rest = np.delete(np.arange(len(candidates.scores)), best.places)
+        rest = rest[max(start - len(best.places), 0) : end - len(best.places)]
+        places += rest.tolist()
+        scores += (best.scores.min() - np.log1p(rest / reranking.DEPTH)).tolist()
+        found = find_occurrences(sought, np.array(places, np.intp), candidates.sources)
+        pages = list(range(len(places)))
 
-    def problem(self) -> str | None:
-        """What is wrong with the index and how to mend it, if anything is."""
-        try:
-            self._check()
-            built_for, wanted = self._searcher().analyzer.language, self._analyzer.language
-        except StorageError as error:
-            return str(error)
-        if built_for == wanted:
-            return None
-        return f"The language is set to {wanted}, but the index was built for {built_for}. {REPAIR}"
-
-    def search(
-        self,
-        query: str | Query,
-        page: int = 1,
-        per_page: int = 10,
-        snippets: bool = True,
-        *,
-        filters: Filters = NO_FILTERS,
-        boosts: Mapping[str, float] = MappingProxyType({}),
-    ) -> Found:
-        request = Request(parse(query), page, per_page, snippets, filters, boosts)
-        return search(request, self._searcher())
-
-    def correct(self, query: str | Query) -> str | None:
-        """The query, scope and all, with its misspelt words mended, if that has hits."""
-        return spelling.correct(parse(query), self._searcher(), self.has_hits)
-
-    def has_hits(self, query: Query, url: str | None = None) -> bool:
-        """Whether some page in the query's scope, or the page at `url`, matches every word."""
-        searcher = self._searcher()
-        plan = exact_plan(query, searcher.analyzer)
-        return not plan.is_empty and searcher.has_match(plan, url and stored_url(url))
-
-    def sites(self, query: Query) -> Mapping[str, int]:
-        """As `Found.sites`, without partial matches."""
-        searcher = self._searcher()
-        return searcher.retrieve(exact_plan(query, searcher.analyzer), 0, ()).sites
-
-    def count(self) -> int:
-        return self._searcher().count()
-
-    def get(self, url: str) -> Page | None:
-        return self._searcher().get(stored_url(url))
-
-    def title(self, url: str) -> str | None:
-        """The page's title, or None if it is not in the index."""
-        return self._searcher().title(stored_url(url))
-
-    def phrases(self, query: Query, limit: int) -> Sequence[tuple[str, str]]:
-        """Keyphrases that narrow `query`, best first, each with its page's URL."""
-        return keyphrases.narrowing(query, self._searcher(), limit)
-
-    def completions(self, prefix: Query, limit: int) -> Sequence[str]:
-        """Keyphrases that complete `prefix` within its scope, best first."""
-        return keyphrases.completing(prefix, self._searcher(), limit)
+    passages = best_passages(sought, found, pages)
+    shown = candidates.shown(places, [passage.focus for passage in passages])
+    quotes = map(quote, [page.body for page in shown], passages)
+    snippets = as_html(list(quotes)) if request.snippets else [""] * len(shown)
+    for at, (url, title, section, _) in enumerate(shown):
+        title, link, reasons = searcher.site_names.strip(url, title), None, None
+        if section and section[0] != title and not passages[at].is_in_title:
+            link = SectionLink(section[0], f"{url}#{section[1]}")
+        if request.explain and at < len(rows):
+            reasons = reranking.contributions(best.signals[rows[at]])
+            reasons |= {"boost": request.boosts[url]} if url in request.boosts else {}
+        yield Hit(url, title, snippets[at], scores[at], link, reasons)

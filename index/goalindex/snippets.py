@@ -1,138 +1,133 @@
 """The passage of a page that best shows why it matched, with the matches marked."""
 
+import re
 from bisect import bisect_left
-from collections.abc import Iterable
+from collections.abc import Sequence
 from html import escape
 from typing import NamedTuple
 
-from goalstore.arrays import Array
+import numpy as np
+
+from goalindex.occurrences import Occurrences, Sought, by_kind
+from goalindex.query import Phrase
+from goalindex.tokens import Zone
 
 ELLIPSIS = "…"
 SNIPPET_BYTES = 220
 _LEAD_BYTES = 60
-_TOKENS_BEFORE, _TOKENS_AFTER = 6, 24
-_PLACES_TRIED = 8
-
 # Pages hold no control characters, so these stand for markup until the text has been escaped.
 _OPEN, _CLOSE, _NEXT = b"\x01", b"\x02", b"\x03"
 _BEFORE, _AFTER = f"{ELLIPSIS} ".encode(), f" {ELLIPSIS}".encode()
+_SNIPPET_TOKENS = 24
+# Prose answers a question, and a heading names the answer. A short line is mostly a menu's.
+_WORTH = by_kind(
+    {Zone.PROSE: 1, Zone.PROSE_START: 1.2, Zone.SECTION_HEADING: 4}
+    | {Zone.SHORT_LINE: 0.1, Zone.SHORT_LINE_START: 0.1},
+    otherwise=0.7,
+)
+_JOINERS = "-_'’".encode()
+_IS_SYMBOLS = re.compile(r"\W+").fullmatch
 
 
-class Text(NamedTuple):
-    """The arrays of a token stream as memoryviews, which yield single items faster."""
+class Body(NamedTuple):
+    """A page's body within a token stream. Memoryviews yield single items faster than arrays."""
 
     utf8: memoryview
-    tokens: memoryview
     starts: memoryview
     sizes: memoryview
-
-    @classmethod
-    def of(cls, *arrays: Array) -> "Text":
-        return cls(*(array.data for array in arrays))
-
-
-Sought = tuple[memoryview, list[int]]
-"""Where in a token stream a word or phrase of the query starts, and its tokens."""
-
-_Pieces = list[bytes | memoryview]
+    first: int
+    end: int
+    """The positions of its first token and of the break that closes it."""
 
 
-def snippets(text: Text, sought: list[Sought], bodies: Iterable[tuple[int, int]]) -> list[str]:
-    """Escaped HTML for each body, given as the positions of its first token and closing break."""
-    sought.sort(key=lambda one: len(one[0]))
-    phrases: dict[int, list[list[int]]] = {}
-    for _, tokens in sought:
-        phrases.setdefault(tokens[0], []).append(tokens)
-    pieces: _Pieces = []
-    for first, end in bodies:
-        start, stop = text.starts[first - 1] + 1, text.starts[end]
-        if stop - start <= SNIPPET_BYTES:
-            _quote(text, phrases, first, end, start, stop, pieces)
-        else:
-            _quote_part(text, phrases, _focus(text.tokens, sought, first, end), first, end, pieces)
-        pieces.append(_NEXT)
-    html = escape(b"".join(pieces).decode(errors="ignore").replace("\n", " "))
-    html = html.replace("\x02\x01", "").replace("\x01", "<mark>").replace("\x02", "</mark>")
-    return html.split("\x03")[:-1]
+class Passage(NamedTuple):
+    """Positions are counted from the start of the body."""
+
+    focus: int = 0
+    marks: Sequence[tuple[int, Phrase]] = ()
+    """The phrases that stand around it, in order."""
+    is_in_title: bool = True
+    """Whether the title has all the words too, so that the whole page is meant."""
 
 
-def _quote_part(
-    text: Text,
-    phrases: dict[int, list[list[int]]],
-    focus: int,
-    first: int,
-    end: int,
-    pieces: _Pieces,
-) -> None:
-    """Quote the tokens around `focus`, with an ellipsis wherever the body goes on."""
-    _, _, starts, sizes = text
+def best_passages(sought: Sought, found: Occurrences, pages: list[int]) -> list[Passage]:
+    """For each of these among the pages of `found`."""
+    if len(pages) < len(found.lengths):
+        is_wanted = np.zeros(len(found.lengths), bool)
+        is_wanted[pages] = True
+        found = found.only(is_wanted.take(found.page).nonzero()[0])
+    worth = _WORTH.take(found.kind)
+    # Among passages that are about as good, the one that opens with its best word wins.
+    scores = found.passages(sought.weights, worth, _SNIPPET_TOKENS) * (worth > 0) + worth / 30
+    edges = found.page.searchsorted(np.arange(len(found.lengths) + 1)).data
+    offsets, phrases, words = found.offsets().data, found.phrase.data, found.word.data
+    kinds, passages = found.kind.data, []
+    for page in pages:
+        first, end = edges[page], edges[page + 1]
+        if first == end:
+            passages.append(Passage())
+            continue
+        best = first + int(scores[first:end].argmax())
+        focus = max(offsets[best], 0)
+        start = bisect_left(offsets, max(focus - _LEAD_BYTES, 0), first, end)
+        stop = bisect_left(offsets, focus + SNIPPET_BYTES // 2, start, end)
+        marks = zip(
+            offsets[start:stop], map(sought.phrases.__getitem__, phrases[start:stop]), strict=True
+        )
+        title_end = first
+        while title_end < end and kinds[title_end] < 2:
+            title_end += 1
+        in_title = {*words[first:title_end], len(sought.weights) - 1}
+        passages.append(Passage(focus, list(marks), len(in_title) == len(sought.weights)))
+    return passages
+
+
+def quote(body: Body, passage: Passage) -> bytes:
+    """The tokens around the focus, with an ellipsis wherever the body goes on."""
+    utf8, starts, sizes, first, end = body
+    focus = min(first + passage.focus, end)
     start, stop, ending = starts[first - 1] + 1, starts[end], b""
-    if starts[focus] - start > _LEAD_BYTES:
-        first = _opening(text, first, focus)
+    pieces: list[bytes | memoryview] = []
+    if stop - start > SNIPPET_BYTES and starts[focus] - start > _LEAD_BYTES:
+        first = _opening(body, focus)
         start = starts[first]
         pieces.append(_BEFORE)
     if (limit := start + SNIPPET_BYTES) < stop:
         end = bisect_left(starts, limit, focus, min(end, focus + SNIPPET_BYTES // 2))
         stop, ending = min(starts[end - 1] + sizes[end - 1], limit + _LEAD_BYTES), _AFTER
-    _quote(text, phrases, first, end, start, stop, pieces)
-    pieces.append(ending)
-
-
-def _quote(
-    text: Text,
-    phrases: dict[int, list[list[int]]],
-    first: int,
-    end: int,
-    start: int,
-    stop: int,
-    pieces: _Pieces,
-) -> None:
-    """Quote from byte `start` to `stop`, marking phrases that open in tokens `first` to `end`."""
-    utf8, tokens, starts, sizes = text
-    for position, token in enumerate(tokens[first:end], first):
-        if token in phrases:
-            for phrase in phrases[token]:
-                last = position + len(phrase) - 1
-                if last == position or tokens[position : last + 1].tolist() == phrase:
-                    opens, closes = starts[position], starts[last] + sizes[last]
-                    # Matches may overlap, and a phrase may phrase past the end. `max` is slower.
-                    opens = opens if opens > start else start
-                    closes = closes if closes < stop else stop
-                    if opens < closes:
-                        pieces += (utf8[start:opens], _OPEN, utf8[opens:closes], _CLOSE)
-                        start = closes
-    pieces.append(utf8[start:stop])
-
-
-def _focus(tokens: memoryview, sought: list[Sought], first: int, end: int) -> int:
-    """Where the rarest match in the body has most of the others near it."""
-    for rank, (positions, _) in enumerate(sought, 1):
-        at = bisect_left(positions, first)
-        if at < len(positions) and positions[at] < end:
-            if rank == len(sought):
-                return positions[at]
-            others = {phrase[0] for _, phrase in sought[rank:]}
-            return _in_best_company(tokens, positions[at : at + _PLACES_TRIED], others, first, end)
-    return first
-
-
-def _in_best_company(
-    tokens: memoryview, positions: memoryview, others: set[int], first: int, end: int
-) -> int:
-    best, most = positions[0], 0
-    for position in positions:
-        if position >= end or most == len(others):
+    for offset, phrase in passage.marks:
+        if (position := body.first + offset) >= end:
             break
-        nearby = tokens[max(first, position - _TOKENS_BEFORE) : min(end, position + _TOKENS_AFTER)]
-        if (found := len(others.intersection(nearby))) > most:
-            best, most = position, found
-    return best
+        if position >= first and not _IS_SYMBOLS(phrase.tokens[0]):
+            last = min(position + len(phrase.tokens), body.end) - 1
+            opens, closes = starts[position], starts[last] + sizes[last]
+            # `wifi` stands at the first token of "Wi-Fi".
+            while (
+                closes - opens < len(phrase.tokens[0])
+                and utf8[closes] in _JOINERS
+                and last + 1 < end
+            ):
+                last += 1
+                closes = starts[last] + sizes[last]
+            opens, closes = max(opens, start), min(closes, stop)  # matches may overlap
+            if opens < closes:
+                pieces += (utf8[start:opens], _OPEN, utf8[opens:closes], _CLOSE)
+                start = closes
+    pieces += (utf8[start:stop], ending)
+    return b"".join(pieces)
 
 
-def _opening(text: Text, first: int, focus: int) -> int:
+def as_html(quotes: list[bytes]) -> list[str]:
+    """Escaping them all at once is quicker than one by one."""
+    html = escape(_NEXT.join(quotes).decode(errors="ignore").replace("\n", " "))
+    html = html.replace("\x02\x01", "").replace("\x01", "<mark>").replace("\x02", "</mark>")
+    return html.split("\x03") if quotes else []
+
+
+def _opening(body: Body, focus: int) -> int:
     """The token to open with: shortly before `focus`, and the first of a sentence if possible."""
-    starts = text.starts
+    starts = body.starts
     earliest = starts[focus] - _LEAD_BYTES
-    lead = text.utf8[earliest : starts[focus]].tobytes()
+    lead = body.utf8[earliest : starts[focus]].tobytes()
     pause = max(lead.rfind(b"\n"), lead.rfind(b". "))
-    return bisect_left(starts, earliest + pause + 1, max(first, focus - _LEAD_BYTES), focus)
+    return bisect_left(starts, earliest + pause + 1, max(body.first, focus - _LEAD_BYTES), focus)

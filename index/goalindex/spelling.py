@@ -1,25 +1,47 @@
-"""Did you mean: the query with each unknown word replaced by a similar word from the pages."""
+"""Correcting a query: a word that no page uses gives way to the likeliest that some page does.
+
+This is the noisy channel model. A candidate is as likely as it is common among the pages that
+have the query's other words, divided by how hard it is to type the one for the other.
+"""
 
 import re
-from collections.abc import Callable, Mapping
-from contextlib import suppress
-from itertools import islice, product
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from math import log
 from typing import Protocol
 
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
-from goalindex.query import typed_tokens
-from goaltext import InputError, Query, parse
+from goalindex import query as understanding
+from goalindex.query import Word
+from goaltext import Query, parse
 from goaltext.text import TOKEN, is_unspaced, plain
 
-MIN_LETTERS, MAX_LETTERS = 3, 30
+MIN_LETTERS, MAX_LETTERS = 3, 40
+FEW_PAGES = 5
+"""A typo can find so many pages by chance: `librery` shares its stem with Italian `librerie`."""
+_FAR_MORE = 100
 _MAX_MISSPELT_WORDS = 4
-_FEW_PAGES, _FAR_MORE = 5, 100
-_CANDIDATES = 5
-_QUERIES_TRIED = 12
+_CANDIDATES = 4
+_CONTEXT_WORDS = 4
+_BACKOFF = 0.002
+_TWO_EDITS_FROM = 6
+# The costs are logarithms: an edit makes a candidate about 150 times less likely.
+_EDIT_COST = 5.0
+_NOT_OF_A_WORD = re.compile(r"[\d'’+#]|^\W")
+_UNIT = re.compile(r"\w+(?:-\w+)*")
 
-_NOT_OF_A_WORD = re.compile(r"[\d'’+#]")
+
+class Vocabulary(understanding.Vocabulary, Protocol):
+    def has_word(self, word: str) -> bool:
+        """Whether a page uses a word with this plain form."""
+
+    def similar_words(self, word: str, edits: int) -> Mapping[str, int]:
+        """At least the pages' words that are within `edits` of `word`, and how common each is."""
+
+
+Count = Callable[[str], int]
+"""How many pages in the query's scope have every word of a text."""
 
 
 def is_word(token: str) -> bool:
@@ -31,54 +53,92 @@ def is_word(token: str) -> bool:
     )
 
 
-class Vocabulary(Protocol):
-    def pages_with(self, token: str) -> int:
-        """How many pages a search for `token` finds."""
-
-    def similar_words(self, word: str, edits: int) -> Mapping[str, int]:
-        """At least the pages' words that are within `edits` of `word`, and how common each is."""
-
-
-def correct(query: Query, vocabulary: Vocabulary, has_hits: Callable[[Query], bool]) -> str | None:
-    found = {token: vocabulary.pages_with(token) for token in filter(is_word, typed_tokens(query))}
-    doubtful = {token: pages for token, pages in found.items() if pages <= _FEW_PAGES}
-    if sum(not pages for pages in doubtful.values()) > _MAX_MISSPELT_WORDS:
+def correct(
+    query: Query,
+    words: Sequence[Word],
+    holders: Sequence[int],
+    vocabulary: Vocabulary,
+    count: Count,
+) -> str | None:
+    """`holders` says how many pages have each of the query's `words`."""
+    unknown = [
+        (at, unit, pages)
+        for at, (word, pages) in enumerate(zip(words, holders, strict=True))
+        for unit in (_UNIT.findall(word.text) if pages <= FEW_PAGES else ())
+        if not _is_used(unit, vocabulary)
+    ]
+    if not 0 < len(unknown) <= _MAX_MISSPELT_WORDS:
         return None
-    replacements = {
-        token: _candidates(plain(token), pages, vocabulary) for token, pages in doubtful.items()
-    }
-    choices = dict(
-        islice(
-            ((token, words) for token, words in replacements.items() if words), _MAX_MISSPELT_WORDS
-        )
-    )
-    if not choices:
+    known = [at for at, pages in enumerate(holders) if pages and at not in {a for a, *_ in unknown}]
+    replacements = {}
+    for at, unit, pages in unknown:
+        nearest = sorted(known, key=lambda other: abs(other - at))[:_CONTEXT_WORDS]
+        context = [words[other].text for other in sorted(nearest)]
+        costs = _candidates(unit, query.text.endswith(unit), vocabulary)
+        if likeliest := _likeliest(costs, pages, context, count):
+            replacements[unit] = likeliest
+    if not replacements:
         return None
-    ranks = sorted(product(*(range(len(words)) for words in choices.values())), key=sum)
-    for picks in ranks[:_QUERIES_TRIED]:
-        picked = {token: choices[token][pick] for token, pick in zip(choices, picks, strict=True)}
-        with suppress(InputError):  # the corrected query may have grown past the limit
-            if has_hits(parse(corrected := _replaced(query, picked))):
-                return corrected
-    return None
+    text = _UNIT.sub(lambda unit: replacements.get(unit[0], unit[0]), query.text)
+    return f"{text} {query.scope}".strip()
 
 
-def _candidates(word: str, pages: int, vocabulary: Vocabulary) -> list[str]:
-    """The likeliest words for one that finds `pages`: fewest edits first, then the most common."""
-    edits = 1 if len(word) < 6 or pages else 2
+def _is_used(unit: str, vocabulary: Vocabulary) -> bool:
+    return not is_word(unit) or vocabulary.has_word(plain(unit))
+
+
+def _likeliest(
+    costs: Mapping[str, float], pages: int, context: Sequence[str], count: Count
+) -> str | None:
+    """A long question can spare a word, so there a candidate must share a page with the context."""
+    backoff = _BACKOFF if len(context) < _CONTEXT_WORDS else 0
+    scores = {}
+    for text, cost in costs.items():
+        if (alone := count(text)) > _FAR_MORE * pages:
+            together = count(" ".join([*context, text])) if context else alone
+            if together or backoff:
+                scores[text] = log(together + backoff * alone) - cost
+    return max(scores, key=scores.__getitem__, default=None)
+
+
+def _candidates(unit: str, is_last: bool, vocabulary: Vocabulary) -> dict[str, float]:
+    """What may have been meant, and what it costs to have typed `unit` for it."""
+    word = plain(unit)
+    costs = dict(_similar(word, vocabulary))
+    for parts in _splits(word, vocabulary):
+        costs[parts] = _EDIT_COST * 1.5
+    if is_last:
+        for longer in vocabulary.words_starting(word, 2):
+            costs[longer] = min(costs.get(longer, _EDIT_COST * 1.2), _EDIT_COST * 1.2)
+    if not costs and len(tokens := TOKEN.findall(unit)) > 1:  # mend it part by part
+        for token in tokens:
+            if not _is_used(token, vocabulary):
+                near = _similar(plain(token), vocabulary)
+                costs |= {unit.replace(token, like): cost for like, cost in near}
+    return costs
+
+
+def _similar(word: str, vocabulary: Vocabulary) -> list[tuple[str, float]]:
+    edits = 1 if len(word) < _TWO_EDITS_FROM else 2
     counts = vocabulary.similar_words(word, edits)
     near = process.extract(
         word, list(counts), scorer=OSA.distance, processor=plain, score_cutoff=edits, limit=None
     )
-    # People seldom get the first letter wrong.
-    near.sort(key=lambda one: (one[1], plain(one[0])[0] != word[0], -counts[one[0]], one[0]))
-    if pages and any(distance == 0 for _, distance, _ in near):
-        return []
-    # A typo can find pages by chance, as `librery` shares its stem with the Italian `librerie`.
-    likely = (like for like, _, _ in near if vocabulary.pages_with(like) > _FAR_MORE * pages)
-    return list(islice(likely, _CANDIDATES))
+    costs = [(like, _cost(word, plain(like), distance)) for like, distance, _ in near]
+    costs.sort(key=lambda one: (one[1] - log(counts[one[0]]), one[0]))
+    return costs[:_CANDIDATES]
 
 
-def _replaced(query: Query, replacements: Mapping[str, str]) -> str:
-    text = TOKEN.sub(lambda token: replacements.get(token[0], token[0]), query.text)
-    return f"{text} {query.scope}".strip()
+def _cost(typed: str, meant: str, edits: float) -> float:
+    """People seldom get the first letter wrong, and drop or swap letters more than add others."""
+    return _EDIT_COST * (edits + 0.4 * (typed[0] != meant[0]) + 0.3 * len(set(typed) - set(meant)))
+
+
+def _splits(word: str, vocabulary: Vocabulary) -> Iterator[str]:
+    """`word` as two that stand in a row on some page."""
+    for cut in range(2, len(word) - 1) if word.isalpha() else ():
+        parts = word[:cut], word[cut:]
+        if all(map(vocabulary.pages_with, map(vocabulary.analyzer.fresh_term, parts))):
+            phrase = understanding.exact_plan(parse('"{} {}"'.format(*parts)), vocabulary)
+            if vocabulary.has_match(phrase, None):
+                yield " ".join(parts)

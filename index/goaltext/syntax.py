@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from goaltext.errors import InputError
-from goaltext.text import TOKEN, fold, is_unspaced
+from goaltext.text import SYMBOLS, TOKEN, fold, is_unspaced
 from goaltext.urls import Scope, Site
 
 MAX_QUERY_CHARACTERS = 1000
@@ -17,14 +17,16 @@ _TOO_LONG = (
     f"and {MAX_QUERY_CHARACTERS:,} characters."
 )
 
+# `--force` and `->>` are searched for. Only the index can tell the flag `-rf` from `-law`.
+_NO_EXCLUSION = rf"--|{SYMBOLS}(?!\S)"
 _PIECE = re.compile(
-    r"""(?P<minus>(?<!\S)-)?
+    rf"""(?P<minus>(?<!\S)(?!{_NO_EXCLUSION})-)?
         (?: site:"?(?P<site>[^\s"]+)"?
           | ["“”„](?P<phrase>[^"“”„]*)["“”„]
           | (?P<word>[^\s"“”„]+) )""",
     re.IGNORECASE | re.VERBOSE,
 )
-_HAS_WORD = re.compile(r"[^\W_]")
+_IS_SEARCHABLE = re.compile(rf"[^\W_]|^(?!-+$){SYMBOLS}$")
 # Control characters and lone surrogates, which no database or page can hold, and trade marks,
 # which Unicode would spell out as letters.
 _UNSEARCHABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff™℠]")
@@ -74,9 +76,9 @@ def _parse(typed: str) -> Query:
         elif word == "OR" and (required or sites) and not minus:
             after_or = bool(required)
             continue
-        elif not _HAS_WORD.search(term.text):
+        elif not _IS_SEARCHABLE.search(term.text):
             continue
-        elif minus and not word.startswith("-"):  # `--force` is an option's name
+        elif minus:
             excluded.append(term)
         elif after_or:
             required[-1] += (term,)

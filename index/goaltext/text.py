@@ -2,7 +2,9 @@
 
 import re
 import unicodedata
+from functools import cache
 from hashlib import blake2b
+from typing import Any
 
 # Scripts written without spaces: Hangul, kana and Han.
 CJK = (
@@ -17,8 +19,9 @@ MARKS = "".join(c for c in map(chr, range(0x300, 0x1E00)) if unicodedata.categor
 BREAK = "\x1f"
 """A token that no query holds, so that no phrase matches across it."""
 
-# Soft hyphens, joiners, and the optional vowel signs of Hebrew and Arabic.
-_SILENT = "\u00ad\u200c\u200d\u2060\u0591-\u05bd\u05bf\u05c1\u05c2\u05c7\u064b-\u065f\u0670"
+# Soft hyphens, joiners, the ʻokina, and the optional signs of Hebrew and Arabic.
+_SILENT = "\u00ad\u200c\u200d\u2060\u02bb\u02bc\u0591-\u05bd\u05bf\u05c1\u05c2\u05c7"
+_SILENT += "\u0640\u064b-\u065f\u0670"
 _MARK = f"[{MARKS}{_SILENT}\uff9e\uff9f\u0e33\u0eb3]"
 _LETTER = rf"[^\W_{UNSPACED}]"
 _REST_OF_AM = "(?<=[\u0e4d\u0ecd])[\u0e32\u0eb2]"  # NFKC splits this Thai and Lao vowel in two
@@ -32,12 +35,18 @@ TOKEN = re.compile(
        | {BREAK} )""",
     re.VERBOSE,
 )
+SYMBOLS = r"[-<>=!~@#%^&*|?:+/]{2,4}"
+"""An operator such as `->>`. It holds no token, yet people search for it."""
 is_unspaced = re.compile(f"[{UNSPACED}]").match
 
 _UNSAID = re.compile(f"[{_SILENT}]|['’]s$")
 _PLAIN_LETTERS = str.maketrans(
     {"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe", "ς": "σ"}
+    # Arabic and Persian letters that people type for one another.
+    | dict(zip("أإآٱةۀىیئؤک", "ااااههيييوك", strict=True))
 )
+_DIGIT = re.compile(r"[^\D0-9]")
+_HAN = re.compile("[\u3400-\u9fff\U00020000-\U0003134f]")
 _ACCENT = re.compile("[\u0300-\u036f]")
 
 
@@ -52,13 +61,23 @@ def strip_accents(text: str) -> str:
     return unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFD", text)))
 
 
-def plain(token: str) -> str:
-    """`token` without case, accents or a possessive ending."""
+def lower(token: str) -> str:
+    """`token` without case, silent characters or a possessive ending."""
     if token.isascii():
         return token.lower().removesuffix("'s")
-    folded = _UNSAID.sub("", unicodedata.normalize("NFKC", token).casefold())
+    folded = unicodedata.normalize("NFKC", token.replace("İ", "i")).casefold()
+    return _UNSAID.sub("", folded)
+
+
+def plain(token: str) -> str:
+    """`lower`, and also without accents, in ASCII digits and in Simplified Chinese."""
+    word = lower(token)
+    if word.isascii():
+        return word
+    word = _DIGIT.sub(lambda digit: str(int(digit[0])), word.translate(_PLAIN_LETTERS))
+    word = _HAN.sub(lambda character: _simplified(character[0]), word)
     # Russian й is a letter of its own, on which the stemmer's rules depend.
-    return "й".join(map(strip_accents, folded.translate(_PLAIN_LETTERS).split("й")))
+    return "й".join(map(strip_accents, word.split("й")))
 
 
 def words(text: str) -> list[str]:
@@ -69,3 +88,15 @@ def words(text: str) -> list[str]:
 def fingerprint(text: str) -> int:
     """A stable 63-bit hash, by which the log and a snapshot look up a query or a page."""
     return int.from_bytes(blake2b(text.encode(), digest_size=8).digest()) >> 1
+
+
+@cache
+def _simplified(character: str) -> str:
+    return str(_converter().convert(character))
+
+
+@cache
+def _converter() -> Any:
+    from opencc import OpenCC  # few sites need its tables
+
+    return OpenCC("t2s")

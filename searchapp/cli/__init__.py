@@ -37,6 +37,7 @@ for command in (
     pages.remove,
     pages.reindex,
     pages.search,
+    pages.evaluate,
     crawl.crawl,
     log.log,
     suggesting.suggest,

@@ -83,20 +83,23 @@ def reindex(installation: Installation) -> None:
 @click.command(context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]})
 @click.argument("words", metavar="QUERY", nargs=-1, required=True)
 @click.option("--page", default=1, type=click.IntRange(min=1), help="The page of results.")
+@click.option("--exact", is_flag=True, help="Search for the words as typed, even if misspelt.")
 @click.option("--json", "as_json", is_flag=True, help="Print what /api/search answers.")
 @pass_existing
-def search(installation: Installation, words: tuple[str, ...], page: int, as_json: bool) -> None:
+def search(
+    installation: Installation, words: tuple[str, ...], page: int, exact: bool, as_json: bool
+) -> None:
     """Search as a visitor would, without logging it."""
     from searchapp.answer import answer_query
 
-    answer = answer_query(installation, parse(" ".join(words)), page)
+    answer = answer_query(installation, parse(" ".join(words)), page, exact=exact)
     if as_json:
         click.echo(json.dumps(answer.as_json(), indent=2, ensure_ascii=False))
         return
     _print_summary(answer)
     for hit in answer.found.hits:
         click.secho(f"\n{_plain(hit.title or hit.url)}", bold=True)
-        click.secho(hit.url, fg="green")
+        click.secho(hit.section.url if hit.section else hit.url, fg="green")
         click.echo(_highlighted(hit.snippet))
     if not answer.found.total and not installation.index.count():
         click.echo(
@@ -104,12 +107,58 @@ def search(installation: Installation, words: tuple[str, ...], page: int, as_jso
         )
 
 
+@click.command()
+@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.option("--base-url", metavar="URL", help="What the file's paths are relative to.")
+@click.option("--encoding", metavar="NAME", help="The file's encoding, if it is not UTF-8.")
+@click.option("--worst", default=10, type=click.IntRange(min=0), help="How many queries to list.")
+@click.option("--json", "as_json", is_flag=True, help="Print the scores and every query's rank.")
+@pass_existing
+def evaluate(
+    installation: Installation,
+    file: Path,
+    base_url: str | None,
+    encoding: str | None,
+    worst: int,
+    as_json: bool,
+) -> None:
+    """Score the results for queries whose right pages you know.
+
+    FILE has lines of {"query": "…", "paths": ["…"]}, or is a table with those columns.
+    """
+    from searchapp import evaluation
+
+    judged = evaluation.read_judged(file, installation.index, base_url, encoding)
+    ranks = evaluation.ranks(judged, evaluation.results_page(installation))
+    scores = evaluation.scores(ranks)
+    if as_json:
+        listed = [
+            {"query": one.query, "rank": rank} for one, rank in zip(judged, ranks, strict=True)
+        ]
+        click.echo(json.dumps(scores | {"queries": listed}, indent=2, ensure_ascii=False))
+        return
+    click.echo(f"Queries    {len(judged):,}")
+    for name, score in scores.items():
+        click.echo(f"{name:<10} {score:.3f}")
+    if absent := sum(not one.urls for one in judged):
+        click.echo(f"For {absent:,} of them, no right page is in the index.", err=True)
+    missed = [(rank, one) for rank, one in zip(ranks, judged, strict=True) if rank != 1]
+    missed.sort(key=lambda pair: 1 / pair[0] if pair[0] else 0)
+    if missed[:worst]:
+        click.echo("\nThe worst, by the rank of their first right page:")
+    for rank, (query, urls) in missed[:worst]:
+        click.echo(f"{rank or '>10':>4}  {_plain(query)}  {min(urls, default='')}")
+
+
 def _print_summary(answer: Answer) -> None:
     found, advice = answer.found, answer.search.advice
     count = counted(found.total, "result")
     click.echo(f"No page has every word. {count} with some of them" if found.partial else count)
-    if answer.correction:
-        click.echo(f"Did you mean: {_plain(answer.correction)}")
+    if found.correction:
+        label = "Showing results for" if found.corrected else "Did you mean"
+        click.echo(f"{label}: {_plain(found.correction)}")
+    if found.excluded:
+        click.echo(f"Left out pages with: {_plain(', '.join(found.excluded))}")
     if advice.destination:
         click.echo(f"Go straight to: {advice.destination.url}")
     for suggestion in advice.suggestions:

@@ -21,6 +21,7 @@ def test_the_answer_has_the_promised_shape(untaught):
         "url": "https://library.uni.example/loans",
         "title": "Loans",
         "snippet": "<mark>Borrow</mark> books from the library.",
+        "section": None,
     }
     expected = {
         "query": "borrow",

@@ -1,6 +1,6 @@
 import pytest
 
-from goalindex import Page
+from goalindex import Page, Section
 from goalsuggest.log import Origin
 from goaltext import InputError
 from tests.support.campus import HOURS, LAW_FEES, Campus
@@ -86,13 +86,32 @@ def test_a_page_without_results_points_beyond_the_scope_only_if_that_helps(untau
     assert not links(untaught.search("zzqa site:law.uni.example"), ".help a")
 
 
-def test_did_you_mean_offers_a_real_word_and_logs_where_the_search_came_from(campus):
+def test_a_typo_is_corrected_logged_as_typed_and_can_be_insisted_on(campus):
     page = campus.search("librery")
-    assert texts(page, ".correction a") == ["library"]
-    assert not texts(campus.get(links(page, ".correction a")[0]), ".correction")
-    searches = {search.query: search for search in campus.searches()}
-    assert searches["library"].origin == Origin.CORRECTION
-    assert searches["library"].parent == searches["librery"].id
+    assert texts(page, ".correction strong") == ["library"]
+    assert texts(page, ".hits h2") == texts(campus.search("library", who=2), ".hits h2") != []
+    as_typed = campus.get(links(page, ".correction a")[0])
+    assert (texts(as_typed, ".hits h2"), texts(as_typed, ".correction a")) == ([], ["library"])
+    campus.get(links(as_typed, ".correction a")[0])
+    searches = {(search.query, search.origin): search for search in campus.searches()}
+    assert searches["library", Origin.CORRECTION].parent == searches["librery", Origin.TYPED].id
+
+
+def test_the_page_says_what_it_left_out(untaught):
+    assert "law" in texts(untaught.search("fees -law"), ".notice")[0]
+
+
+def test_a_hit_leads_to_its_section_and_the_click_counts_for_the_page(tmp_path):
+    url, sections = "https://uni.example/guide", (Section("Visas", "visas", 1),)
+    campus = Campus(
+        tmp_path, pages=[Page(url, "Guide", "Hello\nVisas\nApply early", sections=sections)]
+    )
+    page = campus.search("apply")
+    assert texts(page, ".hits .section") == ["› Visas"]
+    assert campus.get(links(page, ".hits h2 a")[0]).location == f"{url}#visas"
+    assert [click.url for _, clicks in campus.events() for click in clicks] == [url]
+    (result,) = campus.get("/api/search", q="apply").json["results"]
+    assert (result["url"], result["section"]) == (url, {"heading": "Visas", "url": f"{url}#visas"})
 
 
 def test_a_block_clears_every_surface_from_the_next_request(campus):
@@ -103,7 +122,7 @@ def test_a_block_clears_every_surface_from_the_next_request(campus):
             "exam leak" in texts(campus.search("exam"), ".goalsuggest a"),
             "exam leak" in campus.get("/api/search", q="exam").get_data(as_text=True).split('"'),
             "exam leak" in campus.get("/api/complete", q="exa").json["completions"],
-            "exam leak" in texts(campus.search("exam leek"), ".correction a"),
+            "exam leak" in texts(campus.search("exam leek"), ".correction strong"),
         ]
 
     assert all(surfaces())

@@ -73,7 +73,7 @@ def test_a_changed_language_takes_effect_at_reindex(connect):
     german = connect(language="german")
     assert "built for english. Run `goalsearch reindex`" in german.problem()
     german.add([page("b", "runs")])
-    assert (german.search("run").total, german.search("haus").total) == (2, 0)
+    assert (german.search("run").total, german.search("haus", exact=True).total) == (2, 0)
     assert german.reindex() == 0
     assert (german.problem(), german.count(), names(german.search("haus"))) == (None, 2, ["a"])
     assert german.add([page("c")]) == 1

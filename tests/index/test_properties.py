@@ -22,6 +22,7 @@ from goalindex.embedded.postings import best, locate
 from goalindex.embedded.whoosh_store import document
 from goalindex.opensearch import OpenSearchIndex
 from goalindex.pages import FIELDS, Fields, tidy
+from goalindex.query import exact_plan, single
 from goalindex.settings import IndexSettings
 from goaltext import InputError, parse
 
@@ -148,7 +149,7 @@ class OneIdf(BM25F):
 
 @settings(max_examples=20)
 @given(histories, st.lists(st.sampled_from(WORDS), min_size=1, max_size=3, unique=True))
-def test_scores_are_those_of_an_index_that_whoosh_built_by_itself(history, words):
+def test_retrieval_scores_are_those_of_an_index_that_whoosh_built_by_itself(history, words):
     def weighted(page):
         texts = Fields.of(page)._asdict().items()
         weights = ranking.FIELD_WEIGHTS
@@ -166,11 +167,14 @@ def test_scores_are_those_of_an_index_that_whoosh_built_by_itself(history, words
         with oracle.searcher(weighting=OneIdf(ranking.B, ranking.K1)) as searcher:
             for term in terms:
                 expected.update({h["url"]: h.score for h in searcher.search(term, limit=None)})
-        for joiner in (" OR ", " "):
-            hits = index.search(joiner.join(words), per_page=100).hits
-            scores = [hit.score for hit in hits]
-            assert scores == sorted(scores, reverse=True)
-            assert scores == pytest.approx([expected[hit.url] for hit in hits], rel=1e-5)
+        retrieving = index._searcher()
+        every_word = exact_plan(parse(" ".join(words)), retrieving)._replace(name=single("no name"))
+        for least in (1, len(words)):
+            found = retrieving.retrieve(every_word._replace(least=least), 100, ())
+            places = list(range(found.counts.total))
+            urls = [page.url for page in found.shown(places, [0] * len(places))]
+            assert list(found.scores) == sorted(found.scores, reverse=True)
+            assert list(found.scores) == pytest.approx([expected[url] for url in urls], rel=1e-5)
         assert index.search(" OR ".join(words)).total == len(expected)
 
 

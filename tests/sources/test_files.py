@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from goalindex.pages import Page
+from goalindex.pages import Page, Section
 from goalindex.sources import read_pages, size_of
 from goalstore.tables import as_cell, from_cell
 from goaltext import InputError
@@ -121,7 +121,13 @@ def test_a_folder_gives_a_page_for_each_document(save, tmp_path):
     progress = []
     pages = read_pages(tmp_path / "site", f"{BASE}docs", progress=progress.append)
     assert list(pages) == [
-        Page(f"{BASE}docs/fees%20%26%20aid.md", "Term fees", "Due\nPay soon.", ("Due",)),
+        Page(
+            f"{BASE}docs/fees%20%26%20aid.md",
+            "Term fees",
+            "Due\nPay soon.",
+            ("Due",),
+            sections=(Section("Due", "due", 0),),
+        ),
         Page(f"{BASE}docs/hours.txt", "Opening hours", "Opening hours\nNine to five"),
         Page(f"{BASE}docs/index.HTML", "Home", "Welcome"),
         Page(f"{BASE}docs/map.pdf", "Campus map", "Campus map\nNorth gate", ("Gates",)),

@@ -90,3 +90,58 @@ pieces = st.sampled_from([f"<{tag}>" for tag in TAGS] + [f"</{tag}>" for tag in 
 def test_no_markup_crashes_the_reader(parts):
     document = read_html("".join(parts))
     assert "\0" not in document.title + document.body
+
+
+@pytest.mark.parametrize(
+    ("markup", "body"),
+    [
+        (
+            "<p>Moss<sup>1</sup> grows<sup><a href=#fn2>2</a></sup> on the 1<sup>st</sup>",
+            "Moss 1 grows on the 1st",
+        ),
+        ("<pre><span class=linenos>1</span>import moss</pre>", "import moss"),
+        ("<h2 id=m>Moss<a href=#m>Link</a></h2>", "Moss"),
+        ("<h2 id=m><a class=header href=#m>Moss</a></h2>", "Moss"),
+        ("<p>Area <math><mi>r</mi><annotation>\\pi</annotation></math>", "Area r"),
+        ("<p>Area <span class=math>\\(\\pi r\\)</span>", "Area"),
+        ("<div class=toc><a href=#m>Moss</a></div><p>Ferns", "Ferns"),
+        (
+            "<main>Loading…</main><div hidden><p>Moss grows on stones in the shade.",
+            "Loading…\nMoss grows on stones in the shade.",
+        ),
+        (
+            "<title>moss(1)</title><div id=header><h1>moss(1) Manual</h1><p>moss - grow</div>"
+            "<div id=content><p>It grows on stones in the shade.</div>",
+            "moss(1) Manual\nmoss - grow\nIt grows on stones in the shade.",
+        ),
+    ],
+)
+def test_the_body_is_the_text_that_a_reader_sees(markup, body):
+    assert read_html(markup).body == body
+
+
+@pytest.mark.parametrize(
+    "markup",
+    [
+        "<h2 id='é 1'>Due</h2>",
+        "<h2><a name='é 1'></a>Due</h2>",
+        "<a id='é 1'></a>\n<h2>Due</h2>",
+        "<section id='é 1'><div><h2>Due<a class=headerlink href=#x>¶</a></h2></div>",
+        "<dl><dt id='é 1'>Due<dd>",
+    ],
+)
+def test_a_section_has_the_anchor_that_leads_to_its_heading(markup):
+    document = read_html(f"<main id=all><p>Fees</p>{markup}<p>Soon</p><h2>No anchor</h2></main>")
+    assert document.sections == (("Due", "%C3%A9%201", 1),)
+
+
+def test_a_page_gives_its_language_and_description():
+    page = read_html("<html lang=pt-BR><meta name=Description content='Sobre nós'>").page("u")
+    assert (page.language, page.description) == ("pt", "Sobre nós")
+
+
+def test_markdown_loses_its_shortcodes_and_gains_sections():
+    text = "## Due {#when}\n{{< note >}}\nSoon[^1].\n{{< /note >}}\n## Fees & aid\n`{% raw %}`"
+    document = read_document(text.encode(), "text/markdown")
+    assert document.body == "Due\nSoon.\nFees & aid\n{% raw %}"
+    assert [section.fragment for section in document.sections] == ["when", "fees--aid"]

@@ -17,7 +17,7 @@ from goalindex.crawl.state import CrawlStore, Links, UrlRecord, UrlState
 from goalindex.crawl.visit import Visit
 from goalindex.pages import tidy
 
-MAX_ANCHORS = 10
+MAX_ANCHORS = 100
 # Each save is a commit to the index. An interrupted crawl repeats at most this much work.
 SAVE_SECONDS = 15
 SAVE_CHARACTERS = 20_000_000

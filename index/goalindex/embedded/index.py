@@ -11,8 +11,8 @@ from goalindex.embedded.searcher import Searcher
 from goalindex.embedded.upgrade import is_format_1, upgrade
 from goalindex.embedded.whoosh_store import LostCommitError, WhooshStore
 from goalindex.embedded.writer import Writer, write_lock
+from goalindex.index import REPAIR, SearchIndex
 from goalindex.pages import Page, stored_url, tidy
-from goalindex.search import REPAIR, SearchIndex
 from goaltext import StorageError
 
 

@@ -1,5 +1,6 @@
 """Inverting a token stream: for each term, its positions, its pages and its frequencies."""
 
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -77,10 +78,15 @@ def _occurrences(stream: Stream) -> tuple[list[str], Array, Array]:
     """Every term, and the number and position of each occurrence, in that order."""
     pairs, pair_at, pair_positions = _pairs(stream)
     # One sort of both halves in a single number is several times faster than an argsort.
-    halves = np.empty((len(stream.tokens) + len(pair_at), 2), "<u4")
-    halves[: len(stream.tokens), 0] = np.arange(len(stream.tokens), dtype=np.uint32)
-    halves[: len(stream.tokens), 1] = stream.tokens
-    halves[len(stream.tokens) :] = np.column_stack([pair_positions, pair_at + len(stream.terms)])
+    everywhere = np.arange(len(stream.tokens), dtype=np.uint32)
+    halves = np.empty((len(everywhere) + len(stream.variants) + len(pair_at), 2), "<u4")
+    for half, parts in enumerate(
+        [
+            (everywhere, stream.variant_positions, pair_positions),
+            (stream.tokens, stream.variants, pair_at + len(stream.terms)),
+        ]
+    ):
+        np.concatenate(parts, out=halves[:, half], casting="unsafe")
     halves.view("<u8").reshape(-1).sort()
     positions, term_at = halves[stream.spellings[BREAK] :].T
     return [*stream.terms, *pairs], term_at.astype(np.uint32), positions.astype(np.uint32)
@@ -92,9 +98,13 @@ def _pairs(stream: Stream) -> tuple[list[str], Array, Array]:
     Two unspaced characters make a pair. So do two common words, as in Lucene's common grams,
     so that no phrase has to be sought among all the places of a common word.
     """
-    terms = list(stream.terms)
+    terms = list(islice(stream.terms, int(stream.tokens.max()) + 1))
     unspaced = np.fromiter(map(bool, map(is_unspaced, terms)), bool)[stream.tokens]
-    is_common = np.bincount(stream.tokens) >= common_count(len(stream.tokens))
+    counts = (
+        np.bincount(stream.tokens)
+        + np.bincount(stream.variants, minlength=len(terms))[: len(terms)]
+    )
+    is_common = counts >= common_count(len(stream.tokens))
     is_common[0] = False  # a break
     common = is_common[stream.tokens]
     positions = np.flatnonzero(unspaced[:-1] & unspaced[1:] | common[:-1] & common[1:])

@@ -10,6 +10,7 @@ from goalindex.tokens import compact
 from goalstore.arrays import Array, Strings
 
 Arrays = dict[str, Array]
+_KEY_BYTES = 20
 
 
 def pack_strings(name: str, texts: Sequence[str]) -> Arrays:
@@ -51,3 +52,26 @@ class Lookup:
                 return number
             at += 1
         return None
+
+
+class Sorted:
+    """Numbered texts that can be found by how they start. Only their first bytes are kept."""
+
+    @staticmethod
+    def pack(name: str, texts: Sequence[str], numbers: Sequence[int] | None = None) -> Arrays:
+        keys = np.array([text.encode() for text in texts], f"S{_KEY_BYTES}")
+        order = keys.argsort()
+        values = order if numbers is None else np.array(numbers, np.int64)[order]
+        return {f"{name}.keys": keys[order], f"{name}.numbers": compact(values)}
+
+    def __init__(self, name: str, arrays: Mapping[str, Array]) -> None:
+        self._keys, self._numbers = arrays[f"{name}.keys"], arrays[f"{name}.numbers"]
+
+    def starting(self, prefix: str, whole: bool = False) -> Array:
+        """The numbers of the texts that may start with `prefix` or, if `whole`, may be it."""
+        first = prefix.encode("utf-8", "replace")
+        after = b"\x01" if whole and len(first) < _KEY_BYTES else b"\xff"
+        first = first[: _KEY_BYTES - 1]
+        bounds = np.array([first, first + after], self._keys.dtype)
+        start, end = np.asarray(self._keys.searchsorted(bounds)).tolist()
+        return self._numbers[start:end]

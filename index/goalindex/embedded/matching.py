@@ -12,8 +12,8 @@ from goalindex.embedded.postings import (
     NOTHING,
     Postings,
     TermPostings,
-    by_length,
     distinct,
+    in_some,
     intersection,
     locate,
     union,
@@ -22,7 +22,6 @@ from goalindex.embedded.segment import Segment
 from goalindex.pages import Filters
 from goalindex.query import NO_FILTERS, Phrase, Plan
 from goalindex.ranking import bm25f
-from goalindex.snippets import Sought
 from goalindex.tokens import common_count, phrase_starts
 from goalstore.arrays import Array
 from goaltext import Scope
@@ -60,10 +59,10 @@ class LiveSegment:
         pages, _ = self.segment.postings(number)
         return len(pages) if self._unscoped is None else int(self._alive.take(pages).sum())
 
-    def hosts(self) -> list[str]:
-        hosts = self.segment.facets.hosts
-        in_use = np.logical_or.reduceat(self._alive, hosts.starts[:-1].astype(np.intp))
-        return [host for host, used in zip(hosts.names, in_use, strict=True) if used]
+    def host_sizes(self) -> dict[str, int]:
+        sizes: dict[str, int] = {}
+        self.segment.facets.hosts.tally(self._alive.nonzero()[0], sizes)
+        return sizes
 
     def _allowed(self, scope: Scope, filters: Filters) -> Array:
         allowed: Array = self.segment.facets.allowed(scope, filters) & self._alive
@@ -73,82 +72,103 @@ class LiveSegment:
 class Matcher:
     """One query's work on one segment."""
 
-    __slots__ = ("_numbers", "_phrase_positions", "live", "postings")
+    __slots__ = ("_numbers", "_phrase_positions", "_plan", "_present", "live")
 
-    def __init__(self, live: LiveSegment, terms: Iterable[str]) -> None:
-        self.live = live
-        self.postings: dict[str, TermPostings] = {}
-        self._numbers: dict[str, int] = {}
+    def __init__(self, live: LiveSegment, plan: Plan) -> None:
+        self.live, self._plan = live, plan
+        self._numbers: dict[str, int | None] = {}
         self._phrase_positions: dict[Phrase, Array] = {}
-        segment = live.segment
-        for term in terms:
-            if (number := segment.terms.find(term)) is not None:
-                self._numbers[term] = number
-                self.postings[term] = TermPostings(*segment.postings(number), live.impact_scores)
+        self._present = [[*filter(self._may_occur, word.phrases)] for word in plan.words]
 
-    def matches(self, plan: Plan) -> Postings:
-        allowed = self.live.allowed(plan.scope, plan.filters)
-        found = self._required(plan) if plan.required else self.live.everything()
-        if allowed is not None and len(found.pages):
-            found = found.only(allowed.take(found.pages))
-        for phrase in plan.excluded:
-            if len(found.pages) and len(barred := self._phrase(phrase).pages):
-                found = found.only(~locate(found.pages, barred)[0])
-        return found
-
-    def cost(self, plan: Plan) -> int:
+    def cost(self) -> int:
         """About how many postings and positions it would read. Phrases and ORs read most."""
-        costly = [*plan.excluded]
-        for group in plan.required:
-            costly += group if len(group) > 1 or len(group[0].terms) > 1 else ()
-        cost = len(self.postings) * self.live.segment.size // 16  # for looking each term up
-        for phrase in filter(self._may_occur, costly):
+        segment, costly = self.live.segment, [*filter(self._may_occur, self._plan.excluded)]
+        for phrases in self._present:
+            if len(phrases) > 1 or (phrases and len(phrases[0].terms) > 1):
+                costly += phrases
+        cost = len(self._present) * segment.size // 16  # for intersecting them
+        for phrase in costly:
             if len(phrase.terms) == 1:
-                cost += len(self.postings[phrase.terms[0]].pages)
+                cost += len(self._term(phrase.terms[0]).pages)
             else:
                 places = len(self._rarest_part(phrase)[1])
-                cost += places + min(places, self.live.segment.size) * 3
+                cost += places + min(places, segment.size) * 3
         return cost
 
-    def has_match(self, plan: Plan) -> bool:
-        """Whether any page matches. A glance at the rarest term's first pages mostly tells."""
-        for group in plan.required:
-            if not any(map(self._may_occur, group)):
-                return False
-        rarest = min(self.postings.values(), key=by_length, default=NOTHING)
-        for page in rarest.pages.data[:_PAGES_SAMPLED]:
-            if self.fits(plan, page):
-                return True
-        return len(self.matches(plan).pages) > 0
+    def word_postings(self) -> list[Postings]:
+        """For each word of the plan, the pages that hold it, scored before its IDF."""
+        return [union([*map(self._phrase, phrases)]) for phrases in self._present]
 
-    def fits(self, plan: Plan, page: int) -> bool:
-        """Whether that one page matches."""
-        for group in plan.required:
-            if not self._any_occurs(group, page):
-                return False
+    def matches(self, lists: list[Postings], idfs: Sequence[float]) -> tuple[Postings, int]:
+        """The pages that match, and how many of them hold every word."""
+        plan, held = self._plan, None
+        if not lists:
+            found = self.live.everything()
+        elif sum([len(postings.pages) > 0 for postings in lists]) < plan.least:
+            return NOTHING, 0
+        elif plan.least == len(lists):
+            found = intersection(lists, idfs)
+        else:
+            found, held = in_some(lists, idfs, plan.least)
         allowed = self.live.allowed(plan.scope, plan.filters)
-        return (allowed is None or allowed.item(page)) and not self._any_occurs(plan.excluded, page)
+        if allowed is not None and len(found.pages):
+            found = found.only(allowed.take(found.pages))
+        for phrase in filter(self._may_occur, plan.excluded):
+            if len(found.pages) and len(barred := self._phrase(phrase).pages):
+                found = found.only(~locate(found.pages, barred)[0])
+        if held is None:
+            return found, len(found.pages)
+        return found, int(np.count_nonzero(held.take(found.pages) == len(lists)))
 
-    def sought(self, phrases: list[Phrase]) -> list[Sought]:
-        number = self._numbers.__getitem__
-        present = filter(self._may_occur, phrases)
-        return [(self._positions(phrase).data, [*map(number, phrase.tokens)]) for phrase in present]
+    def named(self, pages: Array) -> Array | None:
+        """For each of `pages`, whether it is called just what was typed. None if no page is."""
+        name = self._plan.name
+        return locate(pages, self._phrase(name).pages)[0] if self._may_occur(name) else None
 
-    def _required(self, plan: Plan) -> Postings:
-        lists = []
-        for group in plan.required:
-            found = (
-                self._phrase(group[0]) if len(group) == 1 else union([*map(self._phrase, group)])
-            )
-            if not len(found.pages):
-                return NOTHING
-            lists.append(found)
-        return lists[0] if len(lists) == 1 else intersection(lists)
+    def has_match(self) -> bool:
+        """Whether any page holds every word. A glance at the rarest's first pages mostly tells."""
+        if not all(self._present):
+            return False
+        lists = (self._term(term).pages for some in self._present for term in some[0].terms)
+        for page in min(lists, key=len, default=NOTHING.pages).data[:_PAGES_SAMPLED]:
+            if self.fits(page):
+                return True
+        return self.matches(self.word_postings(), [1] * len(self._present))[1] > 0
+
+    def fits(self, page: int) -> bool:
+        """Whether that one page holds every word, and nothing else bars it."""
+        for phrases in self._present:
+            if not self._any_occurs(phrases, page):
+                return False
+        plan = self._plan
+        allowed = self.live.allowed(plan.scope, plan.filters)
+        barred = plan.excluded and self._any_occurs(filter(self._may_occur, plan.excluded), page)
+        return (allowed is None or allowed.item(page)) and not barred
+
+    def positions(self, phrases: Sequence[Phrase]) -> list[tuple[int, Array]]:
+        """Where each of `phrases` starts, by its number, if it may occur."""
+        return [(n, self._positions(one)) for n, one in enumerate(phrases) if self._may_occur(one)]
+
+    def _number(self, term: str) -> int | None:
+        if term not in self._numbers:
+            self._numbers[term] = self.live.segment.terms.find(term)
+        return self._numbers[term]
+
+    def _may_occur(self, phrase: Phrase) -> bool:
+        return None not in map(self._number, phrase.terms)
+
+    def _term(self, term: str) -> Postings:
+        live, number = self.live, self._number(term)
+        return (
+            NOTHING
+            if number is None
+            else TermPostings(*live.segment.postings(number), live.impact_scores)
+        )
 
     def _phrase(self, phrase: Phrase) -> Postings:
         if len(phrase.terms) == 1:
-            return self.postings.get(phrase.terms[0], NOTHING)
-        if not self._may_occur(phrase) or not len(positions := self._positions(phrase)):
+            return self._term(phrase.terms[0])
+        if not len(positions := self._positions(phrase)):
             return NOTHING
         bounds = self.live.segment.page_bounds
         if len(positions) < len(bounds):
@@ -156,48 +176,39 @@ class Matcher:
         else:
             (pages,) = np.diff(positions.searchsorted(bounds)).nonzero()
         holding = Postings(pages.astype(np.uint32), np.zeros(len(pages), np.float32))
-        return intersection(
-            [holding, *(self.postings[term] for term in dict.fromkeys(phrase.terms))]
-        )
+        lists = [holding, *map(self._term, phrase.terms)]
+        return intersection(lists, [1 / len(phrase.terms)] * len(lists))
 
-    def _any_occurs(self, phrases: tuple[Phrase, ...], page: int) -> bool:
+    def _any_occurs(self, phrases: Iterable[Phrase], page: int) -> bool:
+        start, end = self.live.segment.page_bounds.data[page : page + 2]
         for phrase in phrases:
-            if len(phrase.terms) == 1:
-                places = self.postings.get(phrase.terms[0], NOTHING).pages.data
-                start, end = page, page + 1
-            elif self._may_occur(phrase):
-                places = self._positions(phrase).data
-                start, end = self.live.segment.page_bounds.data[page : page + 2]
-            else:
-                continue
-            at = bisect_left(places, start)
-            if at < len(places) and places[at] < end:
+            positions = self._positions(phrase).data
+            at = bisect_left(positions, start)
+            if at < len(positions) and positions[at] < end:
                 return True
         return False
 
-    def _may_occur(self, phrase: Phrase) -> bool:
-        return all(map(self._numbers.__contains__, phrase.terms))
+    def _term_positions(self, term: str) -> Array:
+        number = self._number(term)
+        return NOTHING.pages if number is None else self.live.segment.positions(number)
 
     def _positions(self, phrase: Phrase) -> Array:
-        segment = self.live.segment
         if len(phrase.terms) == 1:
-            return segment.positions(self._numbers[phrase.terms[0]])
+            return self._term_positions(phrase.terms[0])
         if phrase not in self._phrase_positions:
             offset, starts = self._rarest_part(phrase)
             if len(phrase.tokens) > 2 or offset is not None:
-                numbers = [self._numbers[token] for token in phrase.tokens]
-                starts = phrase_starts(numbers, segment.tokens, offset or 0, starts)
+                numbers = [self._number(token) or 0 for token in phrase.tokens]
+                starts = phrase_starts(numbers, self.live.segment.tokens, offset or 0, starts)
             self._phrase_positions[phrase] = starts
         return self._phrase_positions[phrase]
 
     def _rarest_part(self, phrase: Phrase) -> tuple[int | None, Array]:
         """The offset and positions of its rarest term or indexed pair. None for a leading pair."""
-        segment = self.live.segment
-        lists = [segment.positions(self._numbers[token]) for token in phrase.tokens]
+        lists = [*map(self._term_positions, phrase.tokens)]
         offset = min(range(len(lists)), key=lambda at: len(lists[at]))
-        if len(lists[offset]) < common_count(len(segment.tokens)):
+        if len(lists[offset]) < common_count(len(self.live.segment.tokens)):
             return offset, lists[offset]
-        pairs = [segment.terms.find(pair(*both)) for both in pairwise(phrase.tokens)]
-        lists = [NOTHING.pages if number is None else segment.positions(number) for number in pairs]
+        lists = [self._term_positions(pair(*both)) for both in pairwise(phrase.tokens)]
         offset = min(range(len(lists)), key=lambda at: len(lists[at]))
         return offset or None, lists[offset]

@@ -1,7 +1,6 @@
 """Sorted lists of scored pages, and the set algebra over them."""
 
 from collections.abc import Sequence
-from operator import attrgetter
 
 import numpy as np
 
@@ -31,43 +30,54 @@ class Postings:
 class TermPostings(Postings):
     """The pages that hold a term. Only those whose scores are asked for are scored."""
 
-    __slots__ = ("_impact_scores", "_impacts", "idf")
+    __slots__ = ("_impact_scores", "_impacts")
 
     def __init__(self, pages: Array, impacts: Array, impact_scores: Array) -> None:
         self.pages, self._impacts, self._impact_scores = pages, impacts, impact_scores
-        self.idf = 1.0
 
     def scores(self, at: Array | None = None) -> Array:
-        scores = self._impact_scores.take(self._impacts if at is None else self._impacts.take(at))
-        scores *= self.idf
-        return scores
+        return self._impact_scores.take(self._impacts if at is None else self._impacts.take(at))
 
 
 NOTHING = Postings(np.empty(0, np.uint32), np.empty(0, np.float32))
 
-by_length = attrgetter("pages.size")
 
-
-def intersection(lists: Sequence[Postings]) -> Postings:
+def intersection(lists: Sequence[Postings], weights: Sequence[float]) -> Postings:
+    """The pages in every list, scored by the weighted sum."""
     # Start from the rarest: each later step only probes the survivors.
-    result, *others = sorted(lists, key=by_length)
+    rarest, *others = sorted(range(len(lists)), key=lambda at: len(lists[at].pages))
+    pages, scores = lists[rarest].pages, lists[rarest].scores() * weights[rarest]
     for other in others:
-        if not len(result.pages):
+        if not len(pages):
             break
-        present, places = locate(result.pages, other.pages)
+        present, places = locate(pages, lists[other].pages)
         (at,) = present.nonzero()
-        result = Postings(result.pages.take(at), result.scores(at) + other.scores(places.take(at)))
-    return result
+        pages = pages.take(at)
+        scores = scores.take(at) + lists[other].scores(places.take(at)) * weights[other]
+    return Postings(pages, scores)
+
+
+def in_some(
+    lists: Sequence[Postings], weights: Sequence[float], least: int
+) -> tuple[Postings, Array]:
+    """The pages in at least `least` lists, scored by the weighted sum, and in how many each is."""
+    pages = np.concatenate([postings.pages for postings in lists], dtype=np.intp)
+    weighted = np.concatenate([p.scores() * w for p, w in zip(lists, weights, strict=True)])
+    counts, scores = np.bincount(pages), np.bincount(pages, weighted)
+    (pages,) = (counts >= least).nonzero()
+    return Postings(pages.astype(np.uint32), scores.take(pages).astype(np.float32)), counts
 
 
 def union(lists: Sequence[Postings]) -> Postings:
+    """The pages in any list, each with its best score."""
     lists = [postings for postings in lists if len(postings.pages)]
     if len(lists) < 2:
         return lists[0] if lists else NOTHING
-    pages = np.concatenate([postings.pages for postings in lists])
-    scores = np.bincount(pages, np.concatenate([postings.scores() for postings in lists]))
+    pages = np.concatenate([postings.pages for postings in lists], dtype=np.intp)
+    scores = np.zeros(max([postings.pages.item(-1) for postings in lists]) + 1, np.float32)
+    np.maximum.at(scores, pages, np.concatenate([postings.scores() for postings in lists]))
     (pages,) = (scores > 0).nonzero()
-    return Postings(pages.astype(np.uint32), scores.take(pages).astype(np.float32))
+    return Postings(pages.astype(np.uint32), scores.take(pages))
 
 
 def distinct(ordered: Array) -> Array:

@@ -1,7 +1,6 @@
 """Retrieval from one commit. A searcher never changes, so any number of threads may use it."""
 
 import sys
-from bisect import bisect_right
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from heapq import merge
@@ -11,16 +10,18 @@ from typing import Any, TypeVar
 import numpy as np
 
 from goalindex.analysis import Analyzer
+from goalindex.backend import Counts, Shown
 from goalindex.embedded.matching import LiveSegment, Matcher
 from goalindex.embedded.postings import NOTHING, Postings, best
 from goalindex.embedded.segment import Segment
 from goalindex.extraction import Keyphrase
 from goalindex.keyphrases import key as key_of
+from goalindex.occurrences import Source
 from goalindex.pages import Page
 from goalindex.query import Phrase, Plan
-from goalindex.ranking import idf
-from goalindex.snippets import snippets
-from goalstore.arrays import Strings
+from goalindex.ranking import NAME_BOOST, idf
+from goalindex.titles import SiteNames
+from goalstore.arrays import Array, Strings
 from goaltext import InputError, Scope
 
 T = TypeVar("T")
@@ -30,54 +31,50 @@ _SMALL_INDEX = 20_000
 
 
 class Candidates:
-    """The matches of all segments are numbered end to end."""
-
     def __init__(
         self,
         matches: list[tuple[Matcher, Postings]],
-        sites: Mapping[str, int],
+        counts: Counts,
         depth: int,
         wanted: Collection[str],
     ) -> None:
-        self._matches, self.sites = matches, sites
-        self._starts = [0, *accumulate([len(found.pages) for _, found in matches])]
-        self.total = self._starts[-1]
-        scores = np.concatenate([found.scores() for _, found in matches] or [NOTHING.scores()])
-        self._numbers: list[int] = best(scores, depth).tolist() if depth else []
-        self.wanted: Mapping[str, int] = dict(self._include(wanted))
-        self.scores = scores.take(self._numbers)
-
-    def describe(
-        self, places: list[int], marked: list[Phrase] | None
-    ) -> Iterable[tuple[str, str, str]]:
-        described: dict[int, tuple[str, str, str]] = {}
-        for matcher, chosen, pages in self._by_segment(places):
-            segment, quoted = matcher.live.segment, [""] * len(pages)
-            if marked is not None:
-                quoted = snippets(segment.text, matcher.sought(marked), map(segment.body, pages))
-            hits = zip(*segment.names(pages), quoted, strict=True)
-            described.update(zip(chosen, hits, strict=True))
-        return map(described.__getitem__, places)
-
-    def _by_segment(self, places: list[int]) -> Iterator[tuple[Matcher, list[int], list[int]]]:
-        """Each segment's share of `places`, and its numbers for those pages."""
-        shares: dict[int, list[int]] = {}
-        for place in places:
-            shares.setdefault(bisect_right(self._starts, self._numbers[place]) - 1, []).append(
-                place
-            )
-        for at, chosen in shares.items():
-            (matcher, found), start = self._matches[at], self._starts[at]
-            yield matcher, chosen, [found.pages.item(self._numbers[p] - start) for p in chosen]
-
-    def _include(self, urls: Collection[str]) -> Iterator[tuple[str, int]]:
-        for url in urls:
-            for (matcher, found), start in zip(self._matches, self._starts, strict=False):
+        self.counts, self._matchers = counts, [matcher for matcher, _ in matches]
+        lists = [found for _, found in matches] or [NOTHING]
+        # The matches of all segments are numbered end to end.
+        starts = [0, *accumulate([len(found.pages) for found in lists])]
+        scores = np.concatenate([self._scores(*match) for match in matches] or [NOTHING.scores()])
+        numbers = best(scores, depth) if depth else np.empty(0, np.intp)
+        self.wanted: dict[str, int] = {}
+        for url in wanted:
+            for (matcher, found), start in zip(matches, starts, strict=False):
                 if (page := matcher.live.find(url)) is not None and page in found.pages:
                     number = start + int(found.pages.searchsorted(page))
-                    if number not in self._numbers:
-                        self._numbers.append(number)
-                    yield url, self._numbers.index(number)
+                    if number not in numbers:
+                        numbers = np.append(numbers, number)
+                    self.wanted[url] = numbers.tolist().index(number)
+        self.scores = scores.take(numbers)
+        self._pages = np.concatenate([found.pages for found in lists]).take(numbers)
+        self._segments = np.searchsorted(starts[1:], numbers, "right")
+
+    def sources(self, places: Array, phrases: Sequence[Phrase]) -> Iterator[Source]:
+        segments, pages = self._segments.take(places), self._pages.take(places)
+        for number, matcher in enumerate(self._matchers):
+            if len(own := (segments == number).nonzero()[0]):
+                segment = matcher.live.segment
+                bounds = segment.bounds.take(pages.take(own), axis=0)
+                yield Source(own, bounds, segment.forms, matcher.positions(phrases))
+
+    def shown(self, places: list[int], focuses: list[int]) -> list[Shown]:
+        segments, pages = self._segments.data, self._pages.data
+        return [
+            self._matchers[segments[place]].live.segment.shown(pages[place], focus)
+            for place, focus in zip(places, focuses, strict=True)
+        ]
+
+    def _scores(self, matcher: Matcher, found: Postings) -> Array:
+        named = matcher.named(found.pages)
+        boost = np.float32(NAME_BOOST * sum(self.counts.idfs))
+        return found.scores() if named is None else found.scores() + boost * named
 
 
 class Searcher:
@@ -94,27 +91,38 @@ class Searcher:
         lengths = np.sum([segment.total_lengths for segment, _ in segments], axis=0)
         means = np.maximum(lengths, 1) / max(self._size, 1)
         self.segments = [LiveSegment(segment, deleted, means) for segment, deleted in segments]
-        self._by_folder = len({host for live in self.segments for host in live.hosts()}) == 1
+        hosts = sum((Counter(live.host_sizes()) for live in self.segments), Counter())
+        affixes = sum((Counter(segment.affixes) for segment, _ in segments), Counter())
+        self.site_names, self._by_folder = SiteNames(affixes, hosts), len(hosts) == 1
+        languages = {code for segment, _ in segments for code in segment.languages}
+        self.languages = tuple(sorted(filter(analyzer.is_foreign, languages)))
         self._boilerplate = {text for segment, _ in segments for text in segment.boilerplate}
 
     def retrieve(self, plan: Plan, depth: int, wanted: Collection[str]) -> Candidates:
-        matchers = self._matchers(plan)
-        if sum([matcher.cost(plan) for matcher in matchers]) > self._budget:
+        matchers = [] if plan.is_empty else [Matcher(live, plan) for live in self.segments]
+        if sum([matcher.cost() for matcher in matchers]) > self._budget:
             raise InputError(
                 "That query has too many phrases, ORs or exclusions of very common words."
             )
-        matches = [(m, found) for m in matchers if len((found := m.matches(plan)).pages)]
+        lists = [matcher.word_postings() for matcher in matchers]
+        holders = [sum([len(own[at].pages) for own in lists]) for at in range(len(plan.words))]
+        idfs = [idf(count, self._size) for count in holders]
+        matches, total, full = [], 0, 0
         sites: dict[str, int] = {}
-        for matcher, found in matches:
-            facets = matcher.live.segment.facets
-            (facets.folders if self._by_folder else facets.hosts).tally(found.pages, sites)
-        return Candidates(matches, sites, depth, wanted)
+        for matcher, own in zip(matchers, lists, strict=True):
+            found, with_every_word = matcher.matches(own, idfs)
+            if len(found.pages):
+                matches.append((matcher, found))
+                total, full = total + len(found.pages), full + with_every_word
+                facets = matcher.live.segment.facets
+                (facets.folders if self._by_folder else facets.hosts).tally(found.pages, sites)
+        return Candidates(matches, Counts(total, full, sites, holders, idfs), depth, wanted)
 
     def has_match(self, plan: Plan, url: str | None) -> bool:
         if url is None:
-            return any(Matcher(live, plan.terms).has_match(plan) for live in self.segments)
+            return any(Matcher(live, plan).has_match() for live in self.segments)
         found = self.find(url)
-        return found is not None and Matcher(found[0], plan.terms).fits(plan, found[1])
+        return found is not None and Matcher(found[0], plan).fits(found[1])
 
     def count(self) -> int:
         return sum(live.count for live in self.segments)
@@ -134,9 +142,21 @@ class Searcher:
                 return live, page
         return None
 
-    def pages_with(self, token: str) -> int:
-        term = self.analyzer.term(token)
+    def pages_with(self, term: str) -> int:
         return sum([live.pages_with(term) for live in self.segments])
+
+    def words_starting(self, prefix: str, limit: int) -> list[str]:
+        return _commonest(
+            [live.segment.lexicon.starting(prefix, limit) for live in self.segments], limit
+        )
+
+    def words_ending(self, suffix: str, limit: int) -> list[str]:
+        return _commonest(
+            [live.segment.lexicon.ending(suffix, limit) for live in self.segments], limit
+        )
+
+    def has_word(self, word: str) -> bool:
+        return any(live.segment.lexicon.has(word) for live in self.segments)
 
     def similar_words(self, word: str, edits: int) -> Mapping[str, int]:
         counts: Counter[str] = Counter()
@@ -164,18 +184,9 @@ class Searcher:
         ]
         return (one.text for one in _merged(lists, rank) if one.text not in self._boilerplate)
 
-    def _matchers(self, plan: Plan) -> list[Matcher]:
-        if plan.is_empty:
-            return []
-        matchers = [Matcher(live, plan.terms) for live in self.segments]
-        holders: dict[str, int] = {}
-        for matcher in matchers:
-            for term, postings in matcher.postings.items():
-                holders[term] = holders.get(term, 0) + len(postings.pages)
-        for matcher in matchers:
-            for term, postings in matcher.postings.items():
-                postings.idf = idf(holders[term], self._size)
-        return matchers
+
+def _commonest(counts: list[dict[str, int]], limit: int) -> list[str]:
+    return [word for word, _ in sum(map(Counter, counts), Counter()).most_common(limit)]
 
 
 def _merged(lists: list[Iterator[T]], rank: Callable[[T], Any]) -> Iterable[T]:

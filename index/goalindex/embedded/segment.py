@@ -1,27 +1,33 @@
 """One segment as arrays: the cache of a Whoosh segment that searches read."""
 
+from bisect import bisect_right
+from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from itertools import pairwise
 from mmap import mmap
 from typing import Any, NamedTuple
 
 import numpy as np
 from msgspec import json
+from numpy.lib.stride_tricks import sliding_window_view
 
 from goalindex.analysis import Analyzer
+from goalindex.backend import Shown
 from goalindex.embedded.facets import Facets
 from goalindex.embedded.inversion import Inversion, invert, scored_lengths
 from goalindex.embedded.lookups import Arrays, Lookup, pack_strings, unpack_strings
 from goalindex.embedded.vocabulary import Keyphrases, Lexicon
 from goalindex.extraction import extract_keyphrases
 from goalindex.pages import FIELDS, Fields, Page, details_of, page_from, sort_key
-from goalindex.snippets import Text
-from goalindex.tokens import Stream, compact, read_stream
+from goalindex.snippets import Body
+from goalindex.titles import affixes
+from goalindex.tokens import BODY, Stream, compact, read_stream
 from goalstore.arrays import Array
 from goaltext.text import BREAK
+from goaltext.urls import host_and_path
 
-ARRAYS_VERSION = 5
+ARRAYS_VERSION = 7
 
-_BODY = FIELDS.index("body")
 _PAGE_BULK = 100
 
 
@@ -40,7 +46,7 @@ class Analysed(NamedTuple):
 def analyse(batch: Sequence[Page], analyzer: Analyzer) -> Analysed:
     documents = sorted(range(len(batch)), key=lambda at: (sort_key(batch[at].url), batch[at].url))
     pages = [batch[at] for at in documents]
-    stream = read_stream((text for page in pages for text in Fields.of(page)), analyzer)
+    stream = read_stream(pages, analyzer)
     return Analysed(pages, documents, analyzer, stream, invert(stream))
 
 
@@ -61,6 +67,8 @@ class Segment:
             "lengths": scored_lengths(inversion.field_lengths).sum(axis=0).tolist(),
             "bulk": sum(map(bulk_of, pages)),
             "boilerplate": extracted.boilerplate,
+            "languages": sorted({page.language for page in pages}),
+            "affixes": _common_affixes(pages),
         }
         return facts, {
             "documents": compact(np.array(documents)),
@@ -68,7 +76,9 @@ class Segment:
             "tokens": stream.tokens,
             "starts": stream.starts,
             "sizes": stream.sizes,
-            "bounds": stream.bounds,
+            "forms": stream.forms,
+            "bounds": sliding_window_view(stream.bounds, len(FIELDS) + 1)[:: len(FIELDS)],
+            "sections": stream.sections,
             "positions": inversion.positions,
             "position_starts": inversion.position_starts,
             "pages": inversion.pages,
@@ -78,7 +88,8 @@ class Segment:
             "lengths": inversion.lengths,
             **Lookup.pack("terms", inversion.terms),
             **Lookup.pack("urls", [page.url for page in pages]),
-            **pack_strings("names", [f"{page.url}{BREAK}{page.title}{BREAK}" for page in pages]),
+            **pack_strings("names", [f"{page.url}{BREAK}{page.title}" for page in pages]),
+            **pack_strings("links", [BREAK.join(s[:2]) for page in pages for s in page.sections]),
             **pack_strings("details", [json.encode(details_of(page)).decode() for page in pages]),
             **Facets.pack(pages),
             **Lexicon.pack(stream.spellings),
@@ -89,16 +100,20 @@ class Segment:
         self.total_lengths: list[int] = facts["lengths"]
         self.bulk: int = facts["bulk"]
         self.boilerplate: list[str] = facts["boilerplate"]
+        self.languages: list[str] = facts["languages"]
+        self.affixes: dict[str, int] = facts["affixes"]
         self.documents = arrays["documents"]
         """Whoosh's number for each page. It is another only if Whoosh's own tools wrote them."""
         self.terms, self.urls = Lookup("terms", arrays), Lookup("urls", arrays)
-        self._names, self._name_starts = arrays["names.utf8"].data, arrays["names.starts"].data
+        self._names, self._links = unpack_strings("names", arrays), unpack_strings("links", arrays)
         self._details = unpack_strings("details", arrays)
         self.size = len(self.documents)
         self._file = arrays["utf8"].base
-        self.text = Text.of(arrays["utf8"], arrays["tokens"], arrays["starts"], arrays["sizes"])
-        self.tokens, self._bounds = arrays["tokens"], arrays["bounds"].data
-        self.page_bounds = arrays["bounds"][:: len(FIELDS)].copy()
+        self._text = arrays["utf8"].data, arrays["starts"].data, arrays["sizes"].data
+        self.tokens, self.forms, self.bounds = arrays["tokens"], arrays["forms"], arrays["bounds"]
+        self._bounds, self._sections = self.bounds.data, arrays["sections"].data
+        self.page_bounds = np.append(self.bounds[:, 0], self.bounds[-1, -1])
+
         self._positions, self._position_starts = arrays["positions"], arrays["position_starts"].data
         self._pages, self._page_starts = arrays["pages"], arrays["page_starts"].data
         self._impacts = arrays["impacts"]
@@ -119,23 +134,23 @@ class Segment:
         return self._positions[self._position_starts[term] : self._position_starts[term + 1]]
 
     def title(self, page: int) -> str:
-        return self.names([page])[1][0]
+        return self._names[page].partition(BREAK)[2]
 
-    def names(self, pages: list[int]) -> tuple[list[str], list[str]]:
-        """The URLs and the titles of `pages`. Decoding them all at once is the quickest way."""
-        utf8, starts = self._names, self._name_starts
-        joined = b"".join([utf8[starts[page] : starts[page + 1]] for page in pages])
-        names = joined.decode().split(BREAK)
-        return names[:-1:2], names[1::2]
-
-    def body(self, page: int) -> tuple[int, int]:
-        """The positions of the body's first token and of the break that closes it."""
-        body = page * len(FIELDS) + _BODY
-        return self._bounds[body], self._bounds[body + 1] - 1
+    def shown(self, page: int, focus: int) -> Shown:
+        """`focus` is counted from the start of the body."""
+        url, _, title = self._names[page].partition(BREAK)
+        bounds, section = self._bounds, None
+        first = bounds[page, BODY]
+        at = bisect_right(self._sections, first + focus) - 1
+        if at >= 0 and self._sections[at] > first:
+            heading, _, fragment = self._links[at].partition(BREAK)
+            section = heading, fragment
+        return Shown(url, title, section, Body(*self._text, first, bounds[page, BODY + 1] - 1))
 
     def page(self, number: int) -> Page:
-        first = number * len(FIELDS)
-        fields = Fields(*map(self._field, range(first, first + len(FIELDS))))
+        utf8, starts, _ = self._text
+        edges = [starts[bound - 1] + 1 if bound else 0 for bound in self.bounds[number].tolist()]
+        fields = Fields(*(str(utf8[start : end - 1], "utf-8") for start, end in pairwise(edges)))
         return page_from(self.urls.texts[number], fields, json.decode(self._details[number]))
 
     def alive(self, deleted: Collection[int]) -> Array:
@@ -145,7 +160,9 @@ class Segment:
     def pages(self, deleted: Collection[int]) -> Iterator[Page]:
         return map(self.page, self.alive(deleted).nonzero()[0].tolist())
 
-    def _field(self, number: int) -> str:
-        starts = self.text.starts
-        start = starts[self._bounds[number] - 1] + 1 if number else 0
-        return str(self.text.utf8[start : starts[self._bounds[number + 1] - 1]], "utf-8")
+
+def _common_affixes(pages: Sequence[Page]) -> dict[str, int]:
+    """Those on half of a host's pages here, as the site's name is on most of them everywhere."""
+    hosts = Counter(host_and_path(page.url)[0] for page in pages)
+    counts = Counter(affix for page in pages for affix in set(affixes(page)))
+    return {key: count for key, count in counts.items() if 2 * count >= hosts[key.split(" ")[0]]}

@@ -7,16 +7,14 @@ from functools import cache
 import numpy as np
 
 from goalindex.analysis import Analyzer
-from goalindex.embedded.lookups import Arrays, group_starts, pack_strings, unpack_strings
-from goalindex.embedded.postings import locate
+from goalindex.embedded.lookups import Arrays, Sorted, group_starts, pack_strings, unpack_strings
+from goalindex.embedded.postings import best, locate
 from goalindex.extraction import Keyphrase
 from goalindex.keyphrases import key, tails
 from goalindex.spelling import MAX_LETTERS, is_word
 from goalindex.tokens import compact
 from goalstore.arrays import Array
 from goaltext.text import plain
-
-_TAIL_BYTES = 16
 
 
 class Lexicon:
@@ -33,13 +31,35 @@ class Lexicon:
             "words.counts": compact(np.fromiter(map(counts.__getitem__, words), np.int64)),
             "words.letters": np.fromiter(map(_letters, plain_words), np.uint32),
             "words.by_length": group_starts(lengths, MAX_LETTERS),
+            **Sorted.pack("words.forward", plain_words),
+            **Sorted.pack("words.backward", [word[::-1] for word in plain_words]),
         }
 
     def __init__(self, arrays: Mapping[str, Array]) -> None:
         self._words = unpack_strings("words", arrays)
-        self._counts = arrays["words.counts"].data
+        self._counts = arrays["words.counts"]
+        self._forward, self._backward = (
+            Sorted("words.forward", arrays),
+            Sorted("words.backward", arrays),
+        )
         self._letters = arrays["words.letters"]
         self._by_length = [*arrays["words.by_length"].tolist(), len(self._words)]
+
+    def has(self, word: str) -> bool:
+        numbers = self._forward.starting(word, whole=True).tolist()
+        return any(plain(self._words[number]) == word for number in numbers)
+
+    def starting(self, prefix: str, limit: int) -> dict[str, int]:
+        found = self._commonest(self._forward.starting(prefix), limit)
+        return {word: count for word, count in found if plain(word).startswith(prefix)}
+
+    def ending(self, suffix: str, limit: int) -> dict[str, int]:
+        found = self._commonest(self._backward.starting(suffix[::-1]), limit)
+        return {word: count for word, count in found if plain(word).endswith(suffix)}
+
+    def _commonest(self, numbers: Array, limit: int) -> Iterator[tuple[str, int]]:
+        top = numbers.take(best(self._counts.take(numbers).astype(np.float32), limit))
+        return ((self._words[number], self._counts.item(number)) for number in top.tolist())
 
     def similar(self, word: str, edits: int) -> dict[str, int]:
         """With their counts, the words whose length and letters allow them to be so near."""
@@ -52,7 +72,7 @@ class Lexicon:
             few_lost = np.bitwise_count(own & ~letters) <= edits - max(longer_by, 0)
             few_gained = np.bitwise_count(letters & ~own) <= edits + min(longer_by, 0)
             for number in ((few_lost & few_gained).nonzero()[0] + start).tolist():
-                similar[self._words[number]] = self._counts[number]
+                similar[self._words[number]] = self._counts.item(number)
         return similar
 
 
@@ -77,15 +97,12 @@ class Keyphrases:
             # A match further into the phrase ranks below every match at the start of one.
             ranks += [number] + [number + len(phrases)] * words.count(" ")
         holders = np.unique(np.array(by_term, np.int64))
-        keys = np.array([tail.encode() for tail in all_tails], f"S{_TAIL_BYTES}")
-        order = keys.argsort()
         return pack_strings("phrases", [phrase.text for phrase in phrases]) | {
             "phrases.pages": np.array([phrase.page for phrase in phrases], np.uint32),
             "phrases.score": np.array([phrase.score for phrase in phrases], np.float32),
             "phrases.by_term": holders.astype(np.uint32),
             "phrases.term_starts": group_starts(holders >> 32, len(term_of)),
-            "phrases.tails": keys[order],
-            "phrases.by_tail": compact(np.array(ranks, np.int64)[order]),
+            **Sorted.pack("phrases.tails", all_tails, ranks),
         }
 
     def __init__(self, arrays: Mapping[str, Array]) -> None:
@@ -93,7 +110,7 @@ class Keyphrases:
         self._pages, self._score = arrays["phrases.pages"], arrays["phrases.score"].data
         self._by_term = arrays["phrases.by_term"]
         self._term_starts = arrays["phrases.term_starts"].data
-        self._tails, self._by_tail = arrays["phrases.tails"], arrays["phrases.by_tail"]
+        self._tails = Sorted("phrases.tails", arrays)
 
     def holding(self, terms: Sequence[int], allowed: Array | None) -> Iterator[Keyphrase]:
         """The phrases on `allowed` pages that hold all these terms, best first."""
@@ -110,10 +127,7 @@ class Keyphrases:
 
     def starting(self, typed: str, allowed: Array | None) -> Iterator[Keyphrase]:
         """The phrases on `allowed` pages in which a word may start `typed`, best first."""
-        first = typed.encode()[: _TAIL_BYTES - 1]
-        bounds = np.array([first, first + b"\xff"], self._tails.dtype)
-        start, end = np.asarray(self._tails.searchsorted(bounds)).tolist()
-        ranks, count = self._by_tail[start:end], len(self._texts)
+        ranks, count = self._tails.starting(typed), len(self._texts)
         if allowed is not None and len(ranks):
             ranks = ranks[allowed.take(self._pages.take(ranks, mode="wrap"))]
         return (self._phrase(rank % count) for rank in np.sort(ranks).data)

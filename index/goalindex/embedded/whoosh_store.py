@@ -25,8 +25,8 @@ from whoosh.reading import SegmentReader
 
 from goalindex.analysis import index_term
 from goalindex.embedded.segment import Analysed
+from goalindex.index import REPAIR
 from goalindex.pages import FIELDS, Fields, Page, details_of, page_from, tidy
-from goalindex.search import REPAIR
 from goalstore.arrays import Stamp, checksum_of, stamp
 from goaltext import StorageError
 from goaltext.errors import other_format
@@ -236,7 +236,10 @@ def _posting_lists(analysed: Analysed, field: str) -> Iterator[_PostingList]:
     positions = inversion.positions[: starts[-1]]
     texts = np.arange(len(stream.bounds) - 1, dtype=np.uint32)
     text_at = np.repeat(texts, np.diff(stream.bounds))[positions]
-    (inside,) = (text_at % len(FIELDS) == FIELDS.index(field)).nonzero()
+    is_variant = stream.tokens[positions] != np.arange(len(stream.terms), dtype=np.uint32).repeat(
+        np.diff(starts)
+    )
+    (inside,) = ((text_at % len(FIELDS) == FIELDS.index(field)) & ~is_variant).nonzero()
     text_at, starts = text_at[inside], inside.searchsorted(starts)
     offsets = (positions[inside] - stream.bounds[text_at]).data
 

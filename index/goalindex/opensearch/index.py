@@ -17,6 +17,7 @@ from opensearchpy import helpers
 
 from goalindex.analysis import Analyzer, analyzer_for
 from goalindex.extraction import extract_keyphrases
+from goalindex.index import SearchIndex
 from goalindex.opensearch.cluster import WRITE_SECONDS, Cluster
 from goalindex.opensearch.mapping import (
     FORMAT,
@@ -28,13 +29,14 @@ from goalindex.opensearch.mapping import (
     to_page,
 )
 from goalindex.opensearch.searcher import RESULT_WINDOW, Searcher
+from goalindex.opensearch.streams import stored_streams
 from goalindex.pages import Page, stored_url, tidy
-from goalindex.search import SearchIndex
 from goalindex.settings import IndexSettings
+from goalindex.tokens import read_stream
 from goaltext import StorageError
 from goaltext.errors import other_format
 
-_BATCH_PAGES = 2_000
+_BATCH_PAGES = 1_000
 _MAX_BOILERPLATE = 2_000
 _META_SECONDS = 1.0
 
@@ -57,6 +59,7 @@ class OpenSearchIndex(SearchIndex):
         super().__init__(self._settings.language)
         self._cluster, self._alias = Cluster(url, self._settings), self._settings.index_name
         self._meta, self._meta_expires = Meta(None, self._analyzer), 0.0
+        self._latest: tuple[Meta, Searcher] | None = None
         self._upgrading = threading.Lock()
 
     def add(self, pages: Iterable[Page]) -> int:
@@ -92,8 +95,11 @@ class OpenSearchIndex(SearchIndex):
         return 0
 
     def _searcher(self) -> Searcher:
-        meta = self._current()
-        return Searcher(self._cluster, self._alias, meta.analyzer, meta.boilerplate)
+        meta, latest = self._current(), self._latest
+        if latest is None or latest[0] is not meta:
+            searcher = Searcher(self._cluster, self._alias, meta.analyzer, meta.boilerplate)
+            self._latest = latest = meta, searcher
+        return latest[1]
 
     def _check(self) -> None:
         self._current(fresh=True)
@@ -230,10 +236,11 @@ def _documents(pages: Iterator[Page], analyzer: Analyzer, boilerplate: set[str])
         phrases = defaultdict(list)
         for phrase in extracted.phrases:
             phrases[phrase.page].append(phrase)
-        for number, page in enumerate(batch):
+        streams = stored_streams(read_stream(batch, analyzer))
+        for number, (page, stream) in enumerate(zip(batch, streams, strict=True)):
             yield {
                 "_id": document_id(page.url),
-                "_source": to_document(page, phrases[number], analyzer),
+                "_source": to_document(page, phrases[number], analyzer) | stream,
             }
 
 

@@ -7,7 +7,7 @@ from typing import Any
 from msgspec import convert
 
 from goalindex import keyphrases
-from goalindex.analysis import Analyzer
+from goalindex.analysis import LITERAL, Analyzer
 from goalindex.extraction import MAX_CHARACTERS, Keyphrase
 from goalindex.pages import (
     DETAILS,
@@ -21,12 +21,12 @@ from goalindex.pages import (
     sort_key,
     top_folder,
 )
-from goalindex.query import Phrase, Plan
-from goalindex.ranking import FIELD_WEIGHTS, TITLE_BOOST
+from goalindex.query import Phrase, Plan, Word
+from goalindex.ranking import FIELD_WEIGHTS, NAME_BOOST, TITLE_BOOST
 from goalindex.spelling import is_word
+from goalindex.titles import affixes
 from goaltext import Scope, Site
-from goaltext.syntax import MAX_QUERY_WORDS
-from goaltext.text import BREAK, TOKEN
+from goaltext.text import BREAK, TOKEN, plain
 from goaltext.urls import host_and_path
 
 Json = dict[str, Any]
@@ -37,11 +37,17 @@ PAGE_FIELDS = ["url", *FIELDS, *DETAILS]
 _TERMS = {"type": "text", "analyzer": "whitespace"}
 _KEYWORD = {"type": "keyword"}
 _FILTER = {"type": "keyword", "doc_values": False}
+_STORED = {"type": "binary", "store": True}
 _DERIVED = {
     "title_terms": _TERMS,
     "text_terms": _TERMS,
     "phrase_terms": _TERMS,
+    "variants": _TERMS | {"index_options": "freqs", "norms": False},
     "words": _TERMS | {"index_options": "docs", "norms": False},
+    "plain_words": _KEYWORD,
+    "affixes": _KEYWORD,
+    "stream": _STORED,
+    "offsets": _STORED,
     "host": _KEYWORD,
     "top_folder": _KEYWORD,
     "domains": _FILTER,
@@ -53,7 +59,7 @@ _DERIVED = {
 }
 MAPPINGS = {
     "dynamic": False,
-    "properties": {"url": _KEYWORD, "date": {"type": "date"}, **_DERIVED},
+    "properties": {"url": _KEYWORD, "language": _KEYWORD, "date": {"type": "date"}, **_DERIVED},
     "_source": {"excludes": list(_DERIVED)},
 }
 
@@ -69,6 +75,8 @@ def to_document(page: Page, phrases: Sequence[Keyphrase], analyzer: Analyzer) ->
     tokens = {field: [TOKEN.findall(line) for line in lines[field]] for field in FIELDS}
     terms = {f: [" ".join(map(analyzer.term, line)) for line in tokens[f]] for f in FIELDS}
     written = {token for field in FIELDS for line in tokens[field] for token in line}
+    written.update(LITERAL.findall(" ".join(Fields.of(page))))
+    words = sorted({word.lower() for word in written if is_word(word)})
     host, _ = host_and_path(page.url)
     path = sort_key(page.url).removeprefix(host)
     return {
@@ -78,7 +86,9 @@ def to_document(page: Page, phrases: Sequence[Keyphrase], analyzer: Analyzer) ->
         # No phrase matches across two items of a list, and an item said twice counts twice.
         "text_terms": [line for field in FIELDS for line in terms[field] * FIELD_WEIGHTS[field]],
         "facets": list(facets(page)),
-        "words": " ".join(filter(is_word, written)).lower(),
+        "words": " ".join(words),
+        "plain_words": [f"{plain(word)} {word}" for word in words],
+        "affixes": list(affixes(page)),
         "host": host,
         "top_folder": top_folder(page.url),
         "domains": [*_domains(host), *_domains(host.partition(":")[0])],
@@ -102,15 +112,26 @@ def matching(plan: Plan) -> Json:
         return {"match_none": {}}
     return {
         "bool": {
-            "must": [_any([_phrase(phrase) for phrase in group]) for group in plan.required],
+            "must": {
+                "bool": {"should": [*map(holding, plan.words)], "minimum_should_match": plan.least}
+            },
             "should": [
-                _phrase(phrase, "title_terms", TITLE_BOOST)
-                for phrase in plan.phrases[:MAX_QUERY_WORDS]
+                *(_phrase(word.phrases[0], "title_terms", TITLE_BOOST) for word in plan.words),
+                _variant(plan.name, NAME_BOOST),
             ],
-            "must_not": [_phrase(phrase) for phrase in plan.excluded],
+            "must_not": [*map(anywhere, plan.excluded)],
             "filter": [within(plan.scope), *_passing(plan.filters)],
         }
     }
+
+
+def holding(word: Word) -> Json:
+    return {"dis_max": {"queries": [*map(anywhere, word.phrases)]}}
+
+
+def anywhere(phrase: Phrase) -> Json:
+    variants = [_variant(phrase)] if len(phrase.tokens) == 1 else []
+    return {"dis_max": {"queries": [_phrase(phrase, "text_terms"), *variants]}}
 
 
 def with_keyphrase_holding(terms: Sequence[str], scope: Scope) -> Json:
@@ -147,8 +168,12 @@ def _site(site: Site) -> Json:
     return {"bool": {"filter": [domain, {"term": {"folders": folder_key(site)}}]}}
 
 
-def _phrase(phrase: Phrase, field: str = "text_terms", boost: float = 1) -> Json:
+def _phrase(phrase: Phrase, field: str, boost: float = 1) -> Json:
     return {"match_phrase": {field: {"query": " ".join(phrase.tokens), "boost": boost}}}
+
+
+def _variant(phrase: Phrase, boost: float = 1) -> Json:
+    return {"term": {"variants": {"value": phrase.tokens[0], "boost": boost}}}
 
 
 def _any(clauses: list[Json]) -> Json:

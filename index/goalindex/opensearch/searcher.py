@@ -1,6 +1,7 @@
 """Retrieval from the cluster."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+import re
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,13 +9,17 @@ import numpy as np
 
 from goalindex import keyphrases
 from goalindex.analysis import Analyzer
+from goalindex.backend import Counts, Shown
+from goalindex.occurrences import Source
 from goalindex.opensearch import mapping
 from goalindex.opensearch.cluster import Cluster
 from goalindex.opensearch.mapping import PAGE_FIELDS, Json, document_id, to_page
-from goalindex.opensearch.passages import passages
+from goalindex.opensearch.streams import NO_BODY, body_of, source_of
 from goalindex.pages import Page
-from goalindex.query import Phrase, Plan
-from goalindex.spelling import MIN_LETTERS
+from goalindex.query import Phrase, Plan, single
+from goalindex.ranking import idf
+from goalindex.spelling import MAX_LETTERS, MIN_LETTERS
+from goalindex.titles import LEAST_REPEATS, SiteNames
 from goalstore.arrays import Array
 from goaltext import Scope
 
@@ -22,29 +27,38 @@ RESULT_WINDOW = 10_000
 
 _PAGES_FOR_PHRASES = 40
 _SITES = {field: {"terms": {"field": field, "size": 10_000}} for field in ("host", "top_folder")}
+_OVERVIEW = {
+    "host": _SITES["host"],
+    "language": {"terms": {"field": "language", "size": 1000}},
+    "affixes": {"terms": {"field": "affixes", "size": 10_000, "min_doc_count": LEAST_REPEATS}},
+}
 
 
 @dataclass
 class Candidates:
     searcher: "Searcher"
     urls: list[str]
-    total: int
-    sites: Mapping[str, int]
+    counts: Counts
     scores: Array
     wanted: Mapping[str, int]
 
-    def describe(
-        self, places: list[int], marked: list[Phrase] | None
-    ) -> Iterable[tuple[str, str, str]]:
+    def sources(self, places: Array, phrases: Sequence[Phrase]) -> Iterator[Source]:
+        for at, hit in enumerate(self._fetch(places.tolist(), "stream", False)):
+            if hit:
+                yield source_of(at, hit["fields"]["stream"][0], phrases)
+
+    def shown(self, places: list[int], focuses: list[int]) -> list[Shown]:
+        hits = self._fetch(places, "offsets", ["title", "body", "sections"])
+        return [*map(_shown, [self.urls[place] for place in places], hits, focuses)]
+
+    def _fetch(self, places: list[int], stored: str, source: object) -> list[Json | None]:
+        """None for a page that has been removed just now."""
         urls = [self.urls[place] for place in places]
-        fields = ["url", "title"] if marked is None else ["url", "title", "body"]
-        answer = self.searcher.ask(query=_at(*urls), size=len(urls), _source=fields)
-        found = {source["url"]: source for source in _sources(answer)}
-        sources = [found.get(url, {}) for url in urls]  # it may have been removed just now
-        quoted = [""] * len(urls)
-        if marked is not None:
-            quoted = passages([s.get("body", "") for s in sources], marked, self.searcher.analyzer)
-        return zip(urls, [source.get("title", "") for source in sources], quoted, strict=True)
+        answer = self.searcher.ask(
+            query=_at(*urls), size=len(urls), stored_fields=[stored], _source=source
+        )
+        found = {hit["_id"]: hit for hit in answer["hits"]["hits"]}
+        return [found.get(document_id(url)) for url in urls]
 
 
 class Searcher:
@@ -53,17 +67,26 @@ class Searcher:
     ) -> None:
         self._cluster, self._alias, self._boilerplate = cluster, alias, boilerplate
         self.analyzer, self.max_depth = analyzer, RESULT_WINDOW
+        overview = self.ask(size=0, aggs=_OVERVIEW)
+        hosts = _counts(overview, "host")
+        self.site_names = SiteNames(_counts(overview, "affixes"), hosts)
+        self.languages = tuple(sorted(filter(analyzer.is_foreign, _counts(overview, "language"))))
 
     def retrieve(self, plan: Plan, depth: int, wanted: Collection[str]) -> Candidates:
         ranked = {"query": mapping.matching(plan), "sort": ["_score", "url"], "_source": False}
-        answer = self.ask(**ranked, size=depth, track_total_hits=True, aggs=_SITES)
+        words = [*map(mapping.holding, plan.words)]
+        aggs: Json = _SITES | {
+            "full": {"filter": {"bool": {"filter": words}}},
+            "index": {"global": {}, "aggs": {str(n): {"filter": w} for n, w in enumerate(words)}},
+        }
+        answer = self.ask(**ranked, size=depth, track_total_hits=True, aggs=aggs)
         scores = {hit["sort"][1]: hit["_score"] for hit in answer["hits"]["hits"]}
         if others := [url for url in wanted if url not in scores and len(scores) < _total(answer)]:
             further = self.ask(**ranked, post_filter=_at(*others), size=len(others))
             scores |= {hit["sort"][1]: hit["_score"] for hit in further["hits"]["hits"]}
         places = {url: place for place, url in enumerate(scores) if url in wanted}
-        total, sites = _total(answer), self._tally(answer)
-        return Candidates(self, list(scores), total, sites, np.array([*scores.values()]), places)
+        counts = self._counted(answer, len(words))
+        return Candidates(self, list(scores), counts, np.array([*scores.values()]), places)
 
     def has_match(self, plan: Plan, url: str | None) -> bool:
         return self._exists(mapping.matching(plan), *([] if url is None else [_at(url)]))
@@ -78,9 +101,17 @@ class Searcher:
         found = _sources(self.ask(query=_at(url), _source=["title"]))
         return next((page["title"] for page in found), None)
 
-    def pages_with(self, token: str) -> int:
-        holding = {"match_phrase": {"text_terms": self.analyzer.term(token)}}
-        return _total(self.ask(query=holding, size=0))
+    def pages_with(self, term: str) -> int:
+        return _total(self.ask(query=mapping.anywhere(single(term)), size=0))
+
+    def has_word(self, word: str) -> bool:
+        return self._exists({"prefix": {"plain_words": f"{word} "}})
+
+    def words_starting(self, prefix: str, limit: int) -> list[str]:
+        return self._words(f"{_escaped(prefix)}.*", limit)
+
+    def words_ending(self, suffix: str, limit: int) -> list[str]:
+        return self._words(f".*{_escaped(suffix)} .*", limit)
 
     def similar_words(self, word: str, edits: int) -> Mapping[str, int]:
         # To the server an accent is an edit too, so we ask for the most that it allows.
@@ -114,6 +145,19 @@ class Searcher:
         ]
         return [(text, url) for _, text, url in sorted(found) if text not in self._boilerplate]
 
+    def _words(self, pattern: str, limit: int) -> list[str]:
+        aggs = {"words": {"terms": {"field": "plain_words", "include": pattern, "size": limit}}}
+        answer = self.ask(query={"regexp": {"plain_words": pattern}}, size=0, aggs=aggs)
+        return [key.rpartition(" ")[2] for key in _counts(answer, "words")]
+
+    def _counted(self, answer: Json, words: int) -> Counts:
+        if "aggregations" not in answer:  # there is no index yet
+            return Counts(0, 0, {}, [0] * words, [1] * words)
+        index, full = answer["aggregations"]["index"], answer["aggregations"]["full"]["doc_count"]
+        holders = [index[str(number)]["doc_count"] for number in range(words)]
+        idfs = [idf(count, index["doc_count"]) for count in holders]
+        return Counts(_total(answer), full, self._tally(answer), holders, idfs)
+
     def _tally(self, answer: Json) -> dict[str, int]:
         hosts = _counts(answer, "host")
         elsewhere = {"bool": {"must_not": {"terms": {"host": [*hosts]}}}}
@@ -135,6 +179,21 @@ class Searcher:
                 allow_partial_search_results=False,
             )
         return answer
+
+
+def _shown(url: str, hit: Json | None, focus: int) -> Shown:
+    if hit is None:
+        return Shown(url, "", None, NO_BODY)
+    page = hit["_source"]
+    body, starts = body_of(page["body"], hit["fields"]["offsets"][0])
+    at = starts.searchsorted(focus, "right") - 1
+    heading, fragment, _ = page["sections"][at] if at >= 0 and starts[at] else ("", "", 0)
+    return Shown(url, page["title"], (heading, fragment) if fragment else None, body)
+
+
+def _escaped(text: str) -> str:
+    """For Lucene's regular expressions."""
+    return re.sub(r"\W", r"\\\g<0>", text[:MAX_LETTERS])
 
 
 def _at(*urls: str) -> Json:

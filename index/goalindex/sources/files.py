@@ -25,6 +25,8 @@ _COLUMNS = Columns(
         "body": ("body", "content", "text", "body text", "page body", "description", "abstract"),
         "html": ("html", "body html", "content html"),
         "headings": ("headings",),
+        "description": ("meta description", "summary", "excerpt", "description"),
+        "language": ("language", "lang", "locale"),
     },
     needed=[("url", "body"), ("url", "html"), ("url", "title")],
     advice="Pages need a header such as url,title,body.",
@@ -129,10 +131,16 @@ def _page_in_row(row: Row, base_url: str | None) -> Page:
     if row.problem or not cell("url"):
         raise InputError(f"{row.problem or 'it has no url'}.")
     marked_up = _read_markup(cell("html", "")) if cell("html") else Document("", "")
+    body = tidy(cell("body", "").splitlines())
+    headings = tuple(filter(None, map(one_line, cell("headings", "").splitlines())))
+    description = one_line(cell("description", "")) if cell("description") != cell("body") else ""
     document = Document(
         cell("title") or marked_up.title,
-        tidy(cell("body", "").splitlines()) or marked_up.body,
-        tuple(filter(None, map(one_line, cell("headings", "").splitlines()))) or marked_up.headings,
+        body or marked_up.body,
+        headings or marked_up.headings,
+        () if body else marked_up.sections,
+        description or marked_up.description,
+        cell("language") or marked_up.language,
     )
     return document.page(_full_url(row.cells["url"], base_url))
 

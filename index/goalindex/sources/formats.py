@@ -1,18 +1,30 @@
 """From the bytes of a file or a response to a document, by its media type."""
 
 import re
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import pairwise
 
 import webencodings
 from markdown_it import MarkdownIt
+from markdown_it.token import Token
 
 from goalindex.sources.document import Document, tidy
 from goalindex.sources.html import read_html
 from goaltext import InputError
 
 _FRONT_MATTER = re.compile(r"(---|\+\+\+)[ \t]*\n(.*?)\n\1[ \t]*(?:\n|$)", re.DOTALL)
-_FRONT_TITLE = re.compile(r"""^title\s*[:=]\s*(["']?)(.*?)\1\s*$""", re.IGNORECASE | re.MULTILINE)
+_FRONT_FIELD = re.compile(r"""^(\w+)\s*[:=][ \t]*(["']?)(.*?)\2\s*$""", re.MULTILINE)
+_HEADING_ID = re.compile(r"\s*\{:?\s*#([^\s}]+)[^}]*\}$")
+# What generators expand and readers never see. Within code it is shown as it is.
+_SHORTCODE = re.compile(
+    r"""(?P<code> ^```.*?^``` | `[^`\n]+` )
+      | \{\{[<%].{0,500}?[>%]\}\} | \{%.{0,500}?%\}  # Hugo and Liquid
+      | ^(?::::+|!!!|\?\?\?\+?)[ ]?[\w-]*           # admonitions
+      | \$\$.{0,2000}?\$\$ | \[\^[\w-]+\]:?           # formulas and footnote marks""",
+    re.VERBOSE | re.DOTALL | re.MULTILINE,
+)
 
 
 def read_document(content: bytes, media_type: str, encoding: str | None = None) -> Document:
@@ -34,10 +46,35 @@ def _html(content: bytes, encoding: str | None) -> Document:
 def _markdown(content: bytes, encoding: str | None) -> Document:
     text = "\n".join(content.decode(encoding or "utf-8-sig").replace("\0", "").splitlines())
     front = _FRONT_MATTER.match(text)
-    title = front and _FRONT_TITLE.search(front[2])
-    markup = MarkdownIt().enable("table").render(text[front.end() :] if front else text)
-    document = read_html(f"<main>{markup}</main>")
-    return replace(document, title=title[2]) if title else document
+    fields = {
+        name.lower(): value for name, _, value in _FRONT_FIELD.findall(front[2] if front else "")
+    }
+    parser = MarkdownIt().enable("table")
+    tokens = parser.parse(
+        _SHORTCODE.sub(lambda m: m["code"] or "", text[front.end() :] if front else text)
+    )
+    slugs: Counter[str] = Counter()
+    for opening, inline in pairwise(tokens):
+        if opening.type == "heading_open" and inline.children:
+            opening.attrSet("id", _heading_id(inline.children, slugs))
+    document = read_html(f"<main>{parser.renderer.render(tokens, parser.options, {})}</main>")
+    return replace(
+        document,
+        title=fields.get("title") or document.title,
+        description=fields.get("description", ""),
+        language=fields.get("lang") or fields.get("language", ""),
+    )
+
+
+def _heading_id(parts: list[Token], slugs: Counter[str]) -> str:
+    """The `{#id}` that it ends with, which is then cut off, or else the slug that GitHub gives."""
+    if own := _HEADING_ID.search(parts[-1].content):
+        parts[-1].content = parts[-1].content[: own.start()]
+        return own[1]
+    text = "".join(part.content for part in parts if part.type != "html_inline")
+    slug = re.sub(r"[^\w -]", "", text.lower()).strip().replace(" ", "-")
+    slugs[slug] += 1
+    return slug if slugs[slug] == 1 else f"{slug}-{slugs[slug] - 1}"
 
 
 def _text(content: bytes, encoding: str | None) -> Document:

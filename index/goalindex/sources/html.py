@@ -1,39 +1,25 @@
-"""The main content of an HTML page, without its menus, and what the page tells crawlers."""
+"""An HTML page as a document: its lines and sections, its links, and what it tells crawlers."""
 
 import re
 from collections.abc import Iterable
+from urllib.parse import quote
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from goalindex.sources.document import Document, one_line, tidy
+from goalindex.pages import Section
+from goalindex.sources.content import HEADINGS, attribute, drop_contents, drop_unseen, main_content
+from goalindex.sources.document import Document, one_line
 
 ROBOT_NAME = "goalsearch"
 
-_NEVER_TEXT = "script, style, noscript, template, svg, iframe, select, textarea, dialog, rt, rp"
-_NEVER_CONTENT = (
-    "nav, search, [role=navigation], [role=search], [role=dialog], [role=alertdialog], "
-    "[role=banner], [role=contentinfo], [data-search-ignore], a.headerlink, a.skip-link"
-)
-_MAIN = ("main, [role=main]", "#main-content, #maincontent, #main, #content", "article")
-# Sites label their boilerplate in many ways, and use the same labels for real content too.
-_MAYBE_BOILERPLATE = ", ".join(
-    ["header", "footer", "aside", "[role=complementary]"]
-    + [
-        f":is(div, ul, ol, p, table, section):is([class*={word} i], [id*={word} i])"
-        for word in ("nav", "menu", "sidebar", "breadcrumb", "footer", "header", "cookie")
-    ]
-)
-_BOILERPLATE_NAME = re.compile(
-    r"(?:^|\s)(?:(?:site|page|nav)[-_]?)?(?:header|footer|sidebar)(?:\s|$)"
-    r"|cookie[-_]?(?:banner|bar|consent|notice)",
-    re.IGNORECASE,
-)
 _BLOCKS = (
     "p, div, li, dt, dd, tr, td, th, br, hr, pre, h1, h2, h3, h4, h5, h6, blockquote, section, "
     "article, header, footer, aside, address, caption, figcaption, summary, details, legend, "
     "label, button, ul, ol, dl, table, form, center"
 )
 _BREAK = "\u2029"
+_SECTION = "\ufdd0"  # a noncharacter. It opens a line that holds the next line's fragment
+_MAX_HEADING_CHARACTERS = 100
 _REFRESH = re.compile(r"\s*[0-5](?:\.\d*)?\s*[;,]\s*(?:url\s*=\s*)?['\"]?([^'\"]+)", re.IGNORECASE)
 
 
@@ -41,23 +27,31 @@ def read_html(markup: str | bytes) -> Document:
     """Bytes are decoded as the page itself declares."""
     tree = LexborHTMLParser(markup, encoding=True, scripting=True)
     links = dict.fromkeys((address for address, _ in _links(tree)), "")
-    links |= {_attribute(frame, "src"): "" for frame in tree.css("frame[src], iframe[src]")}
+    links |= {attribute(frame, "src"): "" for frame in tree.css("frame[src], iframe[src]")}
     refresh = _REFRESH.match(_first(tree, "meta[http-equiv=refresh i]", "content"))
     robots = tree.css(f"meta[name=robots i], meta[name={ROBOT_NAME} i]")
-    rules = robot_rules(_attribute(tag, "content") for tag in robots)
+    rules = robot_rules(attribute(tag, "content") for tag in robots)
     base = _first(tree, "base[href]", "href")
     canonical = _first(tree, "link[rel~=canonical i]", "href")
-    _drop(tree.css(_NEVER_TEXT))
+    drop_unseen(tree)
     title = tree.css_first("title")
     named = one_line(title.text()) if title else ""
-    main = _main_content(tree)
+    _mark_sections(tree)
+    main = main_content(tree, named)
     _separate_blocks(main)
     links |= {address: text for address, link in _links(main) if (text := one_line(link.text()))}
-    headings = tuple(filter(None, (one_line(tag.text()) for tag in main.css("h1, h2, h3, h4"))))
+    drop_contents(main)
+    headings = tuple(filter(None, (one_line(tag.text()) for tag in main.css(HEADINGS))))
+    body, sections = _lines(main)
     return Document(
         title=named or next(iter(headings), ""),
-        body=tidy(main.text().split(_BREAK)),
+        body=body,
         headings=headings,
+        sections=sections,
+        description=one_line(_first(tree, "meta[name=description i]", "content")),
+        language=_first(tree, "html", "lang")
+        or _first(tree, "html", "xml:lang")
+        or _first(tree, "meta[http-equiv=content-language i]", "content"),
         links=links,
         base=base,
         canonical=canonical,
@@ -72,69 +66,74 @@ def robot_rules(lists: Iterable[str]) -> frozenset[str]:
     return frozenset(rules | {"noindex", "nofollow"} if "none" in rules else rules)
 
 
-def _main_content(tree: LexborHTMLParser) -> LexborNode:
-    body = tree.body or tree.create_node("body")
-    _drop([tag for tag in body.css(_NEVER_CONTENT) if not tag.css_first(_MAIN[0])])
-    main = next(filter(None, (_only_one(body, selector) for selector in _MAIN)), body)
-    length = _length(main)
-    suspects = [tag for tag in main.css(_MAYBE_BOILERPLATE) if tag.mem_id != main.mem_id]
-    _drop([tag for tag in suspects if _is_boilerplate(tag, length, inside_main=main is not body)])
-    return main
-
-
-def _only_one(body: LexborNode, selector: str) -> LexborNode | None:
-    """The element that `selector` finds, if it has text and holds all the others found."""
-    found = body.css(selector)
-    if not found or len(found[0].css(selector)) < len(found):
-        return None
-    # An id or an article is only a hint: it may mark one teaser on a long page.
-    least = 0 if selector == _MAIN[0] else _length(body) / 3
-    return found[0] if _length(found[0]) > least else None
-
-
-def _is_boilerplate(tag: LexborNode, page_length: int, inside_main: bool) -> bool:
-    length = _length(tag)
-    if length > page_length / 2 and tag.css_first("h1, h2, p"):
-        return False  # a wrapper, such as <div class="has-sidebar">
-    if sum(_length(link) for link in tag.css("a[href]")) > length / 2:
-        return not (inside_main and tag.css_first("h1"))
-    if inside_main or tag.css_first("h1"):
-        return False
-    names = f"{tag.tag} {_attribute(tag, 'id')} {_attribute(tag, 'class')}"
-    return bool(_BOILERPLATE_NAME.search(names)) and not _in_section(tag)
-
-
-def _in_section(tag: LexborNode) -> bool:
-    """A header or footer of an article or section belongs to it, not to the site."""
-    return tag.parent is not None and tag.parent.tag in ("article", "section")
-
-
 def _separate_blocks(main: LexborNode) -> None:
     """Break the text as a browser would: `<td>a<td>b` is two words, and `<b>a</b>b` is one."""
     for block in main.css(_BLOCKS):
         if block.mem_id != main.mem_id:
             block.insert_before(_BREAK)
             block.insert_after(_BREAK)
+    for mark in main.css("sup, math *"):
+        if not mark.text().islower():  # but 1<sup>st</sup> is one word
+            mark.insert_before(" ")
+
+
+def _mark_sections(tree: LexborHTMLParser) -> None:
+    """Note each heading's fragment on it, before its permalink is dropped."""
+    for heading in tree.css(f"{HEADINGS}, dt[id]"):
+        if fragment := _fragment(heading):
+            heading.attrs["data-fragment"] = fragment
+
+
+def _fragment(heading: LexborNode) -> str:
+    """Its own id, that of an anchor in it or just before it, or that of the block it opens."""
+    if heading.id:
+        return heading.id
+    if (anchor := heading.css_first("a[id], a[name], span[id]")) and not anchor.text().strip(
+        "#¶§ "
+    ):
+        return anchor.id or attribute(anchor, "name")
+    if (before := _element_before(heading)) and before.tag == "a" and not before.text().strip():
+        return before.id or attribute(before, "name")
+    node = heading
+    while node.parent and node.parent.tag not in ("body", "main"):
+        if (before := _element_before(node)) and before.text().strip():
+            break
+        node = node.parent
+        if node.id:
+            return node.id
+    return ""
+
+
+def _element_before(node: LexborNode) -> LexborNode | None:
+    before = node.prev
+    while before and not before.is_element_node and not before.text().strip():
+        before = before.prev
+    return before
+
+
+def _lines(main: LexborNode) -> tuple[str, tuple[Section, ...]]:
+    for heading in main.css("[data-fragment]"):
+        if heading.child and heading.text().strip():
+            fragment = quote(attribute(heading, "data-fragment"), "/:?@!$&'()*+,;=")
+            heading.child.insert_before(f"{_SECTION}{fragment}{_BREAK}")
+    lines: list[str] = []
+    sections, fragment = [], ""
+    for line in filter(None, map(one_line, main.text().split(_BREAK))):
+        if line[0] == _SECTION:
+            fragment = line[1:]
+            continue
+        if fragment:
+            sections.append(Section(line[:_MAX_HEADING_CHARACTERS], fragment, len(lines)))
+        lines.append(line)
+        fragment = ""
+    return "\n".join(lines), tuple(sections)
 
 
 def _links(root: LexborHTMLParser | LexborNode) -> list[tuple[str, LexborNode]]:
     tags = root.css(":is(a, area)[href]:not([href^='#'], [rel~=nofollow i])")
-    return [(_attribute(tag, "href").partition("#")[0], tag) for tag in tags]
-
-
-def _drop(tags: list[LexborNode]) -> None:
-    for tag in reversed(tags):  # children before their parents
-        tag.decompose()
-
-
-def _length(tag: LexborNode) -> int:
-    return len(tag.text(strip=True))
+    return [(attribute(tag, "href").partition("#")[0], tag) for tag in tags]
 
 
 def _first(tree: LexborHTMLParser, selector: str, name: str) -> str:
     tag = tree.css_first(selector)
-    return _attribute(tag, name) if tag else ""
-
-
-def _attribute(tag: LexborNode, name: str) -> str:
-    return tag.attrs.sget(name).strip()
+    return attribute(tag, name) if tag else ""

@@ -48,9 +48,10 @@ class Links(NamedTuple):
         url = self.results + quote_plus(query, safe=":/")
         return f"{url}&via={via}" if via else url
 
-    def to_page(self, url: str, search: int, position: int | None) -> str:
+    def to_page(self, url: str, search: int, position: int | None, fragment: str = "") -> str:
         """A link to `url` that logs the click, or "#" if `url` is no web address."""
         target = url if url.startswith(("https://", "http://")) else self._resolve(url)
+        target = f"{target}#{fragment}" if target and fragment else target
         if target is None or self.signer is None:
             return target or "#"
         page = "" if url == target else url
@@ -98,9 +99,12 @@ class ShownSearch:
     visitor: int = 0
     origin: Origin = Origin.TYPED
 
-    def click_url(self, url: str, position: int | None = None) -> str:
-        """The link for a result. `position` is its rank from 1, or 0 for the destination."""
-        return self.links.to_page(url, self.id, position)
+    def click_url(self, url: str, position: int | None = None, fragment: str = "") -> str:
+        """The link for a result. `position` is its rank from 1, or 0 for the destination.
+
+        It leads on to any `fragment`, and the click still counts for the page.
+        """
+        return self.links.to_page(url, self.id, position, fragment)
 
     def suggestions(self) -> list[SuggestionLink]:
         via = self.links.via(Origin.SUGGESTION, self.id, self.visitor)

@@ -1,0 +1,43 @@
+import json
+
+import pytest
+
+from goalindex import Index, Page
+from tests.support.commands import run
+
+JUDGED = [
+    {"query": "parking", "paths": ["parking.html"]},
+    {"query": "parkign", "paths": ["gone.html", "map.html"]},
+    {"query": "zebra", "paths": ["map.html"]},
+]
+
+
+@pytest.fixture
+def folder(tmp_path):
+    pages = {"parking": ("Parking", "Parking permits"), "map": ("Map", "A map with parking")}
+    Index(tmp_path / "index").add(
+        Page(f"https://uni.example/docs/{name}.html", *texts) for name, texts in pages.items()
+    )
+    (tmp_path / "judged.jsonl").write_text("\n".join(map(json.dumps, JUDGED)))
+    return tmp_path
+
+
+@pytest.mark.parametrize("options", [[], ["--base-url", "https://uni.example/docs"]])
+def test_judged_queries_are_scored_as_the_results_page_ranks_them(folder, options):
+    result = json.loads(run(folder, "evaluate", folder / "judged.jsonl", "--json", *options))
+    assert [query["rank"] for query in result["queries"]] == [1, 2, None]
+    assert (result["MRR@10"], result["Success@1"], result["Success@3"]) == (0.5, 1 / 3, 2 / 3)
+
+
+def test_the_worst_queries_are_listed_first(folder):
+    output = run(folder, "evaluate", folder / "judged.jsonl")
+    assert output.index("0.500") < output.index("zebra") < output.index("parkign")
+
+
+def test_a_wrong_base_url_or_a_bad_line_is_named(folder):
+    file = folder / "judged.jsonl"
+    assert "--base-url" in run(
+        folder, "evaluate", file, "--base-url=https://b.example", exit_code=1
+    )
+    file.write_text(file.read_text() + '\n{"query": "fees"}')
+    assert "line 4" in run(folder, "evaluate", file, exit_code=1)
