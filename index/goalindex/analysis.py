@@ -58,10 +58,10 @@ class Analyzer:
         return {self.fresh_term(token), plain(self._stem(word)) or plain(token)}
 
     def foreign_stems(self, token: str, code: str) -> set[str]:
-        """Its stems in a page's own language, marked so that they match only on such pages."""
+        """Its stems in a page's own language, marked so that they match only foreign pages."""
         if not self.is_foreign(code) or not token.isalpha() or is_unspaced(token):
             return set()
-        return {f"{code}:{stem}" for stem in analyzer_for(STEMMERS[code]).stems(token)}
+        return {f"~{stem}" for stem in analyzer_for(STEMMERS[code]).stems(token)}
 
     def is_foreign(self, code: str) -> bool:
         """Whether pages in this language need a stemmer of their own."""

@@ -1,7 +1,10 @@
 """What the search pipeline asks of a back end, which only retrieves and counts."""
 
+import datetime
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
 
 from goalindex import keyphrases, spelling
 from goalindex.occurrences import Source
@@ -9,7 +12,30 @@ from goalindex.pages import Page
 from goalindex.query import Phrase, Plan
 from goalindex.snippets import Body
 from goalindex.titles import SiteNames
+from goalindex.tuning import NO_TUNING, Tuning
 from goalstore.arrays import Array
+
+OTHER_LANGUAGE_POINTS = -6.0
+_POINTS_PER_FACTOR = 4
+
+
+class Order(NamedTuple):
+    """Which of a plan's matches to retrieve, and what to count."""
+
+    depth: int = 0
+    wanted: Collection[str] = ()
+    """Pages to retrieve if they match, wherever they stand."""
+    by_date: bool = False
+    tuning: Tuning = NO_TUNING
+    language: str = ""
+    """Pages that name another language lose points."""
+    facet_dates: Sequence[datetime.date] | None = None
+    """If given, count the facets, and the pages since each of these dates."""
+
+
+def factor(points: Any) -> Any:
+    """Points for a page's URL or language act on retrieval too, or it might never be reranked."""
+    return np.exp(points / _POINTS_PER_FACTOR)
 
 
 class Counts(NamedTuple):
@@ -19,6 +45,8 @@ class Counts(NamedTuple):
     holders: Sequence[int]
     """For each word of the plan, how many pages of the whole index have it."""
     idfs: Sequence[float]
+    facets: Mapping[str, int]
+    """By the terms of `pages.facets`, and by "since=DATE"."""
 
 
 class Shown(NamedTuple):
@@ -29,13 +57,18 @@ class Shown(NamedTuple):
     section: tuple[str, str] | None
     """The heading and fragment of the section at the focus, unless that opens the page."""
     body: Body
+    type: str = ""
+    date: datetime.date | None = None
 
 
 class Candidates(Protocol):
-    """The best matches of a plan by falling BM25F, then any other wanted pages that match."""
+    """The best matches of a plan in the order asked for, then any other wanted pages that match."""
 
     counts: Counts
     scores: Array
+    """BM25F."""
+    points: Array | None
+    """For the URL and the language, if any page has some."""
 
     @property
     def wanted(self) -> Mapping[str, int]:
@@ -54,8 +87,9 @@ class Searcher(spelling.Vocabulary, keyphrases.KeyphraseIndex, Protocol):
     max_depth: int
     """How many of a query's best matches it can retrieve."""
     site_names: SiteNames
+    page_languages: set[str]
 
-    def retrieve(self, plan: Plan, depth: int, wanted: Collection[str]) -> Candidates: ...
+    def retrieve(self, plan: Plan, order: Order) -> Candidates: ...
 
     def count(self) -> int: ...
 

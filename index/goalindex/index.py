@@ -6,7 +6,7 @@ from typing import Any
 
 from goalindex import keyphrases
 from goalindex.analysis import analyzer_for
-from goalindex.backend import Searcher
+from goalindex.backend import Order, Searcher
 from goalindex.pages import Page, stored_url
 from goalindex.query import exact_plan
 from goalindex.search import Found, Request, retrieve, search
@@ -81,7 +81,7 @@ class SearchIndex(ABC):
     def sites(self, query: Query) -> Mapping[str, int]:
         """As `Found.sites`, without partial matches."""
         searcher = self._searcher()
-        return searcher.retrieve(exact_plan(query, searcher), 0, ()).counts.sites
+        return searcher.retrieve(exact_plan(query, searcher), Order()).counts.sites
 
     def count(self) -> int:
         return self._searcher().count()

@@ -88,7 +88,7 @@ def facets(of: Page | Filters) -> Iterator[str]:
     """A term for each thing that a page is, or that filters ask it to be."""
     yield from (f"label:{name}={value}" for name, value in of.labels)
     if of.language:
-        yield f"language={of.language}"
+        yield f"lang={of.language}"
     if of.type:
         yield f"type={of.type}"
 
@@ -110,7 +110,9 @@ def tidy(page: Page) -> Page:
         headings=_clean_all(page.headings),
         anchors=_clean_all(page.anchors),
         sections=_clean_sections(page),
-        labels=tuple((_clean(name), _clean(value)) for name, value in page.labels),
+        labels=tuple(
+            (_clean(name).replace("=", " "), _clean(value)) for name, value in page.labels
+        ),
     )
 
 

@@ -43,6 +43,7 @@ class Word(NamedTuple):
     is_plain: bool
     """It is no flag or other literal, and has neither quotes nor OR."""
     is_stop_word: bool
+    has_synonyms: bool = False
 
     def also(self, phrases: Iterable[Phrase]) -> "Word":
         return Word(self.text, tuple(dict.fromkeys((*self.phrases, *phrases))), *self[2:])

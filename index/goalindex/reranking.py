@@ -62,7 +62,7 @@ def signals(retrieved: Array, sought: Sought, found: Occurrences) -> Array:
     saturated = (counts / (counts + _K1)).reshape(pages, words, -1)
 
     table = np.zeros((pages, len(WEIGHTS)), np.float32)
-    table[:, 0] = retrieved / (retrieved[0] or 1)
+    table[:, 0] = retrieved / (retrieved.max() or 1)
     in_body = _IN_BODY.take(found.kind)
     best = np.zeros(pages, np.float32)
     np.maximum.at(best, found.page, found.passages(sought.weights, in_body, _PASSAGE_TOKENS))

@@ -1,16 +1,17 @@
 """The search pipeline of every index: understand the query, retrieve, rerank, present."""
 
+import datetime
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from types import MappingProxyType
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 from msgspec import Struct
 
 from goalindex import reranking, spelling
-from goalindex.backend import Candidates, Searcher
+from goalindex.backend import Candidates, Order, Searcher
 from goalindex.occurrences import MAX_PAGES, Occurrences, Sought, find_occurrences
 from goalindex.pages import Filters
 from goalindex.query import (
@@ -23,10 +24,12 @@ from goalindex.query import (
     with_flags,
 )
 from goalindex.snippets import as_html, best_passages, quote
+from goalindex.tuning import NO_TUNING, Tuning
 from goalstore.arrays import Array
 from goaltext import InputError, Query, parse
 
 _FEW_ANSWERS = 10
+_FACET_SPANS = [datetime.timedelta(days) for days in (7, 30, 365)]
 
 
 class Request(NamedTuple):
@@ -42,6 +45,14 @@ class Request(NamedTuple):
     unfinished: bool = False
     """The searcher is still typing, so the last word may be the start of one."""
     explain: bool = False
+    sort: Literal["relevance", "date"] = "relevance"
+    """By date, the newest come first and the undated last."""
+    language: str = ""
+    """The searcher's. Where some pages are in it, those in other languages are demoted."""
+    tuning: Tuning = NO_TUNING
+    facets: bool = False
+    today: datetime.date | None = None
+    """What the facet `since` counts back from, if not the date in UTC."""
 
 
 class SectionLink(NamedTuple):
@@ -59,6 +70,8 @@ class Hit(NamedTuple):
     """The part of a long page that matches best."""
     reasons: Mapping[str, float] | None = None
     """If asked for, and the page was reranked: what each signal and any boost add to the score."""
+    type: str = ""
+    date: datetime.date | None = None
 
 
 class Found(Struct, frozen=True):
@@ -77,6 +90,8 @@ class Found(Struct, frozen=True):
     """Whether the hits are for the correction."""
     excluded: Sequence[str]
     """The words and phrases whose pages were left out."""
+    facets: Mapping[str, Mapping[str, int]]
+    """If asked for, the hits by "lang", "type", "since" and "label:NAME", and then by value."""
 
     @property
     def partial(self) -> bool:
@@ -120,23 +135,25 @@ def search(request: Request, searcher: Searcher) -> Found:
         correction,
         bool(correction) and not request.exact,
         [term.text for term in retrieved.query.excluded],
+        _by_name(counts.facets),
     )
 
 
 def retrieve(request: Request, searcher: Searcher) -> tuple[Retrieved, str | None]:
     """The candidates, and any correction. Where nothing matches, partial matches will do."""
-    depth = min(max(request.page * request.per_page, reranking.DEPTH), searcher.max_depth)
+    order = _order(request, searcher)
 
     def run(query: Query) -> Retrieved:
         query = with_flags(query, searcher)
         plan = exact_plan(query, searcher, request.filters)
+        plan = request.tuning.with_synonyms(plan, searcher.analyzer)
         plan = question_plan(unfinished_plan(plan, searcher) if request.unfinished else plan)
-        candidates = searcher.retrieve(plan, depth, request.boosts)
+        candidates = searcher.retrieve(plan, order)
         return Retrieved(query, plan, candidates, candidates.counts.full_matches)
 
     def count(text: str) -> int:
         query = replace(parse(text), scope=request.query.scope)
-        return searcher.retrieve(exact_plan(query, searcher, request.filters), 0, ()).counts.total
+        return searcher.retrieve(exact_plan(query, searcher, request.filters), Order()).counts.total
 
     found, correction = run(request.query), None
     with suppress(InputError):  # a correction may grow past the limits on a query
@@ -146,10 +163,33 @@ def retrieve(request: Request, searcher: Searcher) -> tuple[Retrieved, str | Non
             found, correction = found if request.exact else mended, respelt
     total, is_question = found.candidates.counts.total, found.plan.least < len(found.plan.words)
     if total < (_FEW_ANSWERS if is_question else 1) and (looser := partial_plan(found.plan)):
-        found = found._replace(
-            plan=looser, candidates=searcher.retrieve(looser, depth, request.boosts)
-        )
+        found = found._replace(plan=looser, candidates=searcher.retrieve(looser, order))
     return found, correction
+
+
+def _order(request: Request, searcher: Searcher) -> Order:
+    dates = None
+    if request.facets:
+        today = request.today or datetime.datetime.now(datetime.UTC).date()
+        dates = [today - span for span in _FACET_SPANS]
+    by_date, languages = request.sort == "date", searcher.page_languages
+    return Order(
+        min(max(request.page * request.per_page, reranking.DEPTH), searcher.max_depth),
+        () if by_date else request.boosts,
+        by_date,
+        request.tuning,
+        request.language if request.language in languages and len(languages) > 1 else "",
+        dates,
+    )
+
+
+def _by_name(facets: Mapping[str, int]) -> dict[str, dict[str, int]]:
+    nested: dict[str, dict[str, int]] = {}
+    for facet, count in facets.items():
+        if count:
+            name, _, value = facet.partition("=")
+            nested.setdefault(name, {})[value] = count
+    return nested
 
 
 def rerank(sought: Sought, candidates: Candidates, boosts: Mapping[str, float]) -> Reranked:
@@ -160,6 +200,8 @@ def rerank(sought: Sought, candidates: Candidates, boosts: Mapping[str, float]) 
     found = find_occurrences(sought, places, candidates.sources)
     signals = reranking.signals(candidates.scores.take(places), sought, found)
     scores = reranking.scores(signals)
+    if candidates.points is not None:
+        scores += candidates.points.take(places)
     for url, place in candidates.wanted.items():
         scores[places == place] += boosts[url]
     return Reranked(places, found, signals, scores)
@@ -170,7 +212,12 @@ def _hits(retrieved: Retrieved, request: Request, searcher: Searcher) -> Iterato
     sought = Sought(retrieved.plan, candidates.counts.idfs)
     best = rerank(sought, candidates, request.boosts)
     start, end = (request.page - 1) * request.per_page, request.page * request.per_page
-    rows = (-best.scores).argsort(kind="stable")[start:end]
+    order = (
+        np.arange(len(best.places))
+        if request.sort == "date"
+        else (-best.scores).argsort(kind="stable")
+    )
+    rows = order[start:end]
     places, scores = best.places.take(rows).tolist(), best.scores.take(rows).tolist()
     found, pages = best.found, rows.tolist()
     if end > len(best.places) < len(candidates.scores):
@@ -185,11 +232,13 @@ def _hits(retrieved: Retrieved, request: Request, searcher: Searcher) -> Iterato
     shown = candidates.shown(places, [passage.focus for passage in passages])
     quotes = map(quote, [page.body for page in shown], passages)
     snippets = as_html(list(quotes)) if request.snippets else [""] * len(shown)
-    for at, (url, title, section, _) in enumerate(shown):
+    for at, (url, title, section, _, kind, date) in enumerate(shown):
         title, link, reasons = searcher.site_names.strip(url, title), None, None
         if section and section[0] != title and not passages[at].is_in_title:
             link = SectionLink(section[0], f"{url}#{section[1]}")
         if request.explain and at < len(rows):
             reasons = reranking.contributions(best.signals[rows[at]])
-            reasons |= {"boost": request.boosts[url]} if url in request.boosts else {}
-        yield Hit(url, title, snippets[at], scores[at], link, reasons)
+            reasons |= {"boost": request.boosts[url]} if url in candidates.wanted else {}
+            if candidates.points is not None and (points := candidates.points.item(places[at])):
+                reasons["URL and language"] = points
+        yield Hit(url, title, snippets[at], scores[at], link, reasons, kind, date)

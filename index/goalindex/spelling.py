@@ -64,7 +64,9 @@ def correct(
     unknown = [
         (at, unit, pages)
         for at, (word, pages) in enumerate(zip(words, holders, strict=True))
-        for unit in (_UNIT.findall(word.text) if pages <= FEW_PAGES else ())
+        for unit in (
+            _UNIT.findall(word.text) if pages <= FEW_PAGES and not word.has_synonyms else ()
+        )
         if not _is_used(unit, vocabulary)
     ]
     if not 0 < len(unknown) <= _MAX_MISSPELT_WORDS:

@@ -18,6 +18,7 @@ from whoosh.fields import ID, TEXT, Schema
 from whoosh.scoring import BM25F
 
 from goalindex import Index, Page, ranking, tokens
+from goalindex.backend import Order
 from goalindex.embedded.postings import best, locate
 from goalindex.embedded.whoosh_store import document
 from goalindex.opensearch import OpenSearchIndex
@@ -170,7 +171,7 @@ def test_retrieval_scores_are_those_of_an_index_that_whoosh_built_by_itself(hist
         retrieving = index._searcher()
         every_word = exact_plan(parse(" ".join(words)), retrieving)._replace(name=single("no name"))
         for least in (1, len(words)):
-            found = retrieving.retrieve(every_word._replace(least=least), 100, ())
+            found = retrieving.retrieve(every_word._replace(least=least), Order(100))
             places = list(range(found.counts.total))
             urls = [page.url for page in found.shown(places, [0] * len(places))]
             assert list(found.scores) == sorted(found.scores, reverse=True)

@@ -4,18 +4,23 @@ Pages are sorted by host and path, so a site or a folder is a range of them.
 """
 
 from bisect import bisect_left
-from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property
-from itertools import chain, groupby
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from datetime import date
+from functools import cached_property, lru_cache
+from itertools import groupby
 from operator import sub
 
 import numpy as np
 
-from goalindex.embedded.lookups import Arrays, Lookup, pack_strings, unpack_strings
+from goalindex.backend import OTHER_LANGUAGE_POINTS, factor
+from goalindex.embedded.lookups import Arrays, pack_strings, unpack_strings
 from goalindex.pages import Filters, Page, facets, folder_key, sort_key, top_folder
+from goalindex.tokens import compact
+from goalindex.tuning import Tuning
 from goalstore.arrays import Array, Strings
 from goaltext import Scope, Site
+from goaltext.text import BREAK
 from goaltext.urls import host_and_path
 
 
@@ -51,25 +56,29 @@ class Ranges:
 
 
 class Facets:
+    """Many pages have the same facets, so each page has only the number of its profile."""
+
     @staticmethod
     def pack(pages: Sequence[Page]) -> Arrays:
-        holders = defaultdict(list)
-        for number, page in enumerate(pages):
-            for facet in facets(page):
-                holders[facet].append(number)
+        profiles: dict[str, int] = {}
+        numbers = [
+            profiles.setdefault(BREAK.join(dict.fromkeys(facets(page))), len(profiles))
+            for page in pages
+        ]
         return {
             **Ranges.pack("hosts", [host_and_path(page.url)[0] for page in pages]),
             **Ranges.pack("folders", [top_folder(page.url) or "" for page in pages]),
-            **Lookup.pack("facets", list(holders)),
-            "facets.pages": np.fromiter(chain.from_iterable(holders.values()), np.uint32),
-            "facets.page_starts": np.cumsum([0, *map(len, holders.values())]),
+            **pack_strings("profiles", list(profiles)),
+            "profiles": compact(np.array(numbers)),
             "days": np.array([page.date.toordinal() if page.date else 0 for page in pages], "i4"),
         }
 
     def __init__(self, arrays: Mapping[str, Array], urls: Strings) -> None:
         self.hosts, self.folders = Ranges("hosts", arrays), Ranges("folders", arrays)
-        self._facets, self._days, self._urls = Lookup("facets", arrays), arrays["days"], urls
-        self._pages, self._page_starts = arrays["facets.pages"], arrays["facets.page_starts"]
+        self.days, self._urls = arrays["days"], urls
+        self._profile_of, self._texts = arrays["profiles"], unpack_strings("profiles", arrays)
+        self._profile = lru_cache(maxsize=1024)(self._read_profile)
+        self.points = lru_cache(maxsize=8)(self._points)
 
     def allowed(self, scope: Scope, filters: Filters) -> Array:
         """For each page, whether it is in `scope` and passes `filters`."""
@@ -81,14 +90,45 @@ class Facets:
         for facet in facets(filters):
             allowed &= self.having(facet)
         if filters.since:
-            allowed &= self._days >= filters.since.toordinal()
+            allowed &= self.days >= filters.since.toordinal()
         return allowed
 
     def having(self, facet: str) -> Array:
-        having = np.zeros(len(self._urls), bool)
-        if (number := self._facets.find(facet)) is not None:
-            having[self._pages[self._page_starts[number] : self._page_starts[number + 1]]] = True
-        return having
+        return self._where(lambda profile: facet in profile)
+
+    def tally(self, pages: Array, dates: Sequence[date], counts: Counter[str]) -> None:
+        sizes = np.bincount(self._profile_of.take(pages))
+        for number in sizes.nonzero()[0].tolist():
+            for facet in self._profile(number)[0]:
+                counts[facet] += sizes.item(number)
+        if (days := self.days.take(pages)).any():
+            for since in dates:
+                counts[f"since={since}"] += int(np.count_nonzero(days >= since.toordinal()))
+
+    def type_and_date(self, page: int) -> tuple[str, date | None]:
+        day = self.days.item(page)
+        return self._profile(self._profile_of.item(page))[1], date.fromordinal(day) if day else None
+
+    def _read_profile(self, number: int) -> tuple[list[str], str]:
+        """Its facets, and the type among them."""
+        found = list(filter(None, self._texts[number].split(BREAK)))
+        return found, "".join(facet[5:] for facet in found if facet.startswith("type="))
+
+    def _where(self, test: Callable[[list[str]], bool]) -> Array:
+        """For each page, whether its facets pass."""
+        passing = [test(self._profile(number)[0]) for number in range(len(self._texts))]
+        return np.array(passing).take(self._profile_of)
+
+    def _points(self, tuning: Tuning, language: str) -> tuple[Array, Array]:
+        """For each page, its points and their factor."""
+        points = np.zeros(len(self._urls), np.float32)
+        if language:
+            points += self.points(tuning, "")[0]
+            has_any = self._where(lambda profile: any(f.startswith("lang=") for f in profile))
+            points[has_any & ~self.having(f"lang={language}")] += OTHER_LANGUAGE_POINTS
+        elif tuning.boosts:
+            points[:] = [tuning.points(self._urls[page]) for page in range(len(points))]
+        return points, factor(points)
 
     def _ranges(self, site: Site) -> Iterator[tuple[int, int]]:
         for number, host in enumerate(self.hosts.names):

@@ -2,7 +2,7 @@
 
 import sys
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from heapq import merge
 from itertools import accumulate, repeat
 from typing import Any, TypeVar
@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from goalindex.analysis import Analyzer
-from goalindex.backend import Counts, Shown
+from goalindex.backend import Counts, Order, Shown
 from goalindex.embedded.matching import LiveSegment, Matcher
 from goalindex.embedded.postings import NOTHING, Postings, best
 from goalindex.embedded.segment import Segment
@@ -32,20 +32,32 @@ _SMALL_INDEX = 20_000
 
 class Candidates:
     def __init__(
-        self,
-        matches: list[tuple[Matcher, Postings]],
-        counts: Counts,
-        depth: int,
-        wanted: Collection[str],
+        self, matches: list[tuple[Matcher, Postings]], counts: Counts, order: Order
     ) -> None:
         self.counts, self._matchers = counts, [matcher for matcher, _ in matches]
-        lists = [found for _, found in matches] or [NOTHING]
-        # The matches of all segments are numbered end to end.
-        starts = [0, *accumulate([len(found.pages) for found in lists])]
-        scores = np.concatenate([self._scores(*match) for match in matches] or [NOTHING.scores()])
-        numbers = best(scores, depth) if depth else np.empty(0, np.intp)
+
+        def by_match(column: Callable[[Matcher, Postings], Array]) -> Array:
+            """The matches of all segments are numbered end to end."""
+            parts = [column(*match) for match in matches]
+            return parts[0] if len(parts) == 1 else np.concatenate([NOTHING.pages, *parts])
+
+        def points(column: int) -> Array:
+            return by_match(
+                lambda m, found: m.live.segment.facets.points(order.tuning, order.language)[
+                    column
+                ].take(found.pages)
+            )
+
+        starts = [0, *accumulate([len(found.pages) for _, found in matches])]
+        scores = keys = by_match(self._scores)
+        if has_points := bool(order.language or order.tuning.boosts):
+            keys = scores * points(1)
+        if order.by_date:
+            days = by_match(lambda m, found: m.live.segment.facets.days.take(found.pages))
+            keys = days + keys / (keys + 1)
+        numbers = best(keys, order.depth) if order.depth else np.empty(0, np.intp)
         self.wanted: dict[str, int] = {}
-        for url in wanted:
+        for url in order.wanted:
             for (matcher, found), start in zip(matches, starts, strict=False):
                 if (page := matcher.live.find(url)) is not None and page in found.pages:
                     number = start + int(found.pages.searchsorted(page))
@@ -53,7 +65,8 @@ class Candidates:
                         numbers = np.append(numbers, number)
                     self.wanted[url] = numbers.tolist().index(number)
         self.scores = scores.take(numbers)
-        self._pages = np.concatenate([found.pages for found in lists]).take(numbers)
+        self._pages = by_match(lambda _, found: found.pages).take(numbers)
+        self.points = points(0).take(numbers) if has_points else None
         self._segments = np.searchsorted(starts[1:], numbers, "right")
 
     def sources(self, places: Array, phrases: Sequence[Phrase]) -> Iterator[Source]:
@@ -94,11 +107,11 @@ class Searcher:
         hosts = sum((Counter(live.host_sizes()) for live in self.segments), Counter())
         affixes = sum((Counter(segment.affixes) for segment, _ in segments), Counter())
         self.site_names, self._by_folder = SiteNames(affixes, hosts), len(hosts) == 1
-        languages = {code for segment, _ in segments for code in segment.languages}
-        self.languages = tuple(sorted(filter(analyzer.is_foreign, languages)))
+        self.page_languages = {code for segment, _ in segments for code in segment.languages} - {""}
+        self.languages = tuple(sorted(filter(analyzer.is_foreign, self.page_languages)))
         self._boilerplate = {text for segment, _ in segments for text in segment.boilerplate}
 
-    def retrieve(self, plan: Plan, depth: int, wanted: Collection[str]) -> Candidates:
+    def retrieve(self, plan: Plan, order: Order) -> Candidates:
         matchers = [] if plan.is_empty else [Matcher(live, plan) for live in self.segments]
         if sum([matcher.cost() for matcher in matchers]) > self._budget:
             raise InputError(
@@ -109,6 +122,7 @@ class Searcher:
         idfs = [idf(count, self._size) for count in holders]
         matches, total, full = [], 0, 0
         sites: dict[str, int] = {}
+        by_facet: Counter[str] = Counter()
         for matcher, own in zip(matchers, lists, strict=True):
             found, with_every_word = matcher.matches(own, idfs)
             if len(found.pages):
@@ -116,7 +130,9 @@ class Searcher:
                 total, full = total + len(found.pages), full + with_every_word
                 facets = matcher.live.segment.facets
                 (facets.folders if self._by_folder else facets.hosts).tally(found.pages, sites)
-        return Candidates(matches, Counts(total, full, sites, holders, idfs), depth, wanted)
+                if order.facet_dates is not None:
+                    facets.tally(found.pages, order.facet_dates, by_facet)
+        return Candidates(matches, Counts(total, full, sites, holders, idfs, by_facet), order)
 
     def has_match(self, plan: Plan, url: str | None) -> bool:
         if url is None:

@@ -26,7 +26,7 @@ from goalstore.arrays import Array
 from goaltext.text import BREAK
 from goaltext.urls import host_and_path
 
-ARRAYS_VERSION = 7
+ARRAYS_VERSION = 8
 
 _PAGE_BULK = 100
 
@@ -145,7 +145,8 @@ class Segment:
         if at >= 0 and self._sections[at] > first:
             heading, _, fragment = self._links[at].partition(BREAK)
             section = heading, fragment
-        return Shown(url, title, section, Body(*self._text, first, bounds[page, BODY + 1] - 1))
+        body = Body(*self._text, first, bounds[page, BODY + 1] - 1)
+        return Shown(url, title, section, body, *self.facets.type_and_date(page))
 
     def page(self, number: int) -> Page:
         utf8, starts, _ = self._text

@@ -1,5 +1,6 @@
 """Pages as OpenSearch documents, and plans in its query language."""
 
+import re
 from collections.abc import Iterator, Sequence
 from hashlib import blake2b
 from typing import Any
@@ -8,6 +9,7 @@ from msgspec import convert
 
 from goalindex import keyphrases
 from goalindex.analysis import LITERAL, Analyzer
+from goalindex.backend import OTHER_LANGUAGE_POINTS, Order, factor
 from goalindex.extraction import MAX_CHARACTERS, Keyphrase
 from goalindex.pages import (
     DETAILS,
@@ -52,7 +54,7 @@ _DERIVED = {
     "top_folder": _KEYWORD,
     "domains": _FILTER,
     "folders": _FILTER,
-    "facets": _FILTER,
+    "facets": _KEYWORD,
     "phrase_keys": _FILTER,
     "phrase_tails": _FILTER,
     "phrase_score": {"type": "float"},
@@ -123,6 +125,41 @@ def matching(plan: Plan) -> Json:
             "filter": [within(plan.scope), *_passing(plan.filters)],
         }
     }
+
+
+def ranked(plan: Plan, order: Order) -> Json:
+    """Each hit's last two sort values are its score and its URL."""
+    boosts: list[tuple[Json, float]] = [
+        ({"wildcard": {"url": re.sub(r"[?\\]", r"\\\g<0>", pattern)}}, points)
+        for pattern, points in order.tuning.boosts
+    ]
+    query = matching(plan)
+    if order.language:
+        own = {"term": {"language": order.language}}
+        other = {"filter": {"exists": {"field": "language"}}, "must_not": own}
+        boosts.append(({"bool": other}, OTHER_LANGUAGE_POINTS))
+        named = {"bool": other | {"_name": "other language", "boost": 0}}
+        query = {"bool": {"must": query, "should": named}}
+    functions = [{"filter": pages, "weight": float(factor(points))} for pages, points in boosts]
+    return {
+        "query": {"function_score": {"query": query, "functions": functions}},
+        "sort": [*([{"date": "desc"}] if order.by_date else []), "_score", "url"],
+        "_source": False,
+    }
+
+
+def counted(plan: Plan, order: Order) -> Json:
+    """The aggregations behind `Counts`, but for the sites."""
+    words = [*map(holding, plan.words)]
+    aggs: Json = {
+        "full": {"filter": {"bool": {"filter": words}}},
+        "index": {"global": {}, "aggs": {str(n): {"filter": word} for n, word in enumerate(words)}},
+    }
+    if order.facet_dates is not None:
+        ranges = [{"key": f"since={day}", "from": str(day)} for day in order.facet_dates]
+        aggs["facets"] = {"terms": {"field": "facets", "size": 10_000}}
+        aggs["since"] = {"date_range": {"field": "date", "ranges": ranges}}
+    return aggs
 
 
 def holding(word: Word) -> Json:

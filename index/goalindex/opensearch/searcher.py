@@ -3,13 +3,14 @@
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from datetime import date
 from typing import Any
 
 import numpy as np
 
 from goalindex import keyphrases
 from goalindex.analysis import Analyzer
-from goalindex.backend import Counts, Shown
+from goalindex.backend import OTHER_LANGUAGE_POINTS, Counts, Order, Shown, factor
 from goalindex.occurrences import Source
 from goalindex.opensearch import mapping
 from goalindex.opensearch.cluster import Cluster
@@ -40,6 +41,7 @@ class Candidates:
     urls: list[str]
     counts: Counts
     scores: Array
+    points: Array | None
     wanted: Mapping[str, int]
 
     def sources(self, places: Array, phrases: Sequence[Phrase]) -> Iterator[Source]:
@@ -48,7 +50,7 @@ class Candidates:
                 yield source_of(at, hit["fields"]["stream"][0], phrases)
 
     def shown(self, places: list[int], focuses: list[int]) -> list[Shown]:
-        hits = self._fetch(places, "offsets", ["title", "body", "sections"])
+        hits = self._fetch(places, "offsets", ["title", "body", "sections", "type", "date"])
         return [*map(_shown, [self.urls[place] for place in places], hits, focuses)]
 
     def _fetch(self, places: list[int], stored: str, source: object) -> list[Json | None]:
@@ -70,23 +72,26 @@ class Searcher:
         overview = self.ask(size=0, aggs=_OVERVIEW)
         hosts = _counts(overview, "host")
         self.site_names = SiteNames(_counts(overview, "affixes"), hosts)
-        self.languages = tuple(sorted(filter(analyzer.is_foreign, _counts(overview, "language"))))
+        self.page_languages = set(_counts(overview, "language"))
+        self.languages = tuple(sorted(filter(analyzer.is_foreign, self.page_languages)))
 
-    def retrieve(self, plan: Plan, depth: int, wanted: Collection[str]) -> Candidates:
-        ranked = {"query": mapping.matching(plan), "sort": ["_score", "url"], "_source": False}
-        words = [*map(mapping.holding, plan.words)]
-        aggs: Json = _SITES | {
-            "full": {"filter": {"bool": {"filter": words}}},
-            "index": {"global": {}, "aggs": {str(n): {"filter": w} for n, w in enumerate(words)}},
-        }
-        answer = self.ask(**ranked, size=depth, track_total_hits=True, aggs=aggs)
-        scores = {hit["sort"][1]: hit["_score"] for hit in answer["hits"]["hits"]}
-        if others := [url for url in wanted if url not in scores and len(scores) < _total(answer)]:
+    def retrieve(self, plan: Plan, order: Order) -> Candidates:
+        ranked = mapping.ranked(plan, order)
+        aggs = _SITES | mapping.counted(plan, order)
+        answer = self.ask(**ranked, size=order.depth, track_total_hits=True, aggs=aggs)
+        hits = {hit["sort"][-1]: hit for hit in answer["hits"]["hits"]}
+        if others := [
+            url for url in order.wanted if url not in hits and len(hits) < _total(answer)
+        ]:
             further = self.ask(**ranked, post_filter=_at(*others), size=len(others))
-            scores |= {hit["sort"][1]: hit["_score"] for hit in further["hits"]["hits"]}
-        places = {url: place for place, url in enumerate(scores) if url in wanted}
-        counts = self._counted(answer, len(words))
-        return Candidates(self, list(scores), counts, np.array([*scores.values()]), places)
+            hits |= {hit["sort"][-1]: hit for hit in further["hits"]["hits"]}
+        points = np.array([order.tuning.points(url) for url in hits], np.float32)
+        is_foreign = ["other language" in hit.get("matched_queries", ()) for hit in hits.values()]
+        points += np.multiply(is_foreign, OTHER_LANGUAGE_POINTS)
+        scores = [hit["sort"][-2] for hit in hits.values()] / factor(points)
+        places = {url: place for place, url in enumerate(hits) if url in order.wanted}
+        counts = self._counted(answer, len(plan.words))
+        return Candidates(self, list(hits), counts, scores, points, places)
 
     def has_match(self, plan: Plan, url: str | None) -> bool:
         return self._exists(mapping.matching(plan), *([] if url is None else [_at(url)]))
@@ -152,11 +157,12 @@ class Searcher:
 
     def _counted(self, answer: Json, words: int) -> Counts:
         if "aggregations" not in answer:  # there is no index yet
-            return Counts(0, 0, {}, [0] * words, [1] * words)
+            return Counts(0, 0, {}, [0] * words, [1] * words, {})
         index, full = answer["aggregations"]["index"], answer["aggregations"]["full"]["doc_count"]
         holders = [index[str(number)]["doc_count"] for number in range(words)]
         idfs = [idf(count, index["doc_count"]) for count in holders]
-        return Counts(_total(answer), full, self._tally(answer), holders, idfs)
+        facets = _counts(answer, "facets") | _counts(answer, "since")
+        return Counts(_total(answer), full, self._tally(answer), holders, idfs, facets)
 
     def _tally(self, answer: Json) -> dict[str, int]:
         hosts = _counts(answer, "host")
@@ -188,7 +194,10 @@ def _shown(url: str, hit: Json | None, focus: int) -> Shown:
     body, starts = body_of(page["body"], hit["fields"]["offsets"][0])
     at = starts.searchsorted(focus, "right") - 1
     heading, fragment, _ = page["sections"][at] if at >= 0 and starts[at] else ("", "", 0)
-    return Shown(url, page["title"], (heading, fragment) if fragment else None, body)
+    section, day = (heading, fragment) if fragment else None, page.get("date")
+    return Shown(
+        url, page["title"], section, body, page.get("type", ""), day and date.fromisoformat(day)
+    )
 
 
 def _escaped(text: str) -> str:
@@ -209,5 +218,5 @@ def _sources(answer: Json) -> Iterator[Json]:
 
 
 def _counts(answer: Json, field: str) -> dict[str, int]:
-    buckets = answer["aggregations"][field]["buckets"] if _total(answer) else ()
+    buckets = answer.get("aggregations", {}).get(field, {}).get("buckets", ())
     return {bucket["key"]: bucket["doc_count"] for bucket in buckets}
