@@ -1,13 +1,13 @@
 """Where the words of a query stand in a few pages. Reranking and snippets both read this."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from goalindex.analysis import FORM_BITS
 from goalindex.pages import FIELDS
-from goalindex.query import MAX_QUESTION_WORDS, Phrase, Plan
+from goalindex.query import MAX_QUESTION_WORDS, Plan
 from goalindex.tokens import BODY, Zone
 from goalstore.arrays import Array
 from goalstore.lists import spans
@@ -20,6 +20,11 @@ _ORIGIN = 1 << _PAGE_SHIFT - 1  # the address of a body's first token, within it
 # A word counts by a power of its IDF, which leaves the commoner ones a little more say.
 _IDF_POWER = 0.8
 _PASSAGE_K1 = 1.2
+_NO_ROWS = np.empty(0, np.int64)
+# By a form less the bits of the one that was typed.
+_KINDS = (2 * (np.arange(2**16) >> FORM_BITS) + (np.arange(2**16) % 2**FORM_BITS == 0)).astype(
+    np.uint8
+)
 
 
 class Source(NamedTuple):
@@ -34,6 +39,19 @@ class Source(NamedTuple):
     """For each phrase that the stream holds: its number, and where it starts."""
 
 
+def by_kind(counts: Mapping[Zone, float], otherwise: float = 1) -> Array:
+    """A table of what an occurrence counts, by its zone and, if not as typed, times `otherwise`."""
+    return np.array([counts.get(zone, 0) * n for zone in Zone for n in (otherwise, 1)], np.float32)
+
+
+# In a passage, a heading names the answer and prose gives it. A short line is mostly a menu's.
+_IN_PASSAGE = by_kind(
+    {Zone.TITLE: 1, Zone.DESCRIPTION: 1, Zone.PROSE: 1, Zone.PROSE_START: 1.2}
+    | {Zone.SHORT_LINE: 0.1, Zone.SHORT_LINE_START: 0.1, Zone.SECTION_HEADING: 4},
+    otherwise=0.7,
+)
+
+
 class Sought:
     """A plan's words and then its name, with all their phrases numbered."""
 
@@ -42,93 +60,63 @@ class Sought:
         each = _MAX_PHRASES // max(len(words), 1)
         rows = [(n, word.form, p) for n, word in enumerate(words) for p in word.phrases[:each]]
         rows.insert(0, (len(words), 0, plan.name))  # first, so that it parts no two words
-        self.phrases = [phrase for _, _, phrase in rows]
-        self.table = np.array([(n, form, len(phrase.tokens)) for n, form, phrase in rows]).T
-        """By phrase: its word's number, the form in which that was typed, and its length."""
+        self.words, self.forms, self.phrases = zip(*rows, strict=True)
+        """By phrase: its word's number, the form in which that was typed, and the phrase."""
         powers = [idf**_IDF_POWER for idf in idfs[: len(words)]]
         total = sum(powers)
-        self.weights = np.array([*(power / total for power in powers), 0], np.float32)
+        self.weights = np.array([*[power / total for power in powers], 0], np.float32)
         """By word. They add up to 1, and the name has none."""
 
 
-class Occurrences(NamedTuple):
-    """Each array but the last has a row for each occurrence, in order of page and position."""
+class Occurrences:
+    """A row for each occurrence, in order of page and position. Pages are numbered from 0 here."""
 
-    address: Array
-    """The page and the position as one number."""
-    page: Array
-    phrase: Array
-    word: Array
-    kind: Array
-    """Twice the zone, and 1 more if the word stands there as it was typed."""
-    lengths: Array
-    """By page, the number of tokens in each field."""
+    def __init__(self, sought: Sought, pages: int, sources: Iterable[Source]) -> None:
+        self.sought = sought
+        self.bounds = np.zeros((pages, len(FIELDS) + 1), np.uint32)
+        """By page, as in `Source`."""
+        parts = [_NO_ROWS]
+        for source in sources:
+            self.bounds[source.places] = source.bounds
+            if source.positions:
+                parts += _packed(source, sought.forms)
+        packed = np.concatenate(parts)
+        packed.sort()
+        words = np.array(sought.words)
+        if len(words) > len(sought.weights):  # two variants of a word may stand in one place
+            keys = packed >> 24 << 8 | words.take(packed >> 16 & 0xFF)
+            packed = packed.compress(np.append(True, keys[1:] != keys[:-1])[: len(keys)])
+        self.address = packed >> 24
+        """The page and the position as one number."""
+        self.page = packed >> 24 + _PAGE_SHIFT
+        self.offset = self.address - (self.page << _PAGE_SHIFT) - _ORIGIN
+        """From the start of the body. It is negative in the other fields."""
+        self.phrase = packed >> 16 & 0xFF
+        self.word = words.take(self.phrase)
+        self.kind = _KINDS.take(packed & 0xFFFF).astype(np.intp)
+        """Twice the zone, and 1 more if the word stands there as it was typed."""
+        self.worth = _IN_PASSAGE.take(self.kind)
+        running = np.zeros((len(sought.weights), len(packed) + 1), np.float32)
+        running[self.word, np.arange(1, len(packed) + 1)] = self.worth
+        self._running = running[:-1].cumsum(axis=1)  # the name is in no passage
 
-    def offsets(self) -> Array:
-        """From the start of the body. They are negative in the other fields."""
-        offsets: Array = (self.address & (1 << _PAGE_SHIFT) - 1) - _ORIGIN
-        return offsets
-
-    def only(self, rows: Array) -> "Occurrences":
-        address, page, phrase, word, kind = (column.take(rows) for column in self[:-1])
-        return Occurrences(address, page, phrase, word, kind, self.lengths)
-
-    def passages(self, weights: Array, counts: Array, size: int) -> Array:
-        """BM25 of the `size` tokens from each occurrence on, where each counts so many times."""
-        rows = len(self.word)
-        running = np.zeros((len(weights), rows + 1), np.float32)
-        running[self.word, np.arange(1, rows + 1)] = counts
-        running = running[:-1].cumsum(axis=1)  # the name's row is not needed
-        within = running.take(self.address.searchsorted(self.address + size), axis=1)
-        within -= running[:, :-1]
-        scores: Array = weights[:-1] @ (within / (within + _PASSAGE_K1))
+    def passages(self, size: int) -> Array:
+        """For each row, BM25 of the `size` tokens from there on."""
+        within = self._running.take(self.address.searchsorted(self.address + size), axis=1)
+        within -= self._running[:, :-1]
+        within /= within + _PASSAGE_K1
+        scores: Array = self.sought.weights[:-1].dot(within)
         return scores
 
 
-def by_kind(counts: Mapping[Zone, float], otherwise: float = 1) -> Array:
-    """A table of what an occurrence counts, by its zone and, if not as typed, times `otherwise`."""
-    return np.array([counts.get(zone, 0) * n for zone in Zone for n in (otherwise, 1)], np.float32)
-
-
-Sources = Callable[[Array, Sequence[Phrase]], Iterable[Source]]
-
-
-def find_occurrences(sought: Sought, places: Array, sources: Sources) -> Occurrences:
-    """In the pages at these places among the candidates, which are numbered from 0 here."""
-    lengths = np.ones((len(places), len(FIELDS)), np.float32)
-    parts = [np.empty(0, np.int64)]
-    for source in sources(places, sought.phrases):
-        lengths[source.places] = source.bounds[:, 1:] - source.bounds[:, :-1]
-        if source.positions:
-            parts.append(_packed(source))
-    packed = np.concatenate(parts)
-    packed.sort()
-    address, phrase, form = packed >> 24, packed >> 16 & 0xFF, packed & 0xFFFF
-    word = sought.table[0].take(phrase)
-    is_as_typed = form & (1 << FORM_BITS) - 1 == sought.table[1].take(phrase)
-    kind = (form >> FORM_BITS << 1) + is_as_typed
-    found = Occurrences(address, address >> _PAGE_SHIFT, phrase, word, kind, lengths)
-    if len(sought.phrases) > len(sought.weights):  # two variants of a word may stand in one place
-        is_repeat = (address[1:] == address[:-1]) & (word[1:] == word[:-1])
-        if is_repeat.any():
-            return found.only(np.append(True, ~is_repeat).nonzero()[0])
-    return found
-
-
-def _packed(source: Source) -> Array:
+def _packed(source: Source, typed_forms: Sequence[int]) -> Iterator[Array]:
     """Each occurrence as one number, so that one sort orders them: address, phrase and form."""
     places, bounds, forms, lists = source
-    edges = bounds[:, :: len(FIELDS)].copy()
-    cuts = np.array([positions.searchsorted(edges) for _, positions in lists])
-    firsts = cuts[..., 0]
-    sizes = np.minimum(cuts[..., 1] - firsts, _MAX_PER_PAGE)
-    ends, sizes = sizes.sum(axis=1).cumsum().tolist(), sizes.ravel()
-    wanted = spans(firsts.ravel(), sizes)
-    taken = zip(lists, [0, *ends], ends, strict=False)
-    found = np.concatenate(
-        [positions.take(wanted[start:end]) for (_, positions), start, end in taken], dtype=np.int64
-    )
+    starts, ends = bounds[:, 0].copy(), bounds[:, -1].copy()
     origins = (places << _PAGE_SHIFT) - bounds[:, BODY] + _ORIGIN << 24
-    labels = origins + [[number << 16] for number, _ in lists]
-    packed: Array = (found << 24) + labels.repeat(sizes) + forms.take(found)
-    return packed
+    for number, positions in lists:
+        firsts = positions.searchsorted(starts)
+        sizes = np.minimum(positions.searchsorted(ends) - firsts, _MAX_PER_PAGE)
+        found = positions.take(spans(firsts, sizes)).astype(np.int64)
+        labels = origins + (number << 16 | typed_forms[number])
+        yield (found << 24) + labels.repeat(sizes) ^ forms.take(found)

@@ -1,9 +1,10 @@
 """Understanding a query: from what was typed to what a page must hold."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+import weakref
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import pairwise
 from typing import NamedTuple, Protocol
 
@@ -71,8 +72,13 @@ class Vocabulary(Protocol):
     analyzer: Analyzer
     languages: tuple[str, ...]
     """The codes of its pages' languages that need a stemmer of their own."""
+    read_words: Callable[[tuple[Term, ...]], Sequence[Word]]
+    """Made by `word_reader`."""
 
     def pages_with(self, term: str) -> int: ...
+
+    def adds_to(self, variant: str, term: str) -> bool:
+        """Whether `variant` may stand somewhere that `term` does not."""
 
     def has_match(self, plan: Plan, url: str | None) -> bool: ...
 
@@ -82,18 +88,24 @@ class Vocabulary(Protocol):
     def words_ending(self, suffix: str, limit: int) -> Sequence[str]: ...
 
 
+def word_reader(vocabulary: Vocabulary) -> Callable[[tuple[Term, ...]], Sequence[Word]]:
+    """Words recur far more than queries do, so each searcher remembers how it read them."""
+    return lru_cache(maxsize=4096)(partial(_words, weakref.proxy(vocabulary)))
+
+
 def exact_plan(query: Query, vocabulary: Vocabulary, filters: Filters = NO_FILTERS) -> Plan:
     """The plan by which all words must match."""
     analyzer = vocabulary.analyzer
-    words = [word for typed in query.required for word in _words(typed, vocabulary)]
+    words = [word for typed in query.required for word in vocabulary.read_words(typed)]
     name = single(name_term([token for word in words for token in word.phrases[0].tokens]))
     # `middle ware` finds "middleware".
     for at, (first, second) in enumerate(pairwise(words.copy())):
         if first.is_plain and second.is_plain and (first.text + second.text).isalnum():
-            joined = [single(analyzer.term(first.text + second.text))]
-            words[at : at + 2] = words[at].also(joined), second.also(joined)
+            joined = analyzer.term(first.text + second.text)
+            if vocabulary.adds_to(joined, ""):
+                words[at : at + 2] = [word.also([single(joined)]) for word in words[at : at + 2]]
     distinct = tuple({word.phrases: word for word in words}.values())
-    excluded = phrases_of([term.text for term in query.excluded], analyzer)
+    excluded = phrases_of([text for text, _ in query.excluded], analyzer) if query.excluded else ()
     return Plan(distinct, len(distinct), excluded, query.scope, filters, name)
 
 
@@ -165,39 +177,37 @@ def _flags(term: Term, query: Query, vocabulary: Vocabulary) -> tuple[tuple[Term
     return ()
 
 
-def _words(typed: tuple[Term, ...], vocabulary: Vocabulary) -> Sequence[Word]:
+def _words(vocabulary: Vocabulary, typed: tuple[Term, ...]) -> Sequence[Word]:
     """What a typed word asks for, or a quoted phrase, or several of those with OR between."""
-    analyzer, text = vocabulary.analyzer, typed[0].text
+    text = typed[0].text
     if len(typed) == 1 and (term := literal_term(text)) and vocabulary.pages_with(term):
         return [Word(text, (single(term),), form(text), False, False)]
-    words = _analysed(typed, analyzer, vocabulary.languages)
-    if analyzer.language in COMPOUNDING:
-        return [word.also(_compounds(word, vocabulary)) for word in words]
-    return words
-
-
-@lru_cache(maxsize=4096)
-def _analysed(
-    typed: tuple[Term, ...], analyzer: Analyzer, languages: tuple[str, ...]
-) -> tuple[Word, ...]:
     is_plain = len(typed) == 1 and not typed[0].quoted
     # Nobody types a space in `debian安装`, yet it is two words.
-    split = [(Term(text),) for text in _SCRIPT_CHANGE.split(typed[0].text)] if is_plain else [typed]
-    words = []
-    for choices in split:
-        if phrases := phrases_of([choice.text for choice in choices], analyzer):
-            text = _without_punctuation(choices[0].text)
-            # `IT` and `WHO` in capitals are names.
-            is_name = len(text) > 1 and text.isupper()
-            is_stop_word = is_plain and not is_name and plain(text) in analyzer.stop_words
-            word = Word(text, phrases, _first_form(text), is_plain, is_stop_word)
-            variants = (term for one in choices for term in _variants(one, analyzer, languages))
-            words.append(word.also(map(single, variants)))
-    return tuple(words)
+    split = [(Term(part),) for part in _SCRIPT_CHANGE.split(text)] if is_plain else [typed]
+    return [word for choices in split if (word := _word(choices, is_plain, vocabulary))]
+
+
+def _word(choices: tuple[Term, ...], is_plain: bool, vocabulary: Vocabulary) -> Word | None:
+    analyzer = vocabulary.analyzer
+    if not (phrases := phrases_of([choice.text for choice in choices], analyzer)):
+        return None
+    text = _without_punctuation(choices[0].text)
+    is_name = len(text) > 1 and text.isupper()  # like IT and WHO
+    is_stop_word = is_plain and not is_name and plain(text) in analyzer.stop_words
+    word = Word(text, phrases, _first_form(text), is_plain, is_stop_word)
+    own = phrases[0].tokens[0] if len(phrases[0].tokens) == 1 else ""
+    variants = {term for one in choices for term in _variants(one, analyzer, vocabulary.languages)}
+    word = word.also(
+        single(term) for term in sorted(variants - {own}) if vocabulary.adds_to(term, own)
+    )
+    return word.also(_compounds(word, vocabulary)) if analyzer.language in COMPOUNDING else word
 
 
 def _without_punctuation(text: str) -> str:
     """Less the brackets and commas around it."""
+    if text.isalnum():
+        return text
     spans = [match.span() for pattern in (TOKEN, LITERAL) for match in pattern.finditer(text)]
     spans = [(start, end) for start, end in spans if TOKEN.search(text, start, end)]
     return text[min(spans)[0] : max(end for _, end in spans)] if spans else text
@@ -211,9 +221,9 @@ def _first_form(text: str) -> int:
 def _variants(typed: Term, analyzer: Analyzer, languages: Iterable[str]) -> Iterator[str]:
     tokens = TOKEN.findall(typed.text)
     if len(tokens) == 1:
-        yield from sorted(analyzer.stems(tokens[0]))
+        yield from analyzer.stems(tokens[0])
         for code in languages:
-            yield from sorted(analyzer.foreign_stems(tokens[0], code))
+            yield from analyzer.foreign_stems(tokens[0], code)
     elif not typed.quoted and (joined := analyzer.joined(tokens)):
         yield joined
 

@@ -6,79 +6,78 @@ one point more makes a page e times as likely to be the right one.
 
 import numpy as np
 
-from goalindex.occurrences import Occurrences, Sought, by_kind
+from goalindex.occurrences import Occurrences, by_kind
 from goalindex.tokens import BODY, Zone
 from goalstore.arrays import Array
 
 DEPTH = 40
 WEIGHTS = {
-    "whole page": 1.7,
-    "best passage": 1.7,
+    "whole page": 1.5,
+    "best passage": 2.3,
     "words together": 3.1,
-    "early in the page": 2.6,
-    "title and link texts": 0.6,
-    "as typed": 1.3,
+    "early in the page": 2.4,
+    "title and link texts": 0.7,
+    "as typed": 1.1,
     "opens a line": 1.9,
     "exact name": 2.5,
-    "links to the page": 3.9,
-    "length": -2.4,
+    "links to the page": 3.7,
+    "length": -2.3,
 }
-_WEIGHTS = np.array(list(WEIGHTS.values()), np.float32)
+_WEIGHTS = np.array(list(WEIGHTS.values()))
 
 _PASSAGE_TOKENS = 80
 _NEAR_TOKENS = 4
 _EARLY_TOKENS = 50
 # What the first tokens of a body count, with a 0 for those before it and those far into it.
 _EARLINESS = np.pad((1 + np.arange(20 * _EARLY_TOKENS) / _EARLY_TOKENS) ** -2, 1)
-_IN_BODY = by_kind({zone: 1 for zone in Zone if zone not in (Zone.HEADINGS, Zone.ANCHORS)})
-_NAMING = {Zone.TITLE: 3, Zone.HEADINGS: 1, Zone.ANCHORS: 1}
+
+
 _OPENING = (Zone.TITLE, Zone.PROSE_START, Zone.SHORT_LINE_START, Zone.SECTION_HEADING)
+# Six signals are BM25 on a count of their own. These are the counts that depend on the kind alone.
 _BY_KIND = np.column_stack(
     [
-        by_kind({}),
-        by_kind({Zone.TITLE: 1, Zone.DESCRIPTION: 1}),
-        by_kind({Zone.TITLE: 2, Zone.ANCHORS: 1}),
-        by_kind(dict.fromkeys(Zone, 1), otherwise=0),
-        by_kind(dict.fromkeys(_OPENING, 1), otherwise=0),
-        by_kind(_NAMING),
+        by_kind({}),  # words together
+        by_kind({Zone.TITLE: 1, Zone.DESCRIPTION: 1}),  # early in the page
+        by_kind({Zone.TITLE: 2, Zone.ANCHORS: 1}),  # title and link texts
+        by_kind(dict.fromkeys(Zone, 1), otherwise=0),  # as typed
+        by_kind(dict.fromkeys(_OPENING, 1), otherwise=0),  # opens a line
+        by_kind({Zone.TITLE: 3, Zone.HEADINGS: 1, Zone.ANCHORS: 1}),  # exact name
     ]
-)
-# For each of those signals, the count at which a word has half of its full worth.
-_K1 = np.array([3, 0.8, 1.2, 1.2, 0.5, 0.5], np.float32)
+).astype(float)
+# For each of those, the count at which a word has half of its full worth.
+_K1 = np.array([3, 0.8, 1.2, 1.2, 0.5, 0.5])
+# Likewise the tokens in a page's link texts, and in its body.
+_HALF_SIZES = np.array([20.0, 3000.0])
 
 
-def signals(retrieved: Array, sought: Sought, found: Occurrences) -> Array:
-    """A row for each page and a column for each of `WEIGHTS`, mostly from 0 to 1."""
-    pages, words, kinds = len(retrieved), len(sought.weights), len(_BY_KIND)
+def signals(retrieved: Array, found: Occurrences) -> Array:
+    """A row for each page and a column for each of `WEIGHTS`, from 0 to 1."""
+    weights = found.sought.weights
+    pages, words, kinds = len(retrieved), len(weights), len(_BY_KIND)
     cell = found.page * words + found.word
-    counts = np.bincount(cell * kinds + found.kind, minlength=pages * words * kinds)
-    counts = counts.astype(np.float32).reshape(-1, kinds) @ _BY_KIND
-    counts[:, 1] += np.bincount(
-        cell, _EARLINESS.take(found.offsets() + 1, mode="clip"), len(counts)
-    )
+    by_cell = np.bincount(cell * kinds + found.kind, minlength=pages * words * kinds)
+    counts = by_cell.reshape(-1, kinds).astype(float).dot(_BY_KIND)
+    counts[:, 1] += np.bincount(cell, _EARLINESS.take(found.offset + 1, mode="clip"), len(counts))
     if words > 2:
-        (near,) = _is_near_next(sought, found).nonzero()
-        counts[:, 0] = np.bincount(cell.take(np.append(near, near + 1)), minlength=len(counts))
+        counts[:, 0] = np.bincount(cell.take(_neighbours(found)), minlength=len(counts))
     saturated = (counts / (counts + _K1)).reshape(pages, words, -1)
 
-    table = np.zeros((pages, len(WEIGHTS)), np.float32)
-    table[:, 0] = retrieved / (retrieved.max() or 1)
-    in_body = _IN_BODY.take(found.kind)
     best = np.zeros(pages, np.float32)
-    np.maximum.at(best, found.page, found.passages(sought.weights, in_body, _PASSAGE_TOKENS))
+    np.maximum.at(best, found.page, found.passages(_PASSAGE_TOKENS))
+    sizes = (found.bounds[:, 1:] - found.bounds[:, :-1])[
+        :, Zone.ANCHORS :: BODY - Zone.ANCHORS
+    ] - 1.0
+    table = np.empty((pages, len(WEIGHTS)))
+    table[:, 0] = retrieved / (retrieved.max() or 1)
     table[:, 1] = best
-    table[:, 2:7] = sought.weights @ saturated[..., :-1]
+    table[:, 2:8] = weights.dot(saturated)
     table[:, 7] = saturated[:, -1, -1]
-    sizes = found.lengths[:, Zone.ANCHORS :: BODY - Zone.ANCHORS] - 1
     table[:, 8:] = sizes / (sizes + _HALF_SIZES)
     return table
 
 
-_HALF_SIZES = np.array([20, 3000], np.float32)
-
-
 def scores(table: Array) -> Array:
-    total: Array = table @ _WEIGHTS
+    total: Array = table.dot(_WEIGHTS)
     return total
 
 
@@ -86,11 +85,12 @@ def contributions(row: Array) -> dict[str, float]:
     return dict(zip(WEIGHTS, (row * _WEIGHTS).tolist(), strict=True))
 
 
-def _is_near_next(sought: Sought, found: Occurrences) -> Array:
-    """For each occurrence but the last, whether another word of the query follows closely."""
-    gaps = found.address[1:] - found.address[:-1] - sought.table[2].take(found.phrase[:-1])
-    others = found.word[1:]
-    is_near: Array = (
-        (gaps <= _NEAR_TOKENS) & (others != found.word[:-1]) & (others < len(sought.weights) - 1)
-    )
-    return is_near
+def _neighbours(found: Occurrences) -> Array:
+    """The rows of each two occurrences of different words with few tokens between them."""
+    reach = np.array([len(phrase.tokens) + _NEAR_TOKENS for phrase in found.sought.phrases])
+    is_near = found.address[1:] - found.address[:-1] <= reach.take(found.phrase[:-1])
+    is_word = found.phrase != 0  # and not the name
+    (firsts,) = (
+        is_near & (found.word[1:] != found.word[:-1]) & is_word[1:] & is_word[:-1]
+    ).nonzero()
+    return np.concatenate([firsts, firsts + 1])

@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from goalindex import reranking, spelling
 from goalindex.backend import Candidates, Order, Searcher
-from goalindex.occurrences import MAX_PAGES, Occurrences, Sought, find_occurrences
+from goalindex.occurrences import MAX_PAGES, Occurrences, Sought
 from goalindex.pages import Filters
 from goalindex.query import (
     NO_FILTERS,
@@ -197,14 +197,18 @@ def rerank(sought: Sought, candidates: Candidates, boosts: Mapping[str, float]) 
     places = np.arange(min(len(candidates.scores), reranking.DEPTH))
     if further := sorted(place for place in candidates.wanted.values() if place >= len(places)):
         places = np.append(places, further[: MAX_PAGES - len(places)])
-    found = find_occurrences(sought, places, candidates.sources)
-    signals = reranking.signals(candidates.scores.take(places), sought, found)
+    found = _occurrences(sought, candidates, places)
+    signals = reranking.signals(candidates.scores.take(places), found)
     scores = reranking.scores(signals)
     if candidates.points is not None:
         scores += candidates.points.take(places)
     for url, place in candidates.wanted.items():
         scores[places == place] += boosts[url]
     return Reranked(places, found, signals, scores)
+
+
+def _occurrences(sought: Sought, candidates: Candidates, places: Array) -> Occurrences:
+    return Occurrences(sought, len(places), candidates.sources(places, sought.phrases))
 
 
 def _hits(retrieved: Retrieved, request: Request, searcher: Searcher) -> Iterator[Hit]:
@@ -225,10 +229,10 @@ def _hits(retrieved: Retrieved, request: Request, searcher: Searcher) -> Iterato
         rest = rest[max(start - len(best.places), 0) : end - len(best.places)]
         places += rest.tolist()
         scores += (best.scores.min() - np.log1p(rest / reranking.DEPTH)).tolist()
-        found = find_occurrences(sought, np.array(places, np.intp), candidates.sources)
+        found = _occurrences(sought, candidates, np.array(places, np.intp))
         pages = list(range(len(places)))
 
-    passages = best_passages(sought, found, pages)
+    passages = best_passages(found, pages)
     shown = candidates.shown(places, [passage.focus for passage in passages])
     quotes = map(quote, [page.body for page in shown], passages)
     snippets = as_html(list(quotes)) if request.snippets else [""] * len(shown)

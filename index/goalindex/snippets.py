@@ -8,9 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from goalindex.occurrences import Occurrences, Sought, by_kind
+from goalindex.occurrences import Occurrences
 from goalindex.query import Phrase
-from goalindex.tokens import Zone
 
 ELLIPSIS = "…"
 SNIPPET_BYTES = 220
@@ -19,12 +18,6 @@ _LEAD_BYTES = 60
 _OPEN, _CLOSE, _NEXT = b"\x01", b"\x02", b"\x03"
 _BEFORE, _AFTER = f"{ELLIPSIS} ".encode(), f" {ELLIPSIS}".encode()
 _SNIPPET_TOKENS = 24
-# Prose answers a question, and a heading names the answer. A short line is mostly a menu's.
-_WORTH = by_kind(
-    {Zone.PROSE: 1, Zone.PROSE_START: 1.2, Zone.SECTION_HEADING: 4}
-    | {Zone.SHORT_LINE: 0.1, Zone.SHORT_LINE_START: 0.1},
-    otherwise=0.7,
-)
 _JOINERS = "-_'’".encode()
 _IS_SYMBOLS = re.compile(r"\W+").fullmatch
 
@@ -50,35 +43,25 @@ class Passage(NamedTuple):
     """Whether the title has all the words too, so that the whole page is meant."""
 
 
-def best_passages(sought: Sought, found: Occurrences, pages: list[int]) -> list[Passage]:
+def best_passages(found: Occurrences, pages: list[int]) -> list[Passage]:
     """For each of these among the pages of `found`."""
-    if len(pages) < len(found.lengths):
-        is_wanted = np.zeros(len(found.lengths), bool)
-        is_wanted[pages] = True
-        found = found.only(is_wanted.take(found.page).nonzero()[0])
-    worth = _WORTH.take(found.kind)
     # Among passages that are about as good, the one that opens with its best word wins.
-    scores = found.passages(sought.weights, worth, _SNIPPET_TOKENS) * (worth > 0) + worth / 30
-    edges = found.page.searchsorted(np.arange(len(found.lengths) + 1)).data
-    offsets, phrases, words = found.offsets().data, found.phrase.data, found.word.data
-    kinds, passages = found.kind.data, []
+    scores = found.passages(_SNIPPET_TOKENS) + found.worth / 30
+    edges = found.page.searchsorted(np.arange(len(found.bounds) + 1)).tolist()
+    offsets, numbers, kinds = found.offset.data, found.phrase.data, found.kind.data
+    phrases, words, passages = found.sought.phrases, found.sought.words, []
     for page in pages:
         first, end = edges[page], edges[page + 1]
-        if first == end:
+        body = bisect_left(offsets, 0, first, end)
+        if body == end:
             passages.append(Passage())
             continue
-        best = first + int(scores[first:end].argmax())
-        focus = max(offsets[best], 0)
-        start = bisect_left(offsets, max(focus - _LEAD_BYTES, 0), first, end)
+        focus = offsets[body + scores[body:end].argmax() if end - body > 1 else body]
+        start = bisect_left(offsets, focus - _LEAD_BYTES, body, end)
         stop = bisect_left(offsets, focus + SNIPPET_BYTES // 2, start, end)
-        marks = zip(
-            offsets[start:stop], map(sought.phrases.__getitem__, phrases[start:stop]), strict=True
-        )
-        title_end = first
-        while title_end < end and kinds[title_end] < 2:
-            title_end += 1
-        in_title = {*words[first:title_end], len(sought.weights) - 1}
-        passages.append(Passage(focus, list(marks), len(in_title) == len(sought.weights)))
+        marks = [(offsets[row], phrases[numbers[row]]) for row in range(start, stop)]
+        in_title = {words[numbers[row]] for row in range(first, body) if kinds[row] < 2}
+        passages.append(Passage(focus, marks, len(in_title - {words[0]}) == words[0]))
     return passages
 
 

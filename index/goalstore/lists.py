@@ -26,8 +26,9 @@ class Lists:
 
 def spans(firsts: Array, lengths: Array) -> Array:
     """The numbers in each of these ranges, end to end."""
-    shifts = (firsts + lengths - lengths.cumsum()).repeat(lengths)
-    return np.asarray(shifts + np.arange(len(shifts)))
+    shifts: Array = (firsts + lengths - lengths.cumsum()).repeat(lengths)
+    shifts += np.arange(len(shifts))
+    return shifts
 
 
 def starts_of(owners: Array, size: int) -> Array:

@@ -18,7 +18,7 @@ from goalindex.extraction import Keyphrase
 from goalindex.keyphrases import key as key_of
 from goalindex.occurrences import Source
 from goalindex.pages import Page
-from goalindex.query import Phrase, Plan
+from goalindex.query import Phrase, Plan, word_reader
 from goalindex.ranking import NAME_BOOST, idf
 from goalindex.titles import SiteNames
 from goalstore.arrays import Array, Strings
@@ -67,7 +67,7 @@ class Candidates:
         self.scores = scores.take(numbers)
         self._pages = by_match(lambda _, found: found.pages).take(numbers)
         self.points = points(0).take(numbers) if has_points else None
-        self._segments = np.searchsorted(starts[1:], numbers, "right")
+        self._segments = np.array(starts[1:]).searchsorted(numbers, "right")
 
     def sources(self, places: Array, phrases: Sequence[Phrase]) -> Iterator[Source]:
         segments, pages = self._segments.take(places), self._pages.take(places)
@@ -109,6 +109,7 @@ class Searcher:
         self.site_names, self._by_folder = SiteNames(affixes, hosts), len(hosts) == 1
         self.page_languages = {code for segment, _ in segments for code in segment.languages} - {""}
         self.languages = tuple(sorted(filter(analyzer.is_foreign, self.page_languages)))
+        self.read_words = word_reader(self)
         self._boilerplate = {text for segment, _ in segments for text in segment.boilerplate}
 
     def retrieve(self, plan: Plan, order: Order) -> Candidates:
@@ -160,6 +161,15 @@ class Searcher:
 
     def pages_with(self, term: str) -> int:
         return sum([live.pages_with(term) for live in self.segments])
+
+    def adds_to(self, variant: str, term: str) -> bool:
+        for live in self.segments:
+            segment = live.segment
+            if (number := segment.terms.find(variant)) is not None:
+                own = segment.terms.find(term)
+                if own is None or (segment.tokens.take(segment.positions(number)) != own).any():
+                    return True
+        return False
 
     def words_starting(self, prefix: str, limit: int) -> list[str]:
         return _commonest(

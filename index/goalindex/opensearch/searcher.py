@@ -17,7 +17,7 @@ from goalindex.opensearch.cluster import Cluster
 from goalindex.opensearch.mapping import PAGE_FIELDS, Json, document_id, to_page
 from goalindex.opensearch.streams import NO_BODY, body_of, source_of
 from goalindex.pages import Page
-from goalindex.query import Phrase, Plan, single
+from goalindex.query import Phrase, Plan, single, word_reader
 from goalindex.ranking import idf
 from goalindex.spelling import MAX_LETTERS, MIN_LETTERS
 from goalindex.titles import LEAST_REPEATS, SiteNames
@@ -69,6 +69,7 @@ class Searcher:
     ) -> None:
         self._cluster, self._alias, self._boilerplate = cluster, alias, boilerplate
         self.analyzer, self.max_depth = analyzer, RESULT_WINDOW
+        self.read_words = word_reader(self)
         overview = self.ask(size=0, aggs=_OVERVIEW)
         hosts = _counts(overview, "host")
         self.site_names = SiteNames(_counts(overview, "affixes"), hosts)
@@ -108,6 +109,9 @@ class Searcher:
 
     def pages_with(self, term: str) -> int:
         return _total(self.ask(query=mapping.anywhere(single(term)), size=0))
+
+    def adds_to(self, variant: str, term: str) -> bool:
+        return True  # to search for it costs less than to ask
 
     def has_word(self, word: str) -> bool:
         return self._exists({"prefix": {"plain_words": f"{word} "}})
