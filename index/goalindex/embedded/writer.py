@@ -16,8 +16,8 @@ from goalindex.pages import Page, sort_key
 from goalstore.arrays import read_arrays, write_arrays
 from goaltext import StorageError
 
-MAX_BULK = 100_000_000
-"""Bounds the memory that writing a segment takes."""
+MAX_BULK = 50_000_000
+"""Bounds the memory that writing a segment takes, which is about 14 bytes for each."""
 
 _MAX_MERGED_BULK = 40_000_000  # a merge may run inside a crawl, which needs memory too
 _GROWTH = 4
