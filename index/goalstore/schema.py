@@ -172,6 +172,7 @@ rules = Table(
     Column("phrase", Text, nullable=False),
     Column("target", Text, nullable=False),
     Column("ends", BigInteger),
+    Column("title", Text, nullable=False, server_default=""),
     sqlite_autoincrement=True,
 )
 
@@ -257,6 +258,17 @@ crawl_sites = Table(
     Column("interrupted", Boolean, nullable=False),
     Column("crawled", BigInteger),
     Column("problems", JSON, nullable=False),
+)
+
+# What the console has asked of the crawl job: the fields of an Order.
+crawl_orders = Table(
+    "crawl_orders",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("action", Text, nullable=False),
+    Column("url", Text, nullable=False),
+    Column("patterns", JSON),
+    sqlite_autoincrement=True,
 )
 
 # The fields of a UrlRecord. `reason` and `failure` are codes, each with its detail.

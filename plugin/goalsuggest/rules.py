@@ -30,6 +30,7 @@ class Rule(NamedTuple):
     """The query to suggest, or the destination's URL."""
     ends: int | None
     """The last second at which it holds."""
+    title: str = ""
 
     def holds_at(self, now: float) -> bool:
         return self.ends is None or now < self.ends + 1

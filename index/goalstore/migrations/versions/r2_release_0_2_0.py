@@ -3,7 +3,7 @@
 import re
 
 from alembic import op
-from sqlalchemy import Boolean, Column, Double, Integer, LargeBinary, Text, false, text
+from sqlalchemy import JSON, Boolean, Column, Double, Integer, LargeBinary, Text, false, text
 
 from goalstore.migrations.crawl_sentences import replace_sentences
 
@@ -17,6 +17,7 @@ def upgrade() -> None:
     _add_logins()
     _replace_reports()
     _upgrade_crawler()
+    _add_tuning()
 
 
 def _upgrade_log() -> None:
@@ -87,3 +88,15 @@ def _upgrade_crawler() -> None:
     for name in ("reason_detail", "failure_detail"):
         op.add_column("crawl_urls", Column(name, Text, nullable=False, server_default=""))
     replace_sentences(op.get_bind())
+
+
+def _add_tuning() -> None:
+    op.add_column("rules", Column("title", Text, nullable=False, server_default=""))
+    op.create_table(
+        "crawl_orders",
+        Column("id", Integer, primary_key=True),
+        Column("action", Text, nullable=False),
+        Column("url", Text, nullable=False),
+        Column("patterns", JSON),
+        sqlite_autoincrement=True,
+    )
