@@ -4,7 +4,9 @@ import os
 import subprocess
 import sys
 import time
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from itertools import count
 
 import pytest
 from click.testing import CliRunner
@@ -65,14 +67,16 @@ def test_a_writer_killed_at_any_step_leaves_the_old_pages_or_the_new(index):
         outcomes.append(text)
         assert (index.search(text).total, Index(index.folder).problem()) == (20, None)
         index.add(page(number, "old") for number in range(20))
-        assert len(files(index, "*MAIN*.*")) == 4
+        assert (len(files(index, "*MAIN*.*")), files(index, "*/*")) == (4, [])
     assert set(outcomes) == {"old", "new"}
 
 
 def test_a_second_writer_names_the_first_or_waits_its_turn(index):
-    holder = start(
-        index, "index.add(page for _ in [0] if input('holding\\n') for page in pages('new'))"
-    )
+    code = """
+from goalindex.embedded.writer import write_lock
+with write_lock(index.folder, 60): input("holding\\n")
+"""
+    holder = start(index, code)
     holder.stdout.readline()
     with pytest.raises(StorageError, match=f"process {holder.pid}"):
         Index(index.folder, wait_seconds=0.05).remove(["https://uni.example/0"])
@@ -81,7 +85,41 @@ def test_a_second_writer_names_the_first_or_waits_its_turn(index):
         removal = pool.submit(index.remove, ["https://uni.example/0"])
         holder.communicate("go\n")
         assert removal.result() == 1
-    assert index.search("new").total == 19
+
+
+def interpose(monkeypatch, action, segment):
+    """Run `action` while a writer builds its segment of that number, counted from 1."""
+    analyse, numbers = writer.analyse, count(1)
+
+    def interposed(*arguments):
+        if next(numbers) == segment:
+            action()
+        return analyse(*arguments)
+
+    monkeypatch.setattr(writer, "analyse", interposed)
+
+
+@pytest.mark.parametrize("segment", [1, 2], ids=["add", "merge"])
+def test_small_changes_overtake_a_long_write_and_outlast_it(index, monkeypatch, segment):
+    def overtake():
+        impatient = Index(index.folder, wait_seconds=0)
+        impatient.add([page(1, "urgent"), page("extra", "urgent")])
+        impatient.remove(["https://uni.example/2"])
+        assert index.search("urgent").total == 2
+
+    interpose(monkeypatch, overtake, segment)
+    index.add(page(number, "new") for number in range(20, 40))
+    assert Counter(one.body for one in index.pages()) == {"old": 18, "new": 20, "urgent": 2}
+    assert (index.get("https://uni.example/2"), index.problem()) == (None, None)
+
+
+@pytest.mark.parametrize("segment", [1, 2], ids=["add", "merge"])
+def test_a_reindex_that_overtakes_a_write_leaves_one_language(index, monkeypatch, segment):
+    german = Index(index.folder, "german")
+    interpose(monkeypatch, german.reindex, segment)
+    index.add(page(number, "Häuser") for number in range(20, 40))
+    assert (german.search("haus", exact=True).total, german.count()) == (20, 40)
+    assert german.problem() is None
 
 
 def test_threads_see_whole_commits_while_another_process_writes(index):
@@ -104,6 +142,7 @@ def test_writing_threads_lose_nothing_and_segments_stay_few(index):
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(lambda number: index.add([page(number, "old")]), range(20, 80)))
     assert index.search("old").total == 80
+    index.add([page(0, "old")])  # the last writers may have found another at the merge
     assert len(files(index, "*.seg")) <= 4
 
 

@@ -1,25 +1,29 @@
 """The embedded index, as its users see it."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
-from functools import cached_property
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from functools import cached_property, partial
 from os import PathLike
 from pathlib import Path
+
+from filelock import FileLock
 
 from goalindex.embedded.reader import Reader, View, translating
 from goalindex.embedded.searcher import Searcher
 from goalindex.embedded.upgrade import is_format_1, upgrade
 from goalindex.embedded.whoosh_store import LostCommitError, WhooshStore
-from goalindex.embedded.writer import Writer, write_lock
+from goalindex.embedded.writer import Writer, due_for_merging, write_lock
 from goalindex.index import REPAIR, SearchIndex
 from goalindex.pages import Page, stored_url, tidy
+from goalstore.scratch import scratch_folder
 from goaltext import StorageError
 
 
 class Index(SearchIndex):
     """A Whoosh index in a folder, which is made at the first write.
 
-    Any number of threads and processes may use it. Writers take turns, and give up after
+    Any number of threads and processes may use it. Writers build their segments side by side,
+    so a small change need not wait for a large one. They take turns to commit, and give up after
     `wait_seconds`. Readers never wait for them, and see each commit at once.
     """
 
@@ -32,15 +36,18 @@ class Index(SearchIndex):
         self._store = WhooshStore(self.folder)
 
     def add(self, pages: Iterable[Page]) -> int:
-        with self._writing() as writer:
-            return writer.add(map(tidy, pages))
+        added = self._draft_and_commit(map(tidy, pages), Writer.adopt)
+        self._merge()
+        return added
 
     def remove(self, urls: Iterable[str]) -> int:
         stored = [stored_url(url) for url in urls]
         if not any(map(self._searcher().find, stored)):
             return 0
         with self._writing() as writer:
-            return writer.remove(stored)
+            removed = writer.remove(stored)
+        self._merge()
+        return removed
 
     def reindex(self) -> int:
         with self._locked() as reader:
@@ -108,9 +115,33 @@ class Index(SearchIndex):
             if commit.generation < 0:
                 writer.commit()
             yield writer
-            # The change is searchable before any merge starts.
             writer.commit()
-            writer.merge()
+
+    def _draft_and_commit(
+        self, pages: Iterable[Page], adopt: Callable[[Writer, Writer], None]
+    ) -> int:
+        """Build segments in a scratch folder without the lock, then `adopt` them under it."""
+        with ExitStack() as cleanup, translating(self.folder):
+            # Scratch folders come and go under the lock, so none is mistaken for abandoned.
+            with self._locked() as reader:
+                store = WhooshStore(cleanup.enter_context(scratch_folder(self.folder)))
+                draft = Writer(store, reader.fresh_view().searcher.analyzer)
+            added = draft.add(pages)
+            with self._writing() as writer:
+                adopt(writer, draft)
+                cleanup.close()
+        return added
+
+    def _merge(self) -> None:
+        """Merge what is due, unless another writer is at it or there is no room for it now."""
+        with suppress(OSError, StorageError), FileLock(self.folder / "merge.lock", blocking=False):
+            for _ in range(2):  # the second round is for what others wrote during the first
+                commit, segments, *_ = self._reader.fresh_view()
+                if not (due := due_for_merging(commit.segments, segments)):
+                    return
+                pages = (page for meta in due for page in segments[meta.name].pages(meta.deleted))
+                names = [meta.name for meta in due]
+                self._draft_and_commit(pages, partial(Writer.adopt_merged, names=names))
 
     def _salvage(self) -> None:
         """With no commit to go by, keep the newest page of each URL. Removed pages may return."""

@@ -24,7 +24,7 @@ _GROWTH = 4
 
 
 class Writer:
-    """For use under the write lock. Nothing shows until `commit`."""
+    """For use under the write lock, or on a folder of its own. Nothing shows until `commit`."""
 
     def __init__(
         self,
@@ -71,12 +71,32 @@ class Writer:
         in_use = [meta for meta in self._metas.values() if meta.count]
         self._store.commit(in_use, self._analyzer.language)
 
-    def merge(self) -> None:
-        """Merge what is due. That can wait for a later writer if there is no room for it now."""
-        if due := self._due_for_merging():
-            with suppress(OSError, StorageError):
-                self.rewrite(due)
-                self.commit()
+    def adopt(self, draft: "Writer") -> None:
+        """Move in the segments that `draft` wrote. Its pages replace ours."""
+        for name, meta in draft._metas.items():
+            segment = draft._segments[name]
+            if draft._analyzer.language != self._analyzer.language:  # a reindex came between
+                self.add(segment.pages(meta.deleted))
+                continue
+            self.remove(draft._urls([name]))
+            for suffix in (".seg", ".arrays"):
+                draft._store.path(meta, suffix).rename(self._store.path(meta, suffix))
+            self._metas[name], self._segments[name] = meta, segment
+
+    def adopt_merged(self, draft: "Writer", names: Sequence[str]) -> None:
+        """Put `draft` in the place of the segments that it copies, less what they lost since."""
+        draft.remove(list(set(draft._urls(draft._segments)).difference(self._urls(names))))
+        for name in self._segments.keys() & names:
+            del self._metas[name], self._segments[name]
+        self.adopt(draft)
+
+    def _urls(self, names: Iterable[str]) -> list[str]:
+        """Of the live pages in those of these segments that still exist."""
+        return [
+            self._segments[name].urls.texts[page]
+            for name in self._segments.keys() & names
+            for page in self._segments[name].alive(self._metas[name].deleted).nonzero()[0].tolist()
+        ]
 
     def _write(self, batch: Sequence[Page]) -> None:
         analysed = analyse(batch, self._analyzer)
@@ -86,21 +106,24 @@ class Writer:
         self._metas[meta.name] = meta
         self._segments[meta.name] = Segment(*read_arrays(path, ARRAYS_VERSION))
 
-    def _due_for_merging(self) -> list[str]:
-        """A logarithmic merge policy, since every search visits every segment.
 
-        Each segment must be several times the size of all the smaller ones together. One that
-        has lost a third of its pages is rewritten too.
-        """
-        shares = {name: self._metas[name].count / s.size for name, s in self._segments.items()}
-        bulks = {name: self._segments[name].bulk * share for name, share in shares.items() if share}
-        by_size = sorted(bulks, key=bulks.__getitem__)
-        chosen, smaller = 0, 0.0
-        for number, name in enumerate(by_size, 1):
-            if bulks[name] < _GROWTH * smaller and smaller + bulks[name] < _MAX_MERGED_BULK:
-                chosen = number
-            smaller += bulks[name]
-        return by_size[:chosen] or [name for name in bulks if shares[name] < 2 / 3]
+def due_for_merging(
+    metas: Sequence[SegmentMeta], segments: Mapping[str, Segment]
+) -> list[SegmentMeta]:
+    """A logarithmic merge policy, since every search visits every segment.
+
+    Each segment must be several times the size of all the smaller ones together. One that
+    has lost a third of its pages is rewritten too.
+    """
+    shares = {m: m.count / segments[m.name].size for m in metas if m.name in segments}
+    bulks = {meta: segments[meta.name].bulk * share for meta, share in shares.items() if share}
+    by_size = sorted(bulks, key=bulks.__getitem__)
+    chosen, smaller = 0, 0.0
+    for number, meta in enumerate(by_size, 1):
+        if bulks[meta] < _GROWTH * smaller and smaller + bulks[meta] < _MAX_MERGED_BULK:
+            chosen = number
+        smaller += bulks[meta]
+    return by_size[:chosen] or [meta for meta in bulks if shares[meta] < 2 / 3]
 
 
 @contextmanager
