@@ -44,7 +44,7 @@ class Query:
     text: str
     """What was typed, less its scope."""
     key: str
-    """`text` folded: searches with one key are one query to the log."""
+    """`text` folded, but for the operator OR: searches with one key are one query to the log."""
     required: tuple[tuple[Term, ...], ...]
     """A page must match every group, by any one of the group's terms."""
     excluded: tuple[Term, ...]
@@ -93,7 +93,9 @@ def _parse(typed: str) -> Query:
         typed = _PIECE.sub(lambda piece: " " if piece["site"] else piece[0], typed)
         typed = re.sub(r"(\sOR\s*)+$", "", typed)  # what `site:a OR site:b` leaves behind
     text = " ".join(typed.split())
-    return Query(text, fold(text), tuple(required), tuple(excluded), scope)
+    has_or = any(len(group) > 1 for group in required)
+    key = " OR ".join(map(fold, text.split(" OR "))) if has_or else fold(text)
+    return Query(text, key, tuple(required), tuple(excluded), scope)
 
 
 def _check_limits(typed: str) -> None:

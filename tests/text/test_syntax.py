@@ -59,8 +59,13 @@ PIECES = st.sampled_from(['"', "-", " ", "OR", "site:", "-site:", "a.b", "/", ":
 def test_anything_typed_parses_to_text_that_can_be_stored(typed):
     query = parse(typed)
     assert b"\0" not in str(query).encode()
-    assert query.key == fold(query.text)
+    assert fold(query.key) == fold(query.text)
 
 
 def test_words_keep_their_marks_and_lose_their_accents():
     assert words("Étudiant C++ हिन्दी 图书馆x") == ["etudiant", "c++", "हिन्दी", *"图书馆", "x"]
+
+
+def test_the_key_tells_the_operator_or_from_the_word():
+    assert parse("Socket OR Thread").key == "socket OR thread"
+    assert parse("Socket or Thread").key == "socket or thread"

@@ -110,7 +110,7 @@ def small_number(text: str | None, limit: int = 2**31) -> int | None:
 
 def _query(typed: str) -> tuple[str, str]:
     """The masked query and scope."""
-    if _PLAIN_QUERY.fullmatch(typed):  # most are, and parsing would only fold them
+    if _PLAIN_QUERY.fullmatch(typed) and " OR " not in typed:  # parsing would only fold it
         return mask(fold(typed)), ""
     try:
         query = parse(typed)

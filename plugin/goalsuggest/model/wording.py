@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from rapidfuzz.distance import OSA
 
-from goaltext import words
+from goaltext import parse, words
 from goaltext.text import UNSPACED
 
 _REMEMBERED = 20_000
@@ -21,6 +21,8 @@ _ENDING = re.compile(
           | (?<=\w[aiu])ses? | (?<!s)s )$""",
     re.VERBOSE,
 )
+# Without its `s`, each of these is another word.
+_NO_PLURALS = frozenset({"news", "https", "ios", "aids", "goods", "means", "lens", "canvas"})
 _DATED_TAG = re.compile(r"\d{4}\w*_|_\w*\d{4}|\butm_|[^\W\d]-?(19|20)\d\d[01]\d[0-3]\d\b")
 _URL = re.compile(r"https?://\S+|[\w-]+(\.[\w-]+)*\.[a-z]{2,}(/\S*)?")
 
@@ -33,7 +35,7 @@ def compact_form(text: str) -> str:
 
 def without_plural(word: str) -> str:
     """What a word and its regular plural share. A stem would join `universe` and `university`."""
-    return _ENDING.sub("", word)
+    return word if word in _NO_PLURALS else _ENDING.sub("", word)
 
 
 def is_url(text: str) -> bool:
@@ -53,6 +55,20 @@ def is_campaign_tag(text: str, underscores_suspect: bool = False) -> bool:
 def word_set(text: str) -> frozenset[str]:
     """What is left of a query when word order, punctuation and plurals are set aside."""
     return frozenset(map(without_plural, words(text))) - {""}
+
+
+def has_operators(text: str) -> bool:
+    """Whether the query excludes something, or has alternatives."""
+    query = parse(text)
+    return bool(query.excluded) or any(len(group) > 1 for group in query.required)
+
+
+def rewording_key(text: str) -> str:
+    """What a query shares with its rewordings: in plural, word order, accents and punctuation.
+
+    `text` is a `Query.key`. One with operators, or with no word, has no rewordings.
+    """
+    return text if has_operators(text) else " ".join(sorted(word_set(text))) or text
 
 
 def narrows(text: str, query: str) -> bool:

@@ -4,6 +4,7 @@ import re
 import unicodedata
 
 from goalsuggest.model.snapshot import Snapshot
+from goalsuggest.model.wording import has_operators
 from goalsuggest.types import Catalog
 from goaltext import parse, words
 
@@ -35,9 +36,8 @@ def is_vouched(snapshot: Snapshot, query: int, catalog: Catalog | None) -> bool:
 
 def _is_all_searched(text: str) -> bool:
     """Whether a match needs all of `text`: it has no operator, and nothing that a search skips."""
-    query = parse(text)
     return (
-        not (query.excluded or query.scope or '"' in text)
+        not (has_operators(text) or parse(text).scope or '"' in text)
         and all(words(piece) or piece in _CONNECTORS for piece in text.split())
         and (text.isascii() or all(map(_is_writing, text)))
     )
