@@ -4,7 +4,7 @@ import csv
 import json
 import re
 from collections import deque
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import chain, islice
@@ -45,6 +45,8 @@ class Columns:
     """A table must have every field of one of these sets."""
     advice: str = field(default="", kw_only=True)
     """What to do about a table that has not."""
+    family: str = field(default="", kw_only=True)
+    """With "label", each column such as `Label: Product` is a field too, `label:product`."""
 
     def find(self, header: Sequence[str]) -> dict[str, int]:
         """Where each field is in `header`, whatever its case, spacing and punctuation."""
@@ -54,7 +56,14 @@ class Columns:
             matches = [positions[name] for name in map(plain_name, names) if name in positions]
             if matches:
                 found[wanted] = matches[0]
+        for at, name in enumerate(header if self.family else ()):
+            if member := re.fullmatch(rf"{self.family}s?\s*[:.]\s*(.+)", name.strip().lower()):
+                found.setdefault(f"{self.family}:{member[1]}", at)
         return found
+
+    def cells(self, record: Mapping[str, Any]) -> dict[str, str]:
+        """The text of each field in a JSON object."""
+        return _cells(record, self.find)
 
     def suffice(self, fields: Collection[str]) -> bool:
         return any(all(name in fields for name in needed) for needed in self.needed)
@@ -204,15 +213,20 @@ def _json_rows(texts: Iterable[tuple[int, str]], columns: Columns) -> Iterator[R
         if text.isspace():
             continue
         try:
-            record = _flattened(_JSON.decode(text.rstrip(", \t\r\n")))
+            yield Row(line, _cells(_JSON.decode(text.rstrip(", \t\r\n")), find))
         except (ValueError, RecursionError, AttributeError):
             yield Row(line, {}, "it is not one whole JSON object")
-            continue
-        values = list(record.values())
-        yield Row(line, {name: _as_text(values[at]) for name, at in find(tuple(record)).items()})
 
 
-def _flattened(record: dict[str, Any]) -> dict[str, Any]:
+def _cells(
+    record: Mapping[str, Any], find: Callable[[tuple[str, ...]], dict[str, int]]
+) -> dict[str, str]:
+    flat = _flattened(record)
+    values = list(flat.values())
+    return {name: _as_text(values[at]) for name, at in find(tuple(flat)).items()}
+
+
+def _flattened(record: Mapping[str, Any]) -> dict[str, Any]:
     """`{"a": {"b": 1}}` as `{"a.b": 1}`. A document dumped from OpenSearch loses its wrapper."""
     flat: dict[str, Any] = {}
     for name, value in record.items():

@@ -3,14 +3,20 @@
 import re
 from dataclasses import dataclass
 from typing import NamedTuple, Self
-from urllib.parse import quote, unquote, urljoin, urlsplit
+from urllib.parse import quote, unquote
 
 from goaltext.errors import InputError
 
 MAX_URL_LENGTH = 2048
 
-_DEFAULT_PORTS = {"http": 80, "https": 443}
-_HOST = re.compile(r"[a-z0-9_.-]+|\[[0-9a-f:.]+\]")
+_PARTS = re.compile(r"(https?://)(?:[^/@]*@)?([a-z0-9_.-]+?|\[[0-9a-f:]+\])\.*(:\d+)?(/.*)?")
+# An address that a browser would leave as it is. Most are, so a search need not load the parser.
+_PLAIN = re.compile(
+    r"https?://[a-z0-9][a-z0-9.-]*(:(?!(80|443)\b)([1-9]\d{0,3}|[1-5]\d{4}))?"
+    r"(/(?!\.|%2[eE])[!-.0-\[\]-~]*)*",
+    re.ASCII,
+)
+_IGNORED = re.compile("[\t\r\n]")
 _TRACKING = re.compile(
     r"(utm_\w+|gclid|gbraid|wbraid|dclid|fbclid|msclkid|yclid|igshid|mc_[ce]id|_ga|_gl"
     r"|phpsessid|jsessionid)(=|$)",
@@ -22,25 +28,23 @@ _SCHEME = re.compile("^https?://", re.IGNORECASE)
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 
-def canonical_url(url: str) -> str:
-    """The one spelling of `url`: no fragment, credentials, default port or tracking parameters."""
+def canonical_url(url: str, base: str | None = None) -> str:
+    """The one spelling of `url`: no fragment, credentials, default port or tracking parameters.
+
+    With a `base`, `url` may be relative. It is read as browsers do, by the WHATWG standard.
+    """
+    # The query bypasses the parser, which would respell `'` and so part URLs from stored ones.
+    written = _IGNORED.sub("", url.strip()).partition("#")[0] or (base or "").partition("#")[0]
+    address, _, query = written.partition("?")
     try:
-        parts = urlsplit(url.strip())
-        host, port = _ascii_host(parts.hostname or ""), parts.port
-        path = _escaped(_PATH_SESSION.sub("", parts.path)) or "/"
-        query = "&".join(
-            _escaped(pair) for pair in parts.query.split("&") if pair and not _TRACKING.match(pair)
-        )
-    except ValueError as error:
-        raise InputError(f"{url[:80]!r} is not a valid URL: {error}.") from error
-    if parts.scheme not in _DEFAULT_PORTS or not _HOST.fullmatch(host):
+        parts = _PARTS.fullmatch(_parsed(_PATH_SESSION.sub("", address), base))
+        pairs = [_escaped(pair) for pair in query.split("&") if pair and not _TRACKING.match(pair)]
+    except ValueError:
+        parts = None
+    if not parts:
         raise InputError(f"{url[:80]!r} is not a full http or https URL.")
-    if port not in (None, _DEFAULT_PORTS[parts.scheme]):
-        host = f"{host}:{port}"
-    origin = f"{parts.scheme}://{host}"
-    address = urljoin(origin, f"/.{path}") if "/." in path else origin + path
-    if query:
-        address = f"{address}?{query}"
+    scheme, host, port, path = parts.groups("")
+    address = f"{scheme}{host}{port}{_escaped(path) or '/'}{'?' if pairs else ''}{'&'.join(pairs)}"
     if len(address) > MAX_URL_LENGTH:
         raise InputError(f"{url[:80]!r}… is longer than the limit of {MAX_URL_LENGTH} characters.")
     return address
@@ -69,6 +73,16 @@ def host_and_path(url: str) -> tuple[str, str]:
     """The host, with any port, and the path of a canonical URL. A relative URL has neither."""
     host, slash, path = url.partition("://")[2].partition("/")
     return host, slash + path.partition("?")[0].partition("#")[0]
+
+
+def matches(pattern: str, url: str) -> bool:
+    """A pattern matches any part of a URL. `*` stands for anything, and a last `$` for its end."""
+    text, position = f"{unquote(url)}$", 0
+    for part in unquote(pattern).split("*"):
+        if (position := text.find(part, position)) < 0:
+            return False
+        position += len(part)
+    return True
 
 
 class Site(NamedTuple):
@@ -127,10 +141,12 @@ class Scope:
         return " ".join(inside + [f"-site:{site}" for site in self.excluded])
 
 
-def _ascii_host(host: str) -> str:
-    if ":" in host:
-        return f"[{host}]"
-    return (host if host.isascii() else host.encode("idna").decode()).rstrip(".")
+def _parsed(address: str, base: str | None) -> str:
+    if _PLAIN.fullmatch(address):
+        return address
+    from ada_url import join_url, normalize_url
+
+    return join_url(base.partition("?")[0], address) if base else normalize_url(address)
 
 
 def _escaped(part: str) -> str:

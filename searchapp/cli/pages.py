@@ -46,7 +46,12 @@ def add(
             page
             for path in paths
             for page in read_pages(
-                path, base_url, encoding=encoding, progress=bar.update, skipped=skips.append
+                path,
+                base_url,
+                encoding=encoding,
+                url_labels=installation.settings.url_labels,
+                progress=bar.update,
+                skipped=skips.append,
             )
         )
     for skip in skips:

@@ -17,8 +17,8 @@ from tests.sources.pdfs import pdf
 
 BASE = "https://uni.example/"
 PAGES = [
-    Page(f"{BASE}fees", "Fees", "Due soon"),
-    Page(f"{BASE}café".replace("é", "%C3%A9"), "Café", "a, b"),
+    Page(f"{BASE}fees", "Fees", "Due soon", type="html"),
+    Page(f"{BASE}café".replace("é", "%C3%A9"), "Café", "a, b", type="html"),
 ]
 CSV = f'url,title,body\n{BASE}fees,Fees,Due soon\n{BASE}café,Café,"a, b"\n'
 OBJECTS = [{"url": page.url, "title": page.title, "body": page.body} for page in PAGES]
@@ -107,7 +107,7 @@ def test_a_faulty_table_is_refused_with_its_line_and_cause(save, content, messag
 
 def test_paths_in_a_table_are_completed_by_the_base_url(save):
     [page] = read_pages(save("url,html\n/fees,<h1>Fees</h1><p>Due"), BASE)
-    assert page == Page(f"{BASE}fees", "Fees", "Fees\nDue", ("Fees",))
+    assert page == Page(f"{BASE}fees", "Fees", "Fees\nDue", ("Fees",), type="html")
 
 
 def test_a_folder_gives_a_page_for_each_document(save, tmp_path):
@@ -127,11 +127,12 @@ def test_a_folder_gives_a_page_for_each_document(save, tmp_path):
             "Due\nPay soon.",
             ("Due",),
             sections=(Section("Due", "due", 0),),
+            type="markdown",
         ),
-        Page(f"{BASE}docs/hours.txt", "Opening hours", "Opening hours\nNine to five"),
-        Page(f"{BASE}docs/index.HTML", "Home", "Welcome"),
-        Page(f"{BASE}docs/map.pdf", "Campus map", "Campus map\nNorth gate", ("Gates",)),
-        Page(f"{BASE}docs/law/", "Law", "Law", ("Law",)),
+        Page(f"{BASE}docs/hours.txt", "Opening hours", "Opening hours\nNine to five", type="text"),
+        Page(f"{BASE}docs/index.HTML", "Home", "Welcome", type="html"),
+        Page(f"{BASE}docs/map.pdf", "Campus map", "Campus map\nNorth gate", ("Gates",), type="pdf"),
+        Page(f"{BASE}docs/law/", "Law", "Law", ("Law",), type="html"),
     ]
     assert sum(progress) == size_of(tmp_path / "site")
 

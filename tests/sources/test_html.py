@@ -78,7 +78,7 @@ def test_links_in_menus_are_followed_but_only_those_in_the_content_have_text():
     ],
 )
 def test_declared_character_sets_are_obeyed_as_a_browser_obeys_them(content, declared, text):
-    assert read_document(content, "text/html", declared).body == text
+    assert read_document(content, "html", declared).body == text
 
 
 TAGS = ["main", "nav", "div class=menu", "a href=x", "a href", "h1", "article", "table", "td", "p"]
@@ -142,6 +142,6 @@ def test_a_page_gives_its_language_and_description():
 
 def test_markdown_loses_its_shortcodes_and_gains_sections():
     text = "## Due {#when}\n{{< note >}}\nSoon[^1].\n{{< /note >}}\n## Fees & aid\n`{% raw %}`"
-    document = read_document(text.encode(), "text/markdown")
+    document = read_document(text.encode(), "markdown")
     assert document.body == "Due\nSoon.\nFees & aid\n{% raw %}"
     assert [section.fragment for section in document.sections] == ["when", "fees--aid"]

@@ -10,7 +10,8 @@ from dataclasses import dataclass, replace
 
 from goalindex import SearchIndex
 from goalindex.crawl import review
-from goalindex.crawl.reasons import Code, Reason, SiteProblem
+from goalindex.crawl.reasons import Reason, SiteProblem
+from goalindex.crawl.refresh import refresh
 from goalindex.crawl.settings import CrawlSettings
 from goalindex.crawl.sites import CrawlSite, Sites, start_url
 from goalindex.crawl.staging import Staging
@@ -95,7 +96,8 @@ class Crawler:
         named = {self.remember(url).url for url in urls}
         sites = self._store.sites()
         due = [site for site in sites if site.url in named or not named]
-        staging = Staging(self._store, self._index)
+        self._store.note_labels(self._settings.url_labels)
+        staging = self._staging()
         for site in due:
             # What was found before an interruption is kept, unless it would be held.
             resumed = site.interrupted and not review.hold(site, staging, earlier=None)
@@ -110,6 +112,17 @@ class Crawler:
         staging.save()
         holds = {site.url: review.hold(site, staging, site.fault) for site in due}
         return self._finish(due, staging, holds, traversal.outages, traversal.downloaded)
+
+    def refresh(self, url: str) -> UrlRecord:
+        """Fetch one page now, and update or remove it. This needs no lease, and is never held.
+
+        Redirects are followed within the sites, and the last URL's record is returned. If that
+        has a `failure`, the index is as it was. A URL that no crawl would fetch is an InputError.
+        """
+        url, sites = start_url(url), Sites(self._store.sites())
+        if refusal := sites.refusal(url):
+            raise InputError(f"{url} cannot be refreshed: {refusal}.")
+        return refresh(url, sites, self._store, self._index, self._settings)
 
     def faults(self) -> dict[str, SiteProblem]:
         """By site: those that are dead, or whose last crawl is held."""
@@ -126,7 +139,7 @@ class Crawler:
     def accept(self, url: str) -> CrawlReport:
         """Apply what the site's held crawl found. Nothing is fetched."""
         site = self.held_site(url)
-        return self._finish([site], Staging(self._store, self._index), {site.url: None}, {}, 0)
+        return self._finish([site], self._staging(), {site.url: None}, {}, 0)
 
     def why(self, url: str) -> str:
         """What became of a URL, as a clause."""
@@ -137,8 +150,7 @@ class Crawler:
             return record.explanation + (
                 f" (found by way of {record.source})" if record.source else ""
             )
-        site = Sites(self._store.sites()).of(url)
-        refusal = site.refusal(url) if site else Reason(Code.OUTSIDE)
+        refusal = Sites(self._store.sites()).refusal(url)
         return str(refusal or "no link or sitemap that the crawler may follow has led to it")
 
     def skipped(self, urls: Sequence[str] = ()) -> Iterator[UrlRecord]:
@@ -146,6 +158,9 @@ class Crawler:
         for site in [self.site(url) for url in urls] or self._store.sites():
             records = self._store.records(site)
             yield from (r for r in records if r.state != UrlState.PAGE or r.failure)
+
+    def _staging(self) -> Staging:
+        return Staging(self._store, self._index, self._store.records())
 
     def _finish(
         self,

@@ -4,12 +4,14 @@ import socket
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from datetime import UTC
 from email.utils import parsedate_to_datetime
-from ssl import SSLContext
+from ssl import PROTOCOL_TLS_CLIENT, SSLContext
 from threading import Event, Lock, Thread
 from typing import Any, NamedTuple
 
 import httpx
+import truststore
 
 from goalindex.crawl.reasons import Code, Reason
 from goalindex.crawl.settings import CrawlSettings
@@ -49,6 +51,11 @@ class Unusable(FetchError):
 class Download(NamedTuple):
     response: httpx.Response
     content: bytes
+
+
+def trusted_authorities() -> SSLContext:
+    """The system's trust store, which is where an organisation installs its own authority."""
+    return truststore.SSLContext(PROTOCOL_TLS_CLIENT)
 
 
 class Fetcher:
@@ -148,12 +155,17 @@ class Fetcher:
 
 
 def _retry_after(value: str) -> float | None:
+    if value.isdecimal():
+        return float(value)
+    moment = http_time(value)
+    return moment and moment - time.time()
+
+
+def http_time(value: str) -> float | None:
+    """A header's date as Unix time. One that names no zone is in UTC."""
     try:
-        return (
-            float(value)
-            if value.isdecimal()
-            else parsedate_to_datetime(value).timestamp() - time.time()
-        )
+        moment = parsedate_to_datetime(value)
+        return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
     except (ValueError, OverflowError):
         return None
 

@@ -1,6 +1,6 @@
 """The crawler's settings. docs/pages.md describes each."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated
 
 from msgspec import Meta
@@ -8,6 +8,7 @@ from msgspec import Meta
 Count = Annotated[int, Meta(ge=1)]
 Amount = Annotated[float, Meta(ge=0)]
 Positive = Annotated[float, Meta(gt=0)]
+LabelRule = Annotated[str, Meta(pattern=r"^\s*[^=\s][^=]*=\s*\S.*\s\S+\s*$")]
 
 
 @dataclass(frozen=True)
@@ -22,3 +23,7 @@ class CrawlSettings:
     crawl_max_depth: Count = 20
     """Links followed from the start page or a sitemap."""
     crawl_max_megabytes: Positive = 20
+    url_labels: tuple[LabelRule, ...] = field(
+        default=(), metadata={"hint": 'Write a label and a pattern, as "version=3.1 /docs/3.1/"'}
+    )
+    """For pages that are added as well as for those that are crawled."""

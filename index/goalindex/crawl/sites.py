@@ -5,11 +5,10 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from urllib.parse import unquote, urljoin
 
 from goalindex.crawl.reasons import Code, Reason, SiteProblem
 from goaltext import InputError, canonical_url
-from goaltext.urls import host_and_path
+from goaltext.urls import host_and_path, matches
 
 _MAX_SEGMENT_REPEATS = 3
 _NOT_A_PAGE = re.compile(
@@ -52,9 +51,9 @@ class CrawlSite:
         """Why a URL on this site is not to be fetched, if it is not."""
         if url == self.url:
             return None
-        if excluding := next((p for p in self.exclude if _matches(p, url)), None):
+        if excluding := next((p for p in self.exclude if matches(p, url)), None):
             return Reason(Code.EXCLUDED, excluding)
-        if self.include and not any(_matches(pattern, url) for pattern in self.include):
+        if self.include and not any(matches(pattern, url) for pattern in self.include):
             return Reason(Code.NOT_INCLUDED)
         path = host_and_path(url)[1]
         if _NOT_A_PAGE.search(path):
@@ -76,6 +75,17 @@ class Sites:
         holding = (s for s in self._by_host.get(host, ()) if f"{path}/".startswith(s.folder))
         return next(holding, None)
 
+    def refusal(self, url: str) -> Reason | None:
+        site = self.of(url)
+        return site.refusal(url) if site else Reason(Code.OUTSIDE)
+
+    def believe(self, url: str, canonical: str) -> bool:
+        """False for a canonical link to the page itself, to the home page, or outside the sites."""
+        site, path = self.of(canonical), host_and_path(canonical)[1]
+        # A common mistake in templates names the home page on every page.
+        to_home = site and path == site.folder and path != host_and_path(url)[1]
+        return bool(site and canonical != url and not to_home)
+
 
 def start_url(typed: str) -> str:
     return canonical_url(typed if "://" in typed else f"https://{typed}")
@@ -85,16 +95,6 @@ def start_url(typed: str) -> str:
 def resolve(base: str, written: str) -> str | None:
     """The canonical URL of a link, or None for mailto: and anything else that is no web page."""
     try:
-        return canonical_url(urljoin(base, written))
-    except (InputError, ValueError):
+        return canonical_url(written, base)
+    except InputError:
         return None
-
-
-def _matches(pattern: str, url: str) -> bool:
-    """A pattern matches any part of a URL. `*` stands for anything, and a last `$` for its end."""
-    text, position = f"{unquote(url)}$", 0
-    for part in unquote(pattern).split("*"):
-        if (position := text.find(part, position)) < 0:
-            return False
-        position += len(part)
-    return True

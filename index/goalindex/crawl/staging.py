@@ -45,8 +45,8 @@ class Anchors:
 
 
 class Staging:
-    def __init__(self, store: CrawlStore, index: SearchIndex) -> None:
-        self.records = {record.url: record for record in store.records()}
+    def __init__(self, store: CrawlStore, index: SearchIndex, records: Iterable[UrlRecord]) -> None:
+        self.records = {record.url: record for record in records}
         self.added = self.changed = self.removed = 0
         self._store, self._index = store, index
         self._url_by_digest = {
@@ -91,16 +91,16 @@ class Staging:
         """As of the last save."""
         return self._store.pending_page(url) or self._index.get(url)
 
-    def add_visit(self, earlier: UrlRecord, visit: Visit) -> UrlRecord:
+    def add_visit(self, earlier: UrlRecord, visit: Visit, believe_canonical: bool) -> UrlRecord:
         """Update the URL's record. A page that is known by another URL becomes a duplicate."""
         record = replace(
             earlier,
             state=visit.state,
             reason=visit.reason,
-            target=visit.target,
+            target=visit.target if believe_canonical or not visit.page else "",
             etag=visit.etag,
             modified=visit.modified,
-            digest=_digest([visit.page.title, visit.page.body]) if visit.page else "",
+            digest=text_digest(visit.page),
         )
         if visit.page:
             record = self._as_page(record, visit.page, earlier)
@@ -140,6 +140,11 @@ class Staging:
         self._store.save_records(self.records[url] for url in self._unsaved | touched)
         self._pages, self._unsaved_pending, self._links, self._unsaved = {}, {}, {}, set()
         self._characters, self._saved_at = 0, time.monotonic()
+
+    def keep_anchors(self, page: Page) -> None:
+        """In place of `count_anchors`, for a page that is fetched by itself."""
+        for text in page.anchors:
+            self._anchors.add({page.url: text})
 
     def count_anchors(self) -> None:
         """Add the links of the pages that this crawl did not pass through."""
@@ -191,9 +196,7 @@ class Staging:
             reason = Reason(Code.SAME_TEXT, original)
             return replace(record, state=UrlState.DUPLICATE, reason=reason, target=original)
         self._url_by_digest[record.digest] = record.url
-        unchanged = (earlier.state, earlier.digest) == (UrlState.PAGE, record.digest)
-        unchanged = unchanged and self.is_applied(earlier) and self.has_page(earlier)
-        if unchanged or (earlier.indexed and self._is_in_index(page)):
+        if earlier.indexed and self._is_in_index(page):
             self._drop_pending(page.url)
             return replace(record, indexed=True)
         if record.site in self._new_sites and not earlier.indexed:
@@ -206,8 +209,12 @@ class Staging:
         return record
 
     def _is_in_index(self, page: Page) -> bool:
-        indexed = self._index.get(page.url)
-        return indexed is not None and replace(indexed, anchors=()) == tidy(page)
+        """Many sites date every page anew at each build, so another date alone is no change."""
+        if not (indexed := self._index.get(page.url)):
+            return False
+        return indexed == replace(
+            tidy(page), anchors=indexed.anchors, date=indexed.date or page.date
+        )
 
     def _drop_pending(self, url: str) -> None:
         if url in self._pending:
@@ -244,6 +251,10 @@ def _half_saved(record: UrlRecord) -> UrlRecord:
     return UrlRecord(
         record.url, record.site, depth=record.depth, reason=reason, indexed=record.indexed
     )
+
+
+def text_digest(page: Page | None) -> str:
+    return _digest([page.title, page.body]) if page else ""
 
 
 def _digest(texts: Iterable[str]) -> str:

@@ -4,7 +4,7 @@ The database is the log's too, so every transaction here is short.
 """
 
 import zlib
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from itertools import islice
@@ -17,7 +17,7 @@ from goalindex.crawl.reasons import NO_REASON, Code, Reason, SiteProblem
 from goalindex.crawl.sites import CrawlSite
 from goalindex.pages import Page
 from goalstore.database import Database
-from goalstore.schema import crawl_links, crawl_pending, crawl_sites, crawl_urls
+from goalstore.schema import crawl_links, crawl_pending, crawl_sites, crawl_urls, meta
 
 ROWS_PER_STEP = 500
 
@@ -102,6 +102,20 @@ class CrawlStore:
     def records(self, site: CrawlSite | None = None) -> Iterator[UrlRecord]:
         conditions = [crawl_urls.c.site == site.url] if site else []
         return map(_record_in, self._rows(crawl_urls, *conditions))
+
+    def records_like(self, urls: Iterable[str], digest: str) -> Iterator[UrlRecord]:
+        """Those at `urls`, and those with this text."""
+        same_text = crawl_urls.c.digest.in_([digest] if digest else [])
+        return map(_record_in, self._rows(crawl_urls, crawl_urls.c.url.in_(urls) | same_text))
+
+    def note_labels(self, rules: Sequence[str]) -> None:
+        """If the setting `url_labels` has changed, have every page downloaded again."""
+        now, stored = "\n".join(rules), meta.c.name == "url_labels"
+        with self._database.writing() as connection:
+            if now != (connection.scalar(select(meta.c.value).where(stored)) or ""):
+                connection.execute(delete(meta).where(stored))
+                connection.execute(insert(meta).values(name="url_labels", value=now))
+                connection.execute(crawl_urls.update().values(etag="", modified=""))
 
     def save_records(self, records: Iterable[UrlRecord]) -> None:
         self._put(crawl_urls, map(_row_of, records))

@@ -10,9 +10,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-import httpx
-
-from goalindex.crawl.fetch import FetchFailed, HostDown
+from goalindex.crawl.fetch import FetchFailed, HostDown, trusted_authorities
 from goalindex.crawl.frontier import Frontier, QueuedUrl
 from goalindex.crawl.reasons import Reason
 from goalindex.crawl.settings import CrawlSettings
@@ -20,7 +18,6 @@ from goalindex.crawl.sites import CrawlSite, Sites
 from goalindex.crawl.staging import Staging
 from goalindex.crawl.state import UrlRecord, UrlState
 from goalindex.crawl.visit import Host, Visit
-from goaltext.urls import host_and_path
 
 MAX_HOSTS_AT_ONCE = 32
 FULL_CRAWL_EVERY = 7
@@ -39,7 +36,7 @@ class Traversal:
         self.visited = self.downloaded = 0
         self._due, self._sites, self._staging = due, sites, staging
         self._frontier = Frontier(due, sites, staging, settings)
-        tls = httpx.create_ssl_context()
+        tls = trusted_authorities()
         starts = {site.host: site.url for site in due}
         self._hosts = {host: Host(start, settings, tls) for host, start in starts.items()}
         self._sitemaps_unread = list(due)
@@ -129,20 +126,11 @@ class Traversal:
         else:
             if visit:
                 self.downloaded += visit.page is not None
-                record = self._staging.add_visit(record, self._check_canonical(queued, visit))
+                believed = not queued.refetch and self._sites.believe(queued.url, visit.target)
+                record = self._staging.add_visit(record, visit, believed)
             else:
                 self._staging.put(record)
         self._follow_links(queued, record)
-
-    def _check_canonical(self, queued: QueuedUrl, visit: Visit) -> Visit:
-        """Drop a canonical link to the page itself, to the home page, or outside the sites."""
-        if not (visit.page and visit.target):
-            return visit
-        site, path = self._sites.of(visit.target), host_and_path(visit.target)[1]
-        # A common mistake in templates names the home page on every page.
-        to_home = site and path == site.folder and path != host_and_path(queued.url)[1]
-        believed = site and visit.target != queued.url and not (to_home or queued.refetch)
-        return visit if believed else replace(visit, target="")
 
     def _follow_links(self, queued: QueuedUrl, record: UrlRecord) -> None:
         self.visited += 1

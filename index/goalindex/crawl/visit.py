@@ -1,20 +1,22 @@
 """Visiting one URL: fetching it, and reading its page, links and directives from the response."""
 
 import re
-from collections.abc import Mapping
+import time
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import PurePosixPath
+from datetime import date
 from ssl import SSLContext
 
 import httpx
 
-from goalindex.crawl.fetch import Download, Fetcher, FetchFailed, HostDown, Unusable
+from goalindex.crawl.fetch import Download, Fetcher, FetchFailed, HostDown, Unusable, http_time
 from goalindex.crawl.reasons import NO_REASON, Code, Reason
 from goalindex.crawl.robots import Robots
 from goalindex.crawl.settings import CrawlSettings
 from goalindex.crawl.sites import resolve
 from goalindex.crawl.state import Links, UrlRecord, UrlState
 from goalindex.pages import Page
+from goalindex.sources.dates import first_date
 from goalindex.sources.document import Document
 from goalindex.sources.formats import MEDIA_TYPES
 from goalindex.sources.html import ROBOT_NAME, robot_rules
@@ -24,6 +26,7 @@ from goaltext import InputError
 MAX_LINKS_PER_PAGE = 20_000
 
 _FAILURES_BEFORE_PROBE = 5
+_JUST_NOW_SECONDS = 60
 _INDEXED_TYPES = ("text/html", "application/xhtml+xml", "application/pdf")
 _UNTYPED = ("", "application/octet-stream", "application/x-pdf")
 # `googlebot: noindex` speaks to one crawler; `max-snippet: 20` is an instruction with a value.
@@ -65,7 +68,7 @@ class Host:
         except Unusable as error:
             disallowed = error.reason.code == Code.DISALLOWED
             return Visit(UrlState.WITHDRAWN if disallowed else UrlState.MISSING, error.reason)
-        return _read_response(url, download, self._settings.crawl_timeout_seconds)
+        return _read_response(url, download, self._settings)
 
     def sitemap_urls(self, start: str) -> tuple[list[str], dict[str, Reason]]:
         return self._robots.sitemap_urls(start, self._settings.crawl_max_pages)
@@ -117,8 +120,8 @@ def _is_indexable(response: httpx.Response) -> bool:
     return _media_type(response) in _INDEXED_TYPES
 
 
-def _read_response(url: str, download: Download, seconds: float) -> Visit | None:
-    """None means that nothing has changed since the last visit. Reading may take `seconds`."""
+def _read_response(url: str, download: Download, settings: CrawlSettings) -> Visit | None:
+    """None means that nothing has changed since the last visit."""
     response, status = download.response, download.response.status_code
     if status == 304:
         noindex = "noindex" in _header_rules(response)
@@ -133,17 +136,22 @@ def _read_response(url: str, download: Download, seconds: float) -> Visit | None
         return Visit(UrlState.MISSING, Reason(Code.MEDIA_TYPE, kind))
     try:
         document = extract(
-            download.content, _media_type(response), response.charset_encoding, seconds
+            download.content,
+            MEDIA_TYPES[_media_type(response)],
+            response.charset_encoding,
+            settings.crawl_timeout_seconds,
         )
     except InputError as error:
         visit = Visit(UrlState.MISSING, Reason(Code.UNREADABLE, _printable(str(error))))
     else:
-        visit = _read_document(url, document, response)
+        visit = _read_document(url, document, response, settings.url_labels)
     etag, modified = (_printable(response.headers.get(n, "")) for n in ("etag", "last-modified"))
     return replace(visit, etag=etag, modified=modified)
 
 
-def _read_document(url: str, document: Document, response: httpx.Response) -> Visit:
+def _read_document(
+    url: str, document: Document, response: httpx.Response, url_labels: Sequence[str]
+) -> Visit:
     base, rules = _base_of(document, url), document.robots | _header_rules(response)
     if document.refresh and (target := resolve(base, document.refresh)) != url:
         return _redirect(target)
@@ -154,7 +162,20 @@ def _read_document(url: str, document: Document, response: httpx.Response) -> Vi
         return Visit(UrlState.MISSING, Reason(Code.NO_TEXT), links=links)
     named = document.canonical or response.links.get("canonical", {}).get("url")
     canonical = (named and resolve(base, named)) or ""
-    return Visit(UrlState.PAGE, target=canonical, page=document.page(url), links=links)
+    page = replace(
+        document,
+        language=document.language or response.headers.get("content-language", ""),
+        date=document.date or _last_modified(response),
+    ).page(url, url_labels)
+    return Visit(UrlState.PAGE, target=canonical, page=page, links=links)
+
+
+def _last_modified(response: httpx.Response) -> date | None:
+    """A page that is made for each request claims to have changed just now, which says nothing."""
+    modified, now = (http_time(response.headers.get(n, "")) for n in ("last-modified", "date"))
+    if modified and modified < (now or time.time()) - _JUST_NOW_SECONDS:
+        return first_date(response.headers["last-modified"])
+    return None
 
 
 def _links_of(document: Document, url: str) -> Links:
@@ -188,7 +209,7 @@ def _media_type(response: httpx.Response) -> str:
     declared = str(response.headers.get("content-type", "")).partition(";")[0].strip().lower()
     if declared not in _UNTYPED:
         return declared
-    return MEDIA_TYPES.get(PurePosixPath(response.url.path).suffix.lower(), declared or "text/html")
+    return "application/pdf" if response.url.path.lower().endswith(".pdf") else "text/html"
 
 
 def _header_rules(response: httpx.Response) -> frozenset[str]:

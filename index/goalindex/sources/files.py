@@ -2,35 +2,22 @@
 
 import logging
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from urllib.parse import quote, urljoin
+from urllib.parse import quote
 
 from goalindex.pages import Page
-from goalindex.sources.document import MAX_DOCUMENT_MEGABYTES, Document, one_line, tidy
-from goalindex.sources.formats import MEDIA_TYPES
+from goalindex.sources.document import MAX_DOCUMENT_MEGABYTES, Document
+from goalindex.sources.formats import SUFFIXES
+from goalindex.sources.rows import COLUMNS, date_problem, page_in_row
 from goalindex.sources.workers import extract
 from goalstore.files import Progress, read_lines
-from goalstore.tables import Columns, Row, read_table
+from goalstore.tables import Row, read_table
 from goaltext import InputError, canonical_url
 
 _logger = logging.getLogger(__name__)
-
-_COLUMNS = Columns(
-    {
-        "url": ("url", "page url", "link", "permalink", "address", "uri", "href", "loc"),
-        "title": ("title", "page title", "name", "headline", "heading"),
-        "body": ("body", "content", "text", "body text", "page body", "description", "abstract"),
-        "html": ("html", "body html", "content html"),
-        "headings": ("headings",),
-        "description": ("meta description", "summary", "excerpt", "description"),
-        "language": ("language", "lang", "locale"),
-    },
-    needed=[("url", "body"), ("url", "html"), ("url", "title")],
-    advice="Pages need a header such as url,title,body.",
-)
 
 
 def read_pages(
@@ -38,6 +25,7 @@ def read_pages(
     base_url: str | None = None,
     *,
     encoding: str | None = None,
+    url_labels: Sequence[str] = (),
     progress: Progress | None = None,
     skipped: Callable[[str], object] = _logger.warning,
 ) -> Iterator[Page]:
@@ -50,14 +38,15 @@ def read_pages(
     if not path.exists():
         raise InputError(f"{path} does not exist.")
     if not (path.is_dir() or _is_document(path)):
-        yield from _read_rows(path, read_lines(path, encoding, progress), base_url)
+        table = read_table(path, read_lines(path, encoding, progress), COLUMNS)
+        yield from _read_rows(path, table.rows, base_url, url_labels, skipped)
         return
     if not base_url:
         raise InputError(f"Say where {path} is published, as in --base-url https://uni.example/.")
     root = path if path.is_dir() else path.parent
     for file in _files(path):
         try:
-            yield _read_file(file, root, base_url, encoding)
+            yield _read_file(file, root, base_url, encoding, url_labels)
         except InputError as error:
             if file == path:
                 raise InputError(f"{path} cannot be added: {error}.") from error
@@ -79,7 +68,7 @@ def _files(path: Path) -> list[Path]:
 
 
 def _is_document(path: Path) -> bool:
-    return path.suffix.lower() in MEDIA_TYPES
+    return path.suffix.lower() in SUFFIXES
 
 
 def _documents_in(folder: Path) -> Iterator[Path]:
@@ -90,12 +79,14 @@ def _documents_in(folder: Path) -> Iterator[Path]:
         yield from (path for path in paths if _is_document(path) and path.is_file())
 
 
-def _read_file(path: Path, root: Path, base_url: str, encoding: str | None) -> Page:
+def _read_file(
+    path: Path, root: Path, base_url: str, encoding: str | None, url_labels: Sequence[str]
+) -> Page:
     """The page in `path`, given that the folder `root` is published at `base_url`."""
     try:
         if path.stat().st_size > MAX_DOCUMENT_MEGABYTES * 2**20:
             raise InputError(f"it is larger than the limit of {MAX_DOCUMENT_MEGABYTES} MB")
-        document = extract(path.read_bytes(), MEDIA_TYPES[path.suffix.lower()], encoding)
+        document = extract(path.read_bytes(), SUFFIXES[path.suffix.lower()], encoding)
     except OSError as error:
         raise InputError(f"it cannot be read ({error.strerror})") from error
     if "noindex" in document.robots:
@@ -106,55 +97,33 @@ def _read_file(path: Path, root: Path, base_url: str, encoding: str | None) -> P
         raise InputError("it has no text")
     url = canonical_url(base_url + quote(os.fsencode(path.relative_to(root).as_posix())))
     named = document if document.title else replace(document, title=path.stem)
-    return named.page(_preferred_url(document, url))
+    return named.page(_preferred_url(document, url), url_labels)
 
 
 def _preferred_url(document: Document, url: str) -> str:
     """`url`, or the shorter form that the page names: /fees/ for /fees/index.html."""
-    with suppress(InputError, ValueError):
-        canonical = canonical_url(urljoin(url, document.canonical))
+    with suppress(InputError):
+        canonical = canonical_url(document.canonical, url)
         if canonical.rstrip("/") in (url.removesuffix("/index.html"), url.removesuffix(".html")):
             return canonical
     return url
 
 
-def _read_rows(path: Path, lines: Iterator[str], base_url: str | None) -> Iterator[Page]:
-    for row in read_table(path, lines, _COLUMNS).rows:
+def _read_rows(
+    path: Path,
+    rows: Iterator[Row],
+    base_url: str | None,
+    url_labels: Sequence[str],
+    warn: Callable[[str], object],
+) -> Iterator[Page]:
+    warned = False
+    for line, cells, problem in rows:
         try:
-            yield _page_in_row(row, base_url)
+            if problem:
+                raise InputError(f"{problem}.")
+            yield page_in_row(cells, base_url, url_labels)
         except InputError as error:
-            raise InputError(f"{path}, line {row.line}: {error}") from error
-
-
-def _page_in_row(row: Row, base_url: str | None) -> Page:
-    cell = row.cells.get
-    if row.problem or not cell("url"):
-        raise InputError(f"{row.problem or 'it has no url'}.")
-    marked_up = _read_markup(cell("html", "")) if cell("html") else Document("", "")
-    body = tidy(cell("body", "").splitlines())
-    headings = tuple(filter(None, map(one_line, cell("headings", "").splitlines())))
-    description = one_line(cell("description", "")) if cell("description") != cell("body") else ""
-    document = Document(
-        cell("title") or marked_up.title,
-        body or marked_up.body,
-        headings or marked_up.headings,
-        () if body else marked_up.sections,
-        description or marked_up.description,
-        cell("language") or marked_up.language,
-    )
-    return document.page(_full_url(row.cells["url"], base_url))
-
-
-def _read_markup(markup: str) -> Document:
-    try:
-        return extract(markup.encode(errors="replace"), "text/html", "utf-8")
-    except InputError as error:
-        raise InputError(f"{error}.") from error
-
-
-def _full_url(written: str, base_url: str | None) -> str:
-    if written.startswith("/") and not base_url:
-        raise InputError(f"{written[:80]!r} is only a path. Name its site with --base-url.")
-    return canonical_url(
-        urljoin(base_url, written) if base_url and "//" not in written else written
-    )
+            raise InputError(f"{path}, line {line}: {error}") from error
+        if not warned and (undated := date_problem(cells)):
+            warn(f"{path}, line {line}: {undated} Such pages are added without a date.")
+            warned = True

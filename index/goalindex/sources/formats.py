@@ -1,4 +1,4 @@
-"""From the bytes of a file or a response to a document, by its media type."""
+"""From the bytes of a file or a response to a document, by its type."""
 
 import re
 from collections import Counter
@@ -10,12 +10,14 @@ import webencodings
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
+from goalindex.sources.dates import first_date
 from goalindex.sources.document import Document, tidy
 from goalindex.sources.html import read_html
 from goaltext import InputError
 
 _FRONT_MATTER = re.compile(r"(---|\+\+\+)[ \t]*\n(.*?)\n\1[ \t]*(?:\n|$)", re.DOTALL)
 _FRONT_FIELD = re.compile(r"""^(\w+)\s*[:=][ \t]*(["']?)(.*?)\2\s*$""", re.MULTILINE)
+_FRONT_DATES = ("lastmod", "modified", "last_modified_at", "updated", "date")
 _HEADING_ID = re.compile(r"\s*\{:?\s*#([^\s}]+)[^}]*\}$")
 # What generators expand and readers never see. Within code it is shown as it is.
 _SHORTCODE = re.compile(
@@ -27,10 +29,10 @@ _SHORTCODE = re.compile(
 )
 
 
-def read_document(content: bytes, media_type: str, encoding: str | None = None) -> Document:
+def read_document(content: bytes, type: str, encoding: str | None = None) -> Document:
     """An InputError's message is a clause that says why there is no document."""
     try:
-        return READERS[media_type](content, encoding)
+        return replace(_READERS[type](content, encoding), type=type)
     except UnicodeError as error:
         raise InputError(f"it is not {encoding or 'UTF-8'} text") from error
     except LookupError as error:
@@ -63,6 +65,7 @@ def _markdown(content: bytes, encoding: str | None) -> Document:
         title=fields.get("title") or document.title,
         description=fields.get("description", ""),
         language=fields.get("lang") or fields.get("language", ""),
+        date=first_date(*(fields.get(name, "") for name in _FRONT_DATES)),
     )
 
 
@@ -88,19 +91,20 @@ def _pdf(content: bytes, encoding: str | None) -> Document:
     return read_pdf(content)
 
 
-READERS: dict[str, Callable[[bytes, str | None], Document]] = {
-    "text/html": _html,
-    "application/xhtml+xml": _html,
-    "text/markdown": _markdown,
-    "text/plain": _text,
-    "application/pdf": _pdf,
+_READERS: dict[str, Callable[[bytes, str | None], Document]] = {
+    "html": _html,
+    "markdown": _markdown,
+    "text": _text,
+    "pdf": _pdf,
 }
-MEDIA_TYPES = {
-    ".html": "text/html",
-    ".htm": "text/html",
-    ".xhtml": "text/html",
-    ".md": "text/markdown",
-    ".markdown": "text/markdown",
-    ".txt": "text/plain",
-    ".pdf": "application/pdf",
+SUFFIXES = {
+    ".html": "html",
+    ".htm": "html",
+    ".xhtml": "html",
+    ".md": "markdown",
+    ".markdown": "markdown",
+    ".txt": "text",
+    ".pdf": "pdf",
 }
+MEDIA_TYPES = {"text/html": "html", "application/xhtml+xml": "html", "application/pdf": "pdf"}
+"""What the crawler reads. Text and Markdown on a site are mostly the sources of its pages."""

@@ -1,13 +1,15 @@
 """An HTML page as a document: its lines and sections, its links, and what it tells crawlers."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from datetime import date
 from urllib.parse import quote
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from goalindex.pages import Section
 from goalindex.sources.content import HEADINGS, attribute, drop_contents, drop_unseen, main_content
+from goalindex.sources.dates import first_date
 from goalindex.sources.document import Document, one_line
 
 ROBOT_NAME = "goalsearch"
@@ -20,6 +22,12 @@ _BLOCKS = (
 _BREAK = "\u2029"
 _SECTION = "\ufdd0"  # a noncharacter. It opens a line that holds the next line's fragment
 _MAX_HEADING_CHARACTERS = 100
+_DATE_NAMES = """
+    article:modified_time og:updated_time datemodified dcterms.modified dc.date.modified
+    last-modified modified article:published_time datepublished dcterms.issued dc.date.issued
+    dcterms.date dc.date dcterms.created citation_publication_date pubdate date
+"""
+_LINKED_DATE = re.compile(r'"(dateModified|datePublished)"\s*:\s*"([^"]*)"')
 _REFRESH = re.compile(r"\s*[0-5](?:\.\d*)?\s*[;,]\s*(?:url\s*=\s*)?['\"]?([^'\"]+)", re.IGNORECASE)
 
 
@@ -33,6 +41,7 @@ def read_html(markup: str | bytes) -> Document:
     rules = robot_rules(attribute(tag, "content") for tag in robots)
     base = _first(tree, "base[href]", "href")
     canonical = _first(tree, "link[rel~=canonical i]", "href")
+    declared_date = first_date(*_declared_dates(tree))
     drop_unseen(tree)
     title = tree.css_first("title")
     named = one_line(title.text()) if title else ""
@@ -52,6 +61,8 @@ def read_html(markup: str | bytes) -> Document:
         language=_first(tree, "html", "lang")
         or _first(tree, "html", "xml:lang")
         or _first(tree, "meta[http-equiv=content-language i]", "content"),
+        date=declared_date or _shown_date(main),
+        labels=tuple(_labels(tree)),
         links=links,
         base=base,
         canonical=canonical,
@@ -64,6 +75,29 @@ def robot_rules(lists: Iterable[str]) -> frozenset[str]:
     """The instructions in robots tags or headers, with `none` spelt out."""
     rules = {rule for text in lists for rule in re.split(r"(?<!:)[\s,]+", text.lower())}
     return frozenset(rules | {"noindex", "nofollow"} if "none" in rules else rules)
+
+
+def _labels(tree: LexborHTMLParser) -> Iterator[tuple[str, str]]:
+    for tag in tree.css(f"meta[name^='{ROBOT_NAME}:' i]"):
+        yield attribute(tag, "name").partition(":")[2], attribute(tag, "content")
+
+
+def _declared_dates(tree: LexborHTMLParser) -> Iterator[str]:
+    """In meta tags, microdata and JSON-LD: when it last changed, and then when it was published."""
+    declared: dict[str, str] = {}
+    for tag in tree.css("meta[content], [itemprop^=date]"):
+        name = attribute(tag, "itemprop") or attribute(tag, "property") or attribute(tag, "name")
+        declared.setdefault(name.lower(), attribute(tag, "content") or attribute(tag, "datetime"))
+    for script in tree.css("script[type='application/ld+json' i]"):
+        for name, value in _LINKED_DATE.findall(script.text()):
+            declared.setdefault(name.lower(), value)
+    return (declared.get(name, "") for name in _DATE_NAMES.split())
+
+
+def _shown_date(main: LexborNode) -> date | None:
+    """A page shows when it was written and updated. With more dates, it is a list of others."""
+    days = {first_date(attribute(tag, "datetime") or tag.text()) for tag in main.css("time")[:20]}
+    return max(filter(None, days), default=None) if len(days - {None}) <= 2 else None
 
 
 def _separate_blocks(main: LexborNode) -> None:

@@ -29,13 +29,13 @@ _WATCH_MILLISECONDS = 20
 
 
 def extract(
-    content: bytes, media_type: str, encoding: str | None = None, seconds: float | None = None
+    content: bytes, type: str, encoding: str | None = None, seconds: float | None = None
 ) -> Document:
     """As `read_document`, with an InputError for a document that is past a limit."""
     idle = _workers(os.getpid())
     worker = idle.get()
     try:
-        return worker.read(content, media_type, encoding, seconds or MAX_SECONDS)
+        return worker.read(content, type, encoding, seconds or MAX_SECONDS)
     finally:
         idle.put(worker)
 
@@ -55,15 +55,13 @@ class _Worker:
     def __init__(self) -> None:
         self._process: subprocess.Popen[bytes] | None = None
 
-    def read(
-        self, content: bytes, media_type: str, encoding: str | None, seconds: float
-    ) -> Document:
+    def read(self, content: bytes, type: str, encoding: str | None, seconds: float) -> Document:
         if not self._process or self._process.poll() is not None:
             self._process = _start()
         process, started, keep = self._process, time.monotonic(), False
         assert process.stdin and process.stdout
         try:
-            pickle.dump((content, media_type, encoding, seconds), process.stdin)
+            pickle.dump((content, type, encoding, seconds), process.stdin)
             process.stdin.flush()
             _await_reply(process)
             reply: Document | InputError = pickle.load(process.stdout)
@@ -123,12 +121,12 @@ def serve() -> None:
             replies.write(_reply(*pickle.load(sys.stdin.buffer)))
 
 
-def _reply(content: bytes, media_type: str, encoding: str | None, seconds: float) -> bytes:
+def _reply(content: bytes, type: str, encoding: str | None, seconds: float) -> bytes:
     if sys.platform != "win32":
         # SIGPROF has no handler, so it ends the process. It counts processor time, not real time.
         signal.setitimer(signal.ITIMER_PROF, seconds)
     try:
-        reply = pickle.dumps(read_document(content, media_type, encoding))
+        reply = pickle.dumps(read_document(content, type, encoding))
     except InputError as error:
         return pickle.dumps(error)
     if len(reply) > _MAX_REPLY_BYTES:

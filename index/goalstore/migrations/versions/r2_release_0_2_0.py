@@ -88,6 +88,9 @@ def _upgrade_crawler() -> None:
     for name in ("reason_detail", "failure_detail"):
         op.add_column("crawl_urls", Column(name, Text, nullable=False, server_default=""))
     replace_sentences(op.get_bind())
+    # Have the next crawl download every page, as pages now have sections, dates and more.
+    op.execute("UPDATE crawl_urls SET etag = '', modified = ''")
+    op.execute("UPDATE crawl_sites SET interrupted = FALSE")
 
 
 def _add_tuning() -> None:

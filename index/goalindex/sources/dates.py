@@ -1,0 +1,42 @@
+"""Dates as pages, documents and tables spell them. An ambiguous one is never guessed."""
+
+import re
+from datetime import UTC, date, datetime
+
+from dateutil import parser
+
+_YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?!\d)")
+_COMPACT = re.compile(r"(?:D:)?((?:19|20)\d\d)(\d\d)(\d\d)(?:\d{4}|\d{6})?(?!\d)")
+_UNIX_TIME = re.compile(r"(\d{9,10})(?:\d{3})?(?:\.\d+)?")
+_DOTTED = re.compile(r"\d\d?\. ?\d\d?\.")
+# What programs write when they have no date.
+_PLACEHOLDERS = (date.min, date(1601, 1, 1), date(1970, 1, 1), date(1980, 1, 1))
+
+
+def first_date(*texts: str) -> date | None:
+    """The day that the first readable text names, in that text's own time zone."""
+    for text in filter(None, texts):
+        try:
+            if (day := _date(text.strip()[:80])) not in _PLACEHOLDERS:
+                return day
+        except (ValueError, ArithmeticError):
+            continue
+    return None
+
+
+def _date(text: str) -> date:
+    if found := _YEAR_FIRST.match(text) or _COMPACT.match(text):
+        return date(*map(int, found.groups()))
+    if found := _UNIX_TIME.fullmatch(text):
+        return datetime.fromtimestamp(int(found[1]), UTC).date()
+    # A date is whole and clear if it depends neither on dateutil's default nor on its order.
+    one, other = (
+        parser.parse(text, default=default, dayfirst=day_first, ignoretz=True).date()
+        for default, day_first in (
+            (datetime(2000, 1, 1, tzinfo=UTC), True),
+            (datetime(2004, 3, 2, tzinfo=UTC), bool(_DOTTED.match(text))),  # never month.day.year
+        )
+    )
+    if one != other:
+        raise ValueError(text)
+    return one
