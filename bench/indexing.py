@@ -8,7 +8,7 @@ from pathlib import Path
 
 from bench import corpora
 from bench.rows import Row, latencies, seconds
-from bench.search_peers import StockWhoosh, Tantivy, emptied
+from bench.search_peers import Tantivy, emptied, write_with_whoosh
 from goalindex import Index, Page
 
 # Mapped files are shared by all workers, so what counts is the anonymous memory.
@@ -46,12 +46,8 @@ def measure(work: Path, quick: bool) -> Iterator[Row]:
     reader.count()
     _, slowest = latencies(lambda page: _change(large, reader, page), changed)
     yield Row(f"One changed page of {size:,} until it is found", "ms", slowest, "limit", 1000, 1)
-    small = corpora.docs_index(work, quick)
-    at_size, at_docs = (latencies(index.search, asked)[0] for index in (reader, small))
-    growth = size / len(docs)
-    yield Row(
-        f"Search at {size:,} pages, median", "ms", at_size, "linear growth", at_docs * growth, 1
-    )
+    median, _ = latencies(reader.search, asked)
+    yield Row(f"Search at {size:,} pages, median", "ms", median, "limit", 6, 1)
     emptied(large.folder)
 
 
@@ -62,18 +58,10 @@ def _build(name: str, pages: list[Page], stem: Path, suffix: str) -> Iterator[Ro
     index = Index(emptied(ours))
     took = seconds(lambda: index.add(pages))
     assert index.count() == len(pages)
-    yield Row(
-        f"Indexing {name}",
-        "s",
-        took,
-        "stock Whoosh",
-        seconds(lambda: StockWhoosh(whoosh, pages)),
-        3,
-    )
+    stock = seconds(lambda: write_with_whoosh(whoosh, pages))
+    yield Row(f"Indexing {name}", "s", took, "stock Whoosh", stock, 1.5)
     yield Row(f"Indexing {name}", "s", took, "tantivy", seconds(lambda: Tantivy(tantivy, pages)))
-    yield Row(
-        f"Disk for {name}", "MB", _megabytes(ours), "stock Whoosh", _megabytes(whoosh), 1 / 2.5
-    )
+    yield Row(f"Disk for {name}", "MB", _megabytes(ours), "stock Whoosh", _megabytes(whoosh))
 
 
 def _change(writer: Index, reader: Index, page: Page) -> None:

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from bench.rows import Row
 
 _MET, _SHORT, _NO_TARGET = "#2f7d5b", "#c2571a", "#8a94a0"
-_PEERS = {"tantivy", "bm25s", "stock", "whoosh", "opensearch", "duckdb"}
+_PEERS = {"tantivy", "meilisearch", "stock", "opensearch", "duckdb"}
 
 
 def table(rows: Sequence[Row]) -> str:
