@@ -80,7 +80,7 @@ def write_with_whoosh(folder: Path, pages: Iterable[Page]) -> None:
 
 
 class Meilisearch:
-    """A server on loopback with default ranking, for use in a `with`. $MEILISEARCH is its program."""
+    """A server with default ranking, for use in a `with`. $MEILISEARCH is its program."""
 
     SEARCH = "/indexes/pages/search"
 

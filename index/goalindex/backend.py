@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
+from msgspec import Struct
 
 from goalindex import keyphrases, spelling
 from goalindex.occurrences import Source
@@ -49,7 +50,7 @@ class Counts(NamedTuple):
     """By the terms of `pages.facets`, and by "since=DATE"."""
 
 
-class Shown(NamedTuple):
+class Shown(Struct):
     """What it takes to present a page."""
 
     url: str

@@ -14,7 +14,7 @@ from goalstore.lists import spans
 
 MAX_PAGES = 1000
 _MAX_PHRASES = 255
-_MAX_PER_PAGE = 400
+_MAX_PER_PAGE = 200
 _PAGE_SHIFT = 29
 _ORIGIN = 1 << _PAGE_SHIFT - 1  # the address of a body's first token, within its page
 # A word counts by a power of its IDF, which leaves the commoner ones a little more say.

@@ -10,7 +10,7 @@ from goalindex.occurrences import Occurrences, by_kind
 from goalindex.tokens import BODY, Zone
 from goalstore.arrays import Array
 
-DEPTH = 40
+DEPTH = 30
 WEIGHTS = {
     "whole page": 1.5,
     "best passage": 2.3,

@@ -23,7 +23,7 @@ from goalindex.query import (
     unfinished_plan,
     with_flags,
 )
-from goalindex.snippets import as_html, best_passages, quote
+from goalindex.snippets import best_passages, snippets
 from goalindex.tuning import NO_TUNING, Tuning
 from goalstore.arrays import Array
 from goaltext import InputError, Query, parse
@@ -234,10 +234,12 @@ def _hits(retrieved: Retrieved, request: Request, searcher: Searcher) -> Iterato
 
     passages = best_passages(found, pages)
     shown = candidates.shown(places, [passage.focus for passage in passages])
-    quotes = map(quote, [page.body for page in shown], passages)
-    snippets = as_html(list(quotes)) if request.snippets else [""] * len(shown)
-    for at, (url, title, section, _, kind, date) in enumerate(shown):
-        title, link, reasons = searcher.site_names.strip(url, title), None, None
+    quoted = [""] * len(shown)
+    if request.snippets:
+        quoted = snippets([page.body for page in shown], passages, sought.phrases)
+    for at, page in enumerate(shown):
+        url, section, link, reasons = page.url, page.section, None, None
+        title = searcher.site_names.strip(url, page.title)
         if section and section[0] != title and not passages[at].is_in_title:
             link = SectionLink(section[0], f"{url}#{section[1]}")
         if request.explain and at < len(rows):
@@ -245,4 +247,4 @@ def _hits(retrieved: Retrieved, request: Request, searcher: Searcher) -> Iterato
             reasons |= {"boost": request.boosts[url]} if url in candidates.wanted else {}
             if candidates.points is not None and (points := candidates.points.item(places[at])):
                 reasons["URL and language"] = points
-        yield Hit(url, title, snippets[at], scores[at], link, reasons, kind, date)
+        yield Hit(url, title, quoted[at], scores[at], link, reasons, page.type, page.date)

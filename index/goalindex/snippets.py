@@ -2,14 +2,16 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from html import escape
-from typing import NamedTuple
 
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import astuple
 
 from goalindex.occurrences import Occurrences
 from goalindex.query import Phrase
+from goalindex.tokens import Zone
 
 ELLIPSIS = "…"
 SNIPPET_BYTES = 220
@@ -20,9 +22,10 @@ _BEFORE, _AFTER = f"{ELLIPSIS} ".encode(), f" {ELLIPSIS}".encode()
 _SNIPPET_TOKENS = 24
 _JOINERS = "-_'’".encode()
 _IS_SYMBOLS = re.compile(r"\W+").fullmatch
+_Pieces = list[bytes | memoryview]
 
 
-class Body(NamedTuple):
+class Body(Struct):
     """A page's body within a token stream. Memoryviews yield single items faster than arrays."""
 
     utf8: memoryview
@@ -33,12 +36,13 @@ class Body(NamedTuple):
     """The positions of its first token and of the break that closes it."""
 
 
-class Passage(NamedTuple):
+class Passage(Struct):
     """Positions are counted from the start of the body."""
 
     focus: int = 0
-    marks: Sequence[tuple[int, Phrase]] = ()
-    """The phrases that stand around it, in order."""
+    offsets: Sequence[int] = ()
+    phrases: Sequence[int] = ()
+    """Where each occurrence from shortly before it on stands, and the number of its phrase."""
     is_in_title: bool = True
     """Whether the title has all the words too, so that the whole page is meant."""
 
@@ -49,7 +53,7 @@ def best_passages(found: Occurrences, pages: list[int]) -> list[Passage]:
     scores = found.passages(_SNIPPET_TOKENS) + found.worth / 30
     edges = found.page.searchsorted(np.arange(len(found.bounds) + 1)).tolist()
     offsets, numbers, kinds = found.offset.data, found.phrase.data, found.kind.data
-    phrases, words, passages = found.sought.phrases, found.sought.words, []
+    words, name, passages = found.word.data, found.sought.words[0], []
     for page in pages:
         first, end = edges[page], edges[page + 1]
         body = bisect_left(offsets, 0, first, end)
@@ -57,20 +61,32 @@ def best_passages(found: Occurrences, pages: list[int]) -> list[Passage]:
             passages.append(Passage())
             continue
         focus = offsets[body + scores[body:end].argmax() if end - body > 1 else body]
-        start = bisect_left(offsets, focus - _LEAD_BYTES, body, end)
-        stop = bisect_left(offsets, focus + SNIPPET_BYTES // 2, start, end)
-        marks = [(offsets[row], phrases[numbers[row]]) for row in range(start, stop)]
-        in_title = {words[numbers[row]] for row in range(first, body) if kinds[row] < 2}
-        passages.append(Passage(focus, marks, len(in_title - {words[0]}) == words[0]))
+        near = slice(bisect_left(offsets, focus - _LEAD_BYTES, body, end), end)
+        title_end = bisect_left(kinds, 2 * Zone.HEADINGS, first, body)  # the title comes first
+        in_title = title_end - first >= name and len({name, *words[first:title_end]}) > name
+        passages.append(Passage(focus, offsets[near], numbers[near], in_title))
     return passages
 
 
-def quote(body: Body, passage: Passage) -> bytes:
+def snippets(
+    bodies: Iterable[Body], passages: Iterable[Passage], phrases: Iterable[Phrase]
+) -> list[str]:
+    """Escaped HTML for each. Escaping them all at once is quicker than one by one."""
+    # For each phrase: how many tokens to mark, and the fewest bytes. Symbols are in no token.
+    spans = [(0 if _IS_SYMBOLS(p.tokens[0]) else len(p.tokens), len(p.tokens[0])) for p in phrases]
+    pieces: _Pieces = []
+    for body, passage in zip(bodies, passages, strict=True):
+        _quote(body, passage, spans, pieces)
+    html = escape(b"".join(pieces).decode(errors="ignore").replace("\n", " "))
+    html = html.replace("\x02\x01", "").replace("\x01", "<mark>").replace("\x02", "</mark>")
+    return html.split("\x03")[:-1]
+
+
+def _quote(body: Body, passage: Passage, spans: list[tuple[int, int]], pieces: _Pieces) -> None:
     """The tokens around the focus, with an ellipsis wherever the body goes on."""
-    utf8, starts, sizes, first, end = body
+    utf8, starts, sizes, first, end = astuple(body)
     focus = min(first + passage.focus, end)
     start, stop, ending = starts[first - 1] + 1, starts[end], b""
-    pieces: list[bytes | memoryview] = []
     if stop - start > SNIPPET_BYTES and starts[focus] - start > _LEAD_BYTES:
         first = _opening(body, focus)
         start = starts[first]
@@ -78,33 +94,22 @@ def quote(body: Body, passage: Passage) -> bytes:
     if (limit := start + SNIPPET_BYTES) < stop:
         end = bisect_left(starts, limit, focus, min(end, focus + SNIPPET_BYTES // 2))
         stop, ending = min(starts[end - 1] + sizes[end - 1], limit + _LEAD_BYTES), _AFTER
-    for offset, phrase in passage.marks:
+    for offset, number in zip(passage.offsets, passage.phrases, strict=True):
         if (position := body.first + offset) >= end:
             break
-        if position >= first and not _IS_SYMBOLS(phrase.tokens[0]):
-            last = min(position + len(phrase.tokens), body.end) - 1
+        tokens, least = spans[number]
+        if position >= first and 0 < tokens <= body.end - position:
+            last = position + tokens - 1
             opens, closes = starts[position], starts[last] + sizes[last]
             # `wifi` stands at the first token of "Wi-Fi".
-            while (
-                closes - opens < len(phrase.tokens[0])
-                and utf8[closes] in _JOINERS
-                and last + 1 < end
-            ):
-                last += 1
+            while closes - opens < least and utf8[closes] in _JOINERS and (last := last + 1) < end:
                 closes = starts[last] + sizes[last]
-            opens, closes = max(opens, start), min(closes, stop)  # matches may overlap
+            # Matches may overlap, and a phrase may run past the end. `max` is slower.
+            opens, closes = opens if opens > start else start, closes if closes < stop else stop
             if opens < closes:
                 pieces += (utf8[start:opens], _OPEN, utf8[opens:closes], _CLOSE)
                 start = closes
-    pieces += (utf8[start:stop], ending)
-    return b"".join(pieces)
-
-
-def as_html(quotes: list[bytes]) -> list[str]:
-    """Escaping them all at once is quicker than one by one."""
-    html = escape(_NEXT.join(quotes).decode(errors="ignore").replace("\n", " "))
-    html = html.replace("\x02\x01", "").replace("\x01", "<mark>").replace("\x02", "</mark>")
-    return html.split("\x03") if quotes else []
+    pieces += (utf8[start:stop], ending, _NEXT)
 
 
 def _opening(body: Body, focus: int) -> int:

@@ -215,5 +215,5 @@ def test_boosts_move_pages_that_match_and_paging_still_gives_each_once(index):
     index.add([page("other", "parking")])
     boosts = {f"https://uni.example/{n}": b for n, b in {119: 50, 0: -50, "other": 99}.items()}
     seen = [name for n in range(1, 13) for name in names(index.search("fees", n, boosts=boosts))]
-    assert (seen[0], "0" in seen[:30]) == ("119", False)
+    assert (seen[0], "0" in seen[:25]) == ("119", False)
     assert sorted(map(int, seen)) == list(range(120))

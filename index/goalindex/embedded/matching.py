@@ -1,7 +1,7 @@
 """Which pages of one segment match a plan."""
 
 from bisect import bisect_left
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 from itertools import pairwise
 
@@ -27,6 +27,7 @@ from goalstore.arrays import Array
 from goaltext import Scope
 
 _PAGES_SAMPLED = 4
+_TERMS_REMEMBERED = 2048
 
 
 class LiveSegment:
@@ -38,6 +39,11 @@ class LiveSegment:
         self._alive = segment.alive(deleted)
         self._unscoped = self._alive if deleted else None
         self._narrowed = lru_cache(maxsize=32)(self._allowed)
+        # Words recur far more than queries do.
+        self.number = number = lru_cache(maxsize=_TERMS_REMEMBERED)(segment.terms.find)
+        self.may_occur: Callable[[Phrase], bool] = lru_cache(maxsize=_TERMS_REMEMBERED)(
+            lambda phrase: None not in map(number, phrase.terms)
+        )
         self.impact_scores = bm25f(segment.counts, segment.lengths, mean_lengths)
 
     def allowed(self, scope: Scope, filters: Filters = NO_FILTERS) -> Array | None:
@@ -54,7 +60,7 @@ class LiveSegment:
         return page if page is not None and self._alive[page] else None
 
     def pages_with(self, term: str) -> int:
-        if (number := self.segment.terms.find(term)) is None:
+        if (number := self.number(term)) is None:
             return 0
         pages, _ = self.segment.postings(number)
         return len(pages) if self._unscoped is None else int(self._alive.take(pages).sum())
@@ -72,11 +78,11 @@ class LiveSegment:
 class Matcher:
     """One query's work on one segment."""
 
-    __slots__ = ("_numbers", "_phrase_positions", "_plan", "_present", "live")
+    __slots__ = ("_may_occur", "_number", "_phrase_positions", "_plan", "_present", "live")
 
     def __init__(self, live: LiveSegment, plan: Plan) -> None:
         self.live, self._plan = live, plan
-        self._numbers: dict[str, int | None] = {}
+        self._number, self._may_occur = live.number, live.may_occur
         self._phrase_positions: dict[Phrase, Array] = {}
         self._present = [[*filter(self._may_occur, word.phrases)] for word in plan.words]
 
@@ -148,14 +154,6 @@ class Matcher:
     def positions(self, phrases: Sequence[Phrase]) -> list[tuple[int, Array]]:
         """Where each of `phrases` starts, by its number, if it may occur."""
         return [(n, self._positions(one)) for n, one in enumerate(phrases) if self._may_occur(one)]
-
-    def _number(self, term: str) -> int | None:
-        if term not in self._numbers:
-            self._numbers[term] = self.live.segment.terms.find(term)
-        return self._numbers[term]
-
-    def _may_occur(self, phrase: Phrase) -> bool:
-        return None not in map(self._number, phrase.terms)
 
     def _term(self, term: str) -> Postings:
         live, number = self.live, self._number(term)

@@ -165,8 +165,8 @@ class Searcher:
     def adds_to(self, variant: str, term: str) -> bool:
         for live in self.segments:
             segment = live.segment
-            if (number := segment.terms.find(variant)) is not None:
-                own = segment.terms.find(term)
+            if (number := live.number(variant)) is not None:
+                own = live.number(term)
                 if own is None or (segment.tokens.take(segment.positions(number)) != own).any():
                     return True
         return False
