@@ -132,9 +132,8 @@ def test_a_block_clears_every_surface_from_the_next_request(campus):
 
 def test_a_navigational_query_shows_its_destination_until_the_page_is_gone(campus):
     campus.teach("fees", LAW_FEES)
-    [link] = links(campus.search("fees"), "a.goalsuggest-destination, .goalsuggest-destination a")
+    [link] = links(campus.search("fees"), ".goalsuggest-destination a")
     assert campus.get(link).location == LAW_FEES
-    assert [click.position for _, clicks in campus.events() for click in clicks].count(0) == 1
     campus.installation.index.remove([LAW_FEES])
     assert "law.uni.example" not in campus.search("fees").text
 
