@@ -1,13 +1,17 @@
 """One answer to a query, which the page, the API and the command line each present."""
 
+import string
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import lru_cache, partial
 from typing import Any
+from urllib.parse import quote
 
 from msgspec.structs import replace
 
-from goalindex import Found, Hit
+from goalindex import Found, Hit, Tuning
 from goalsuggest import Advice, Destination
+from goalsuggest.rules import Rules
 from goalsuggest.web import ShownSearch, attempt
 from goaltext import Query
 from searchapp.installation import Installation
@@ -73,13 +77,22 @@ def answer_query(
     exact: bool = False,
 ) -> Answer:
     """Search and advise. With the extension's `record`, also log the search and sign its links."""
-    found = installation.index.search(query, page, PER_PAGE, exact=exact)
-    if found.correction and installation.suggester.rules.current().blocks(found.correction):
-        found = installation.index.search(query, page, PER_PAGE, exact=True)
-        found = replace(found, correction=None)
+    rules = installation.suggester.rules.current()
+    search = partial(installation.index.search, query, page, PER_PAGE, tuning=_tuning(rules))
+    found = search(exact=exact)
+    if found.correction and rules.blocks(found.correction):
+        found = replace(search(exact=True), correction=None)
     # To the plugin, only a page that matches every word is a hit.
     sites = {} if found.partial or found.corrected else found.sites
     if record:
         return Answer(record(query, found.full_matches, sites=sites), found)
     advice = attempt(installation.suggester.suggest, query, sites=sites)
     return Answer(ShownSearch(query, advice or Advice()), found)
+
+
+@lru_cache(maxsize=4)
+def _tuning(rules: Rules) -> Tuning:
+    """One for each revision of the rules. A rule's pattern matches any part of a URL."""
+    patterns = ((quote(pattern, safe=string.punctuation), n) for pattern, n in rules.boosts)
+    whole = [(f"*{p[:-1]}" if p.endswith("$") else f"*{p}*", n) for p, n in patterns]
+    return Tuning(rules.synonyms, whole)

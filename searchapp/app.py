@@ -1,16 +1,21 @@
 """Putting the app together."""
 
+from collections.abc import Callable
 from dataclasses import fields
+from functools import partial
+from wsgiref.types import WSGIApplication
 
-from flask import Flask
+from flask import Blueprint, Flask
 from werkzeug.middleware.proxy_fix import ProxyFix
 
 from goalsuggest import GoalSuggest
 from goalsuggest.web import WebSettings
 from searchapp.api import add_api
 from searchapp.auth import Login
-from searchapp.guards import RateLimit, with_security_headers
+from searchapp.guards import RateLimit, require_token, with_security_headers
 from searchapp.installation import Installation
+from searchapp.pages_api import add_pages_api
+from searchapp.sites import SitePages
 from searchapp.theme import add_branding, check_templates
 from searchapp.views import add_error_pages, add_pages
 
@@ -38,6 +43,9 @@ def build_app(installation: Installation, *, scheduler: bool = True) -> Flask:
         problems=installation.problems,
         checks=installation.crawl_problems,
         buttons=installation.accept_buttons,
+        routes=SitePages(installation).routes(),
+        tabs=[("Sites", ".sites")],
+        tunes_results=True,
         login="login.sign_in",
         logout="login.sign_out",
         stylesheets=["accent"] if settings.accent_colour else [],
@@ -51,8 +59,24 @@ def build_app(installation: Installation, *, scheduler: bool = True) -> Flask:
         app.before_request(RateLimit(settings.requests_per_minute, plugin).check)
     check_templates(app)
     wsgi = with_security_headers(app.wsgi_app)
+    if settings.api_token:
+        wsgi = _add_token_routes(app, installation, settings.api_token)(wsgi)
     if settings.trusted_proxies:
         # Only for the scheme, host and path in links. The address is `plugin.address()`.
         wsgi = ProxyFix(wsgi, x_for=0, x_proto=1, x_host=1, x_prefix=1)
     app.wsgi_app = wsgi  # type: ignore[method-assign,assignment]
     return app
+
+
+def _add_token_routes(
+    app: Flask, installation: Installation, token: str
+) -> Callable[[WSGIApplication], WSGIApplication]:
+    """Add /api/pages and /metrics. Returns the middleware that counts requests."""
+    from searchapp.metrics import Metrics  # its library is slow to import
+
+    routes, metrics = Blueprint("token", __name__), Metrics(installation)
+    routes.before_request(partial(require_token, token))
+    add_pages_api(routes, installation)
+    routes.add_url_rule("/metrics", "metrics", metrics.scrape)
+    app.register_blueprint(routes)
+    return metrics.requests.counting

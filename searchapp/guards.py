@@ -4,11 +4,13 @@ import ipaddress
 import time
 from collections.abc import Callable, Hashable, Iterable
 from functools import lru_cache
+from secrets import compare_digest
 from typing import Any
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
 from flask import request
-from werkzeug.exceptions import TooManyRequests
+from werkzeug.datastructures import WWWAuthenticate
+from werkzeug.exceptions import TooManyRequests, Unauthorized
 
 from goalsuggest import GoalSuggest
 
@@ -54,6 +56,19 @@ class RateLimit:
         # A private peer that forwards no trusted address may be a proxy for the whole site.
         if address != (request.remote_addr or "") or _is_public(address):
             self._counter.count(self._plugin.client(), self._refusal)
+
+
+def bears_token(authorization: str, token: str | None) -> bool:
+    """Whether an Authorization header holds the API token."""
+    scheme, _, sent = authorization.partition(" ")
+    is_bearer = scheme.lower() == "bearer" and sent.isascii()
+    return is_bearer and bool(token) and compare_digest(sent.strip(), token or "")
+
+
+def require_token(token: str) -> None:
+    if not bears_token(request.headers.get("Authorization", ""), token):
+        advice = "Send the api_token in a header: Authorization: Bearer TOKEN"
+        raise Unauthorized(advice, www_authenticate=WWWAuthenticate("bearer"))
 
 
 def too_many(refusal: str, seconds: float) -> TooManyRequests:

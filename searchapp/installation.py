@@ -1,6 +1,7 @@
 """One data folder, and the parts that live in it. Each part is opened when first needed."""
 
 import os
+import time
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import asdict
@@ -9,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from goalindex import Index, SearchIndex
+from goalindex.crawl.orders import Action, Orders, Patterns
 from goalindex.crawl.reasons import SiteProblem
 from goalindex.crawl.state import CrawlStore
 from goalsuggest import Suggester
@@ -71,20 +73,24 @@ class Installation:
 
     def jobs(self) -> list[Job]:
         """The app's own scheduled jobs, beside the plugin's."""
-        seconds, arguments = self.settings.crawl_hours * HOUR, {"folder": str(self.folder)}
-        crawl = Job(CRAWL_JOB, recrawl, arguments, seconds, limit_seconds=CRAWL_LIMIT_SECONDS)
-        return [crawl] if seconds else []
+        seconds, arguments = self.settings.crawl_hours * HOUR or None, {"folder": str(self.folder)}
+        return [Job(CRAWL_JOB, recrawl, arguments, seconds, limit_seconds=CRAWL_LIMIT_SECONDS)]
 
-    def crawl_lease(self, wait_seconds: float = CRAWL_WAIT_SECONDS) -> AbstractContextManager[Run]:
+    def order(self, action: Action, url: str, patterns: Patterns | None = None) -> None:
+        """Have the crawl job crawl a site, forget it, or accept its held crawl."""
+        Orders(self.suggester.database).place(action, url, patterns)
+        self.suggester.runs.request(CRAWL_JOB)
+
+    def crawl_lease(self) -> AbstractContextManager[Run]:
         """Held while the crawler changes anything, so that one crawl runs at a time."""
         return self.suggester.runs.leased(
-            CRAWL_JOB, wait_seconds=wait_seconds, limit_seconds=CRAWL_LIMIT_SECONDS
+            CRAWL_JOB, wait_seconds=CRAWL_WAIT_SECONDS, limit_seconds=CRAWL_LIMIT_SECONDS
         )
 
-    def accept_crawl(self, url: str, wait_seconds: float = CRAWL_WAIT_SECONDS) -> "CrawlReport":
+    def accept_crawl(self, url: str) -> "CrawlReport":
         """Apply a site's held crawl."""
         self.crawler.held_site(url)  # a mistyped URL should not go down as a failed crawl
-        with self.crawl_lease(wait_seconds) as run:
+        with self.crawl_lease() as run:
             report = self.crawler.accept(url)
             run.report = asdict(report)
         return report
@@ -92,7 +98,7 @@ class Installation:
     def accept_buttons(self) -> dict[str, Callable[[], object]]:
         """For the console, by their labels."""
         held = (fault.url for fault in self.crawl_faults() if fault.is_hold)
-        return {f"Accept the crawl of {url}": partial(self.accept_crawl, url, 0) for url in held}
+        return {f"Accept the crawl of {url}": partial(self.order, "accept", url) for url in held}
 
     def page_count(self) -> int | None:
         """None while the index cannot answer."""
@@ -134,5 +140,9 @@ class Installation:
 
 
 def recrawl(folder: str) -> dict[str, Any]:
-    """The scheduled job: crawl every remembered site."""
-    return asdict(Installation(folder).crawler.crawl())
+    """The crawl job: carry out the console's orders, or else crawl every remembered site."""
+    installation = Installation(folder)
+    suggester, hours = installation.suggester, installation.settings.crawl_hours
+    stale_before = time.time() - hours * HOUR if hours else 0
+    taking = partial(suggester.runs.withdraw_request, CRAWL_JOB)
+    return Orders(suggester.database).run(installation.crawler, stale_before, taking)

@@ -25,8 +25,10 @@ from granian.log import LogLevels
 from werkzeug.wsgi import ClosingIterator
 
 from goaltext import InputError
-from searchapp.app import build_app
+from searchapp.app import MAX_REQUEST_BYTES, build_app
+from searchapp.guards import bears_token
 from searchapp.installation import Installation
+from searchapp.pages_api import MAX_BODY_BYTES
 
 # Enough that a slow console page holds up no search. More would only contend for the GIL.
 THREADS = 4
@@ -41,9 +43,10 @@ class AsgiAdapter:
     overwrite `X-Forwarded-For`. General adapters stream, which is slower for our small bodies.
     """
 
-    def __init__(self, app: WSGIApplication, threads: int, max_body: int) -> None:
-        self._app, self._max_body = app, max_body
+    def __init__(self, app: WSGIApplication, threads: int, api_token: str | None) -> None:
+        self._app, self._api_token = app, api_token
         self._threads = ThreadPoolExecutor(threads, "request")
+        self._writers = ThreadPoolExecutor(threads, "write")
 
     async def __call__(
         self,
@@ -52,15 +55,23 @@ class AsgiAdapter:
         send: Callable[[Message], Awaitable[None]],
     ) -> None:
         body, more = bytearray(), scope["method"] not in ("GET", "HEAD")
-        while more and len(body) <= self._max_body:  # the app refuses a longer one
+        threads, limit = self._threads, MAX_REQUEST_BYTES
+        if more and self._bears_token(scope):
+            # A change of pages may be large and slow, and must not take a search's thread.
+            threads, limit = self._writers, MAX_BODY_BYTES
+        while more and len(body) <= limit:  # the app refuses a longer one
             message = await receive()
             if message["type"] == "http.disconnect":
                 return
             body += message.get("body", b"")
             more = message.get("more_body", False)
         loop = asyncio.get_running_loop()
-        for message in await loop.run_in_executor(self._threads, self._respond, scope, bytes(body)):
+        for message in await loop.run_in_executor(threads, self._respond, scope, bytes(body)):
             await send(message)
+
+    def _bears_token(self, scope: Message) -> bool:
+        header = dict(scope["headers"]).get(b"authorization", b"")
+        return bears_token(header.decode("latin-1"), self._api_token)
 
     def _respond(self, scope: Message, body: bytes) -> tuple[Message, Message]:
         start: Message = {"type": "http.response.start"}
@@ -152,10 +163,11 @@ def _announce(host: str, port: int) -> None:
 
 def _start_worker(folder: Path) -> AsgiAdapter:
     threading.Thread(target=_stop_with_parent, daemon=True).start()
-    app = build_app(Installation(folder))
+    installation = Installation(folder)
+    app = build_app(installation)
     app.test_client().get("/healthz")  # the first request starts the scheduler
     gc.freeze()  # what is loaded by now stays, so collections need not walk it
-    return AsgiAdapter(app, THREADS, app.config["MAX_CONTENT_LENGTH"])
+    return AsgiAdapter(app, THREADS, installation.settings.api_token)
 
 
 def _stop_with_parent() -> None:

@@ -22,6 +22,9 @@ PASSWORD_FILE = "admin-password.hash"
 class Settings(WebSettings, IndexSettings, CrawlSettings):
     database_url: str | None = field(default=None, repr=False)
     admin_password: str | None = field(default=None, repr=False)
+    api_token: Annotated[str, Meta(pattern=r"^[!-~]*\Z")] | None = field(
+        default=None, repr=False, metadata={"hint": "Write it in ASCII, without spaces"}
+    )
     requests_per_minute: Annotated[int, Meta(ge=0)] = 6000
 
     logo: str | None = None

@@ -17,12 +17,13 @@ from goalsuggest.log import Database, EventLog, Keys
 from goalsuggest.model import recompute
 from goalsuggest.model.snapshot import empty_snapshot, hot_queries, trend
 from goalsuggest.model.store import ServingSnapshot, SnapshotStore
-from goalsuggest.rules import RuleBook
+from goalsuggest.rules import Rule, RuleBook
 from goalsuggest.settings import Settings
 from goalsuggest.suggest.advise import advise
 from goalsuggest.suggest.complete import complete, trending
 from goalsuggest.suggest.context import Context
 from goalsuggest.suggest.explain import explain
+from goalsuggest.suggest.pins import obstacle
 from goalsuggest.types import (
     STRATEGIES,
     Advice,
@@ -81,6 +82,12 @@ class Suggester:
 
     def explain(self, query: str | Query, strategy: Strategy | None = None) -> Explanation:
         return explain(self._context(query, None), self._strategy(strategy))
+
+    def obstacle(self, pin: Rule) -> str | None:
+        """Why those who search for a pin's query do not see it, if they do not."""
+        if not pin.holds_at(self.clock()):
+            return "it has ended"
+        return obstacle(self._context(pin.phrase, None), pin)
 
     def complete(self, typed: str) -> list[str]:
         return complete(typed, self._serving.current(), self.rules.current(), self.catalog)

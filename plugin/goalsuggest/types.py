@@ -58,6 +58,7 @@ class Advice:
     intent: Intent = "other"
     suggestions: Sequence[Suggestion] = ()
     destination: Destination | None = None
+    destination_is_pinned: bool = False
 
 
 class NearMiss(NamedTuple):

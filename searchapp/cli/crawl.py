@@ -66,10 +66,7 @@ def _crawl(installation: "Installation", urls: Texts, include: Texts, exclude: T
             crawler.remember(start, include or None, exclude or None)
         report = crawler.crawl(starts, progress)
         run.report = asdict(report)
-        reasons = Counter(
-            record.explanation.replace(record.target or "\0", "another URL")
-            for record in crawler.skipped(starts)
-        )
+        reasons = Counter(record.general_explanation for record in crawler.skipped(starts))
         failed = any(url in starts or not starts for url in crawler.faults())
     _summarise(report, reasons)
     if failed or not report.pages:

@@ -2,6 +2,7 @@ from flask import Flask, request
 
 from goalsuggest import GoalSuggest
 from tests.console.host import FEES, GRANTS, Admin, fill
+from tests.support.html import texts
 from tests.support.server import visitor
 
 LEAK = "https://uni.example/news/leak"
@@ -110,6 +111,31 @@ def test_pins_show_until_their_last_day_and_the_page_says_when_not(suggester, ad
     clock.now += 86_400
     assert suggested(suggester, "fees") == []
     assert admin.texts("/rules", ".obstacle") == ["Not shown: it has ended."]
+
+
+def test_confirmation_is_shown_once(admin):
+    response = admin.send("/run", job="recompute")
+    assert len(texts(response, "[role=status]")) == 1
+    assert texts(admin.client.get(response.request.url), "[role=status]") == []
+
+
+def test_dates_in_the_wrong_order_come_back_in_their_form(admin):
+    page = admin.page("/reports/no-results?from=2026-03-09&to=2026-03-01&site=uni.example", 400)
+    assert "after its end" in page.css_first("[role=alert]").text()
+    dates = [field.attributes["value"] for field in page.css("form [type=date]")]
+    assert dates == ["2026-03-09", "2026-03-01"]
+    assert page.css_first("option[selected]").text() == "uni.example"
+
+
+def test_host_app_is_offered_no_tuning_that_its_search_would_ignore(admin, suggester, searchers):
+    for who in (1, 2):
+        searchers.search("gym", hits=0, visitor=who)
+        searchers.search("sport", FEES, visitor=who)
+    assert not admin.page("/rules").css("#synonyms, #boosts")
+    assert not admin.page("/reports/no-results").css("#proposals")
+    assert "Sites" not in admin.texts("/", ".tabs a")
+    assert admin.send("/rules", action="synonym", typed="gym", also="sport").status_code == 400
+    assert suggester.rules.all() == []
 
 
 def test_refused_rule_keeps_what_was_typed(admin):

@@ -8,7 +8,7 @@ import pytest
 from goalsuggest.controls import TRUSTED_SECONDS
 from goalsuggest.log import Database
 from goalsuggest.rules import Rule, RuleBook, Rules
-from goaltext import InputError
+from goaltext import InputError, parse
 from tests.console.visits import DAY, TODAY
 from tests.support.waiting import eventually
 
@@ -79,22 +79,58 @@ def test_block_leaves_other_words_alone(phrase, text):
     assert not blocking(phrase).blocks(text)
 
 
-def test_pins_are_found_by_the_folded_query(book):
-    book.pin_suggestion("  FEES site:law.uni.example", "Tuition Fees")
-    book.pin_destination("Fees", "https://UNI.example/fees?utm_source=x")
-    rules = book.current()
-    assert list(rules.pinned_suggestions("fees")) == ["Tuition Fees"]
-    assert rules.pinned_destination("fees") == "https://uni.example/fees"
-    assert not rules.pinned_suggestions("fees office")
+def pinned(book, query, kind="destination"):
+    return [rule.target for rule in book.current().pins(parse(query), kind)]
+
+
+def test_pin_matches_its_querys_rewordings_and_nothing_else(book):
+    book.pin_suggestion("  Café FEES", "Tuition Fees")
+    for query in ("café fees", "fee, cafe", "fees cafés site:uni.example"):
+        assert pinned(book, query, "suggestion") == ["Tuition Fees"]
+    for query in ("fees", "cafe fees office", "cafe -fees", "cafe OR fees"):
+        assert pinned(book, query, "suggestion") == []
+
+
+@pytest.mark.parametrize(
+    ("scope", "asked", "applies"),
+    [
+        ("site:shop.example", "", False),
+        ("site:shop.example", "site:shop.example", True),
+        ("site:shop.example", "site:www.shop.example/bikes", True),
+        ("site:shop.example", "site:shop.example site:uni.example", False),
+        ("site:shop.example/bikes", "site:shop.example", False),
+        ("-site:shop.example", "", False),
+        ("-site:shop.example", "site:uni.example", True),
+    ],
+)
+def test_pin_with_a_scope_holds_only_within_it(scope, asked, applies):
+    rules = Rules([Rule(1, "suggestion", f"hours {scope}", "holidays", None)])
+    assert bool(rules.pins(parse(f"hours {asked}"), "suggestion")) == applies
+
+
+def test_pin_for_the_scope_goes_first_and_then_that_for_the_very_words(book):
+    for query in ("hours site:shop.example", "hours", "hour"):
+        book.pin_destination(query, f"https://SHOP.example/{len(query)}?utm_source=x")
+    order = pinned(book, "hours site:shop.example")
+    assert order == [f"https://shop.example/{length}" for length in (23, 5, 4)]
+
+
+def test_synonym_or_boost_that_is_set_again_replaces_the_earlier(book):
+    book.add_synonym("Gym", '"Sports  Centre"')
+    book.boost("/old/", 3)
+    book.add_synonym("gym", "sports centre", both_ways=True)
+    book.boost("/old/", -1.5)
+    assert book.current().synonyms == [("gym", "sports centre"), ("sports centre", "gym")]
+    assert book.current().boosts == [("/old/", -1.5)]
 
 
 def test_pin_holds_through_its_last_day_and_then_gives_way(book, clock):
     book.pin_destination("fees", "https://uni.example/fees")
     book.pin_destination("fees", "https://uni.example/deadline", until=TODAY)
     clock.now += DAY // 2 - 0.5
-    assert book.current().pinned_destination("fees") == "https://uni.example/deadline"
+    assert pinned(book, "fees")[0] == "https://uni.example/deadline"
     clock.now += 0.5
-    assert book.current().pinned_destination("fees") == "https://uni.example/fees"
+    assert pinned(book, "fees")[0] == "https://uni.example/fees"
     assert len(book.all()) == 2
 
 
@@ -117,6 +153,12 @@ def test_pinning_again_changes_the_end_date(book):
         ("pin_suggestion", ["site:uni.example", "fees"], "letter or digit"),
         ("pin_suggestion", ["fees", "tuition", TODAY - timedelta(1)], "is over"),
         ("pin_destination", ["fees", "javascript:alert(1)"], "http or https"),
+        ("pin_destination", ["fees", "https://uni.example/", None, "a\0b"], "plain text"),
+        ("add_synonym", ["Gym", "gym"], "of itself"),
+        ("add_synonym", ["gym", "sport site:uni.example"], "word or a phrase"),
+        ("add_synonym", ["gym OR pool", "sport"], "word or a phrase"),
+        ("boost", [" * ", 1], "part of a URL"),
+        ("boost", ["/old/", float("nan")], "points"),
     ],
 )
 def test_unusable_rule_is_refused_with_its_cause(book, method, arguments, cause):

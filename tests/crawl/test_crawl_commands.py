@@ -12,7 +12,7 @@ from goalindex import Page
 from goalsuggest.jobs import Scheduler
 from goalsuggest.status import status
 from searchapp.cli import main
-from searchapp.installation import CRAWL_JOB, Installation
+from searchapp.installation import CRAWL_JOB, Installation, recrawl
 from tests.crawl.website import Reply, page
 from tests.support.campus import Campus, csrf_of
 from tests.support.html import attributes
@@ -135,7 +135,9 @@ def test_the_operator_accepts_a_held_crawl(run, site, unscheduled, indexed, way)
         overview = (admin := unscheduled.admin()).get("/admin/")
         [name] = attributes(overview, "[action='/admin/button'] [name=name]", "value")
         form = {"csrf": csrf_of(overview), "name": name}
-        assert [admin.post("/admin/button", data=form).status_code for _ in "12"] == [303, 400]
+        assert (admin.post("/admin/button", data=form).status_code, len(indexed())) == (303, 3)
+        recrawl(str(unscheduled.installation.folder))
+        assert admin.post("/admin/button", data=form).status_code == 400
     eventually(lambda: indexed() == {"/"})
     assert unscheduled.get("/healthz").json["status"] == "ok"
 

@@ -85,5 +85,11 @@ def csrf_of(response):
     return attributes(response, "[name=csrf]", "value")[0]
 
 
+def send(admin, path, **fields):
+    """Send one of the console's forms, and follow its redirect."""
+    form = {"csrf": csrf_of(admin.get("/admin/rules")), **fields}
+    return admin.post(f"/admin{path}", data=form, follow_redirects=True)
+
+
 def sign_in(client, password, url="/admin/login"):
     return client.post(url, data={"csrf": csrf_of(client.get(url)), "password": password})

@@ -17,6 +17,8 @@ from tests.support.waiting import eventually
 # Scripts and headless browsers are bots to the log, so tests pose as an ordinary browser.
 BROWSER = "Mozilla/5.0 (X11; Linux x86_64; rv:140.0) Gecko/20100101 Firefox/140.0"
 PASSWORD = "open sesame"
+TOKEN = "a-token-for-tests"
+BEARER = {"Authorization": f"Bearer {TOKEN}"}
 
 
 def free_port():
@@ -62,6 +64,10 @@ class Server:
     def get(self, path, who=1, **parameters):
         """One request by visitor number `who`. Redirects are not followed."""
         return self._client.get(path, params=parameters or None, headers=visitor(who))
+
+    def call(self, method, path, **request):
+        """One request by a program that holds the API token."""
+        return self._client.request(method, path, headers=BEARER, **request)
 
     def output(self):
         self._output.seek(0)

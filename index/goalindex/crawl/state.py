@@ -78,6 +78,11 @@ class UrlRecord:
             return "it is in the index" if self.indexed else "its crawl is unfinished or held"
         return str(self.reason) + ("; its page stays for now" if self.indexed else "")
 
+    @property
+    def general_explanation(self) -> str:
+        """Without the URL that it names, so that records can be counted by it."""
+        return self.explanation.replace(self.target or "\0", "another URL")
+
 
 class CrawlStore:
     def __init__(self, database: Database) -> None:

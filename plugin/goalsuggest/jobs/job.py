@@ -19,7 +19,8 @@ class Job:
     """A module-level function, which a child process imports by name."""
     arguments: Mapping[str, Any]
     """They travel as JSON, as does the task's report."""
-    seconds: float
+    seconds: float | None
+    """Without an interval, it runs only on request."""
     only_on_new_events: bool = False
     """While the log stands still, run hourly instead."""
     limit_seconds: float = LIMIT_SECONDS
@@ -76,7 +77,7 @@ class Schedule(NamedTuple):
 def next_run(
     schedule: Schedule, history: Sequence[PastRun], new_events: bool, now: float
 ) -> float | None:
-    """The time from which the job is due, unless nobody has ever scheduled it."""
+    """The time from which the job is due, unless it has no interval or was never scheduled."""
     if schedule.requested:
         return now
     if schedule.seconds is None:

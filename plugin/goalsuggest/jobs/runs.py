@@ -115,6 +115,10 @@ class Runs:
         """Have a scheduler run the job as soon as it can."""
         self._record(name, requested=True)
 
+    def withdraw_request(self, name: str) -> None:
+        """For a run that does what was requested after it began."""
+        self._record(name, requested=False)
+
     def status(self, name: str) -> JobStatus:
         with self._database.reading() as connection:
             schedule = _schedule(connection, name)

@@ -20,6 +20,7 @@ from goalsuggest.jobs.job import Job
 from goalsuggest.jobs.lease import LEASE_SECONDS, Run, RunError
 from goalsuggest.jobs.runs import Runs
 from goaltext import GoalsearchError, StorageError
+from goaltext.units import DAY
 
 POLL_SECONDS = 1
 
@@ -84,7 +85,7 @@ class Scheduler:
                 "interval",
                 [job],
                 id=job.name,
-                seconds=job.seconds,
+                seconds=job.seconds or DAY,  # without an interval, only a request makes it due
                 next_run_time=datetime.now(UTC),
                 executor="goalsuggest",
                 coalesce=True,

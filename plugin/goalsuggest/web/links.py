@@ -104,6 +104,8 @@ class ShownSearch:
 
         It leads on to any `fragment`, and the click still counts for the page.
         """
+        if position == 0 and self.advice.destination_is_pinned:
+            url, _, fragment = url.partition("#")
         return self.links.to_page(url, self.id, position, fragment)
 
     def suggestions(self) -> list[SuggestionLink]:

@@ -3,8 +3,9 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
+from typing import Any
 
-from flask import Response, abort, redirect, render_template, request, url_for
+from flask import Response, abort, after_this_request, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from goalsuggest.suggester import Suggester
@@ -20,6 +21,10 @@ _HEADERS = {
     "Referrer-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
 }
+_DONE_COOKIE = "goalsuggest_done"
+
+Route = tuple[str, str, Callable[..., ResponseReturnValue]]
+"""A method, a path, and a view that takes the console."""
 
 
 @dataclass(frozen=True)
@@ -39,7 +44,13 @@ class Console:
     checks: Callable[[], Iterable[str]] = tuple
     """Those of its faults that it reads from the database. Not called while that is down."""
     buttons: Callable[[], Mapping[str, Callable[[], object]]] = dict
-    """Actions that mend the host's faults, by label."""
+    """Actions that mend the host's faults, by label. They should only ask a job for the work."""
+    routes: Sequence[Route] = ()
+    """The host's own pages. Each view's name is its endpoint."""
+    tabs: Sequence[tuple[str, str]] = ()
+    """The labels and endpoints of those that the menu lists."""
+    tunes_results: bool = False
+    """Whether the host's search applies the rules' synonyms and boosts."""
 
     @property
     def now(self) -> datetime:
@@ -63,7 +74,12 @@ class Console:
         # Helpers go in as context, which leaves the host's Jinja environment as it was.
         template = f"goalsuggest/console/{page}.html"
         return render_template(
-            template, console=self, show=formats, csrf_field=csrf.field, **context
+            template,
+            console=self,
+            done=_take_done(),
+            show=formats,
+            csrf_field=csrf.field,
+            **context,
         )
 
 
@@ -73,9 +89,23 @@ def add_headers(response: Response) -> Response:
     return response
 
 
-def back_to(endpoint: str, done: str) -> ResponseReturnValue:
-    """The redirect after a POST. The page then confirms what was `done`."""
-    return redirect(url_for(endpoint, done=done), 303)
+def back_to(endpoint: str, done: str, **values: Any) -> ResponseReturnValue:
+    """The redirect after a POST. The page then confirms, once, what was `done`."""
+    response = redirect(url_for(endpoint, **values), 303)
+    csrf.set_cookie(response, _DONE_COOKIE, done, 60, url_for(".overview"))
+    return response
+
+
+def _take_done() -> str | None:
+    """A flash message's name. It travels in a cookie, as the host may have no session."""
+    if done := request.cookies.get(_DONE_COOKIE):
+
+        @after_this_request
+        def forget(response: Response) -> Response:
+            response.delete_cookie(_DONE_COOKIE, url_for(".overview"))
+            return response
+
+    return done
 
 
 def typed_date(text: str) -> date | None:

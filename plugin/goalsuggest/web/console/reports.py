@@ -2,6 +2,7 @@
 
 import csv
 import io
+from functools import partial
 from typing import NamedTuple
 
 from flask import Response, abort, request
@@ -9,6 +10,7 @@ from flask.typing import ResponseReturnValue
 
 from goalstore.tables import as_cell
 from goalsuggest.reports.arms import MEASURES, results_by_intent
+from goalsuggest.reports.proposals import Proposal, propose_synonyms
 from goalsuggest.reports.rollups import open_rollups
 from goalsuggest.reports.traffic import EPOCH, REPORTS, Listing, Period
 from goalsuggest.types import STRATEGIES
@@ -29,18 +31,29 @@ class ReportView(NamedTuple):
     is_behind: bool
 
 
-def report(console: Console, name: str) -> str:
-    view = _view(console, name, ROWS_ON_PAGE)
+def report(console: Console, name: str) -> ResponseReturnValue:
     today = console.now.date()
     presets = {f"{days} days": Period.ending(today, days) for days in (7, 30, 90)}
-    return console.render(
+    page = partial(
+        console.render,
         "report",
         name=name,
         reports=REPORTS,
         presets={"Today": Period(today, today), **presets, "All time": Period(EPOCH, today)},
         rows_in_file=ROWS_IN_FILE,
-        **view._asdict(),
     )
+    try:
+        view = _view(console, name, ROWS_ON_PAGE)
+    except InputError as error:  # the form stays, as it was filled in
+        return page(error=error, period=Period.ending(today, DEFAULT_DAYS), site=_site()), 400
+    proposals = _proposals(console, view) if name == "no-results" and console.tunes_results else ()
+    return page(proposals=proposals, **view._asdict())
+
+
+def _proposals(console: Console, view: ReportView) -> list[Proposal]:
+    failing, rules = [str(row[0]) for row in view.listing.rows], console.suggester.rules.current()
+    with console.suggester.database.reading() as connection:
+        return propose_synonyms(connection, failing, view.period, rules)
 
 
 def report_csv(console: Console, name: str) -> Response:
@@ -58,11 +71,15 @@ def report_csv(console: Console, name: str) -> Response:
 def _view(console: Console, name: str, limit: int) -> ReportView:
     if name not in REPORTS:
         abort(404)
-    period, typed_site = _period(console), request.args.get("site", "").strip()
-    site = Site(Site.parse(typed_site).host) if typed_site else None
+    period, site = _period(console), _site()
     with open_rollups(console.suggester.database) as rollups:
         listing = REPORTS[name].make(rollups, period, site, limit)
         return ReportView(period, site, listing, rollups.is_behind)
+
+
+def _site() -> Site | None:
+    typed = request.args.get("site", "").strip()
+    return Site(Site.parse(typed).host) if typed else None
 
 
 def _period(console: Console) -> Period:

@@ -3,7 +3,6 @@
 from flask import request
 from flask.typing import ResponseReturnValue
 
-from goalsuggest.rules import Rule
 from goalsuggest.types import STRATEGIES
 from goalsuggest.web.console.base import Console, back_to, typed_date
 from goalsuggest.web.console.formats import trend_chart
@@ -29,48 +28,40 @@ def inspector(console: Console) -> str:
 
 def rules(console: Console, error: InputError | None = None) -> str:
     every = console.suggester.rules.all()
-    return console.render(
-        "rules",
-        blocks=[rule for rule in every if rule.kind == "block"],
-        pins=[(rule, _obstacle(console, rule)) for rule in every if rule.kind != "block"],
-        error=error,
-    )
+    pins = [rule for rule in every if rule.kind in ("suggestion", "destination")]
+    obstacles = {pin: console.suggester.obstacle(pin) for pin in pins}
+    return console.render("rules", rules=every, pins=pins, obstacles=obstacles, error=error)
 
 
 def change_rules(console: Console) -> ResponseReturnValue:
     try:
-        return back_to(".rules", _apply_form(console))
+        done = _apply_form(console)
     except InputError as error:
         return rules(console, error), 400
-
-
-def _obstacle(console: Console, pin: Rule) -> str | None:
-    """Why searchers do not see a pin, if they do not."""
-    if not pin.holds_at(console.now.timestamp()):
-        return "it has ended"
-    advice = console.suggester.suggest(pin.phrase)
-    if pin.kind == "suggestion":
-        is_shown = any(suggestion.query == pin.target for suggestion in advice.suggestions)
-        return None if is_shown else "it is blocked, has no hits, or other pins fill the list"
-    is_shown = advice.destination is not None and advice.destination.url == pin.target
-    return None if is_shown else "it is blocked, not in the index, or a newer pin replaces it"
+    if "report" in request.form:  # a proposal was accepted, and the next may follow
+        view = {name: request.form.get(name) or None for name in ("from", "to", "site")}
+        return back_to(".report", done, name=request.form["report"], **view)
+    return back_to(".rules", done)
 
 
 def _apply_form(console: Console) -> str:
+    """Returns the form's action."""
     book, form = console.suggester.rules, request.form
     until = typed_date(form.get("until", ""))
     match form["action"]:
         case "block":
             book.block(form["phrase"])
-            return "blocked"
         case "suggestion":
             book.pin_suggestion(form["query"], form["suggestion"], until)
-            return "pinned"
         case "destination":
-            book.pin_destination(form["query"], form["url"], until)
-            return "pinned"
+            book.pin_destination(form["query"], form["url"], until, form.get("title", ""))
+        case "synonym" if console.tunes_results:
+            book.add_synonym(form["typed"], form["also"], form.get("way") == "both")
+        case "boost" if console.tunes_results:
+            book.boost(form["pattern"], form.get("points", 0.0, type=float))
         case "remove":
             if rule := next((rule for rule in book.all() if str(rule.id) == form["rule"]), None):
                 book.remove(rule.id)
-            return "removed"
-    raise InputError("That form is not one of this page's.")
+        case _:
+            raise InputError("That form is not one of this page's.")
+    return form["action"]

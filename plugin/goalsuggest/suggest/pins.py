@@ -1,0 +1,59 @@
+"""Applying the operator's pins to one search, and saying why a pin does not show."""
+
+from goalsuggest.rules import Rule
+from goalsuggest.suggest.context import Context
+from goalsuggest.types import Destination, Suggestion
+from goaltext import parse
+
+# However many pins a query has, they leave this much room for what was learned.
+_KEPT_FOR_LEARNED = 2
+
+
+def offer_pins(context: Context) -> None:
+    for pin in context.rules.pins(context.query, "suggestion"):
+        _offer(context, pin)
+
+
+def pinned_destination(context: Context) -> Destination | None:
+    """That of the first pin that can show."""
+    outcomes = (_destination(context, p) for p in context.rules.pins(context.query, "destination"))
+    return next((found for found in outcomes if isinstance(found, Destination)), None)
+
+
+def obstacle(context: Context, pin: Rule) -> str | None:
+    """Why a pin in force does not show, if it does not. `context` is that of its own query."""
+    context.explaining = True
+    for rival in context.rules.pins(context.query, pin.kind):
+        if pin.kind == "suggestion":
+            if not _offer(context, rival) and rival == pin:
+                return context.near_misses[-1].reason
+        elif isinstance(outcome := _destination(context, rival), Destination):
+            return None if rival == pin else f"the pin to {rival.target} goes before it"
+        elif rival == pin:
+            return outcome
+    return None
+
+
+def _offer(context: Context, pin: Rule) -> bool:
+    """A pin may name a site of its own, but never leads out of the searcher's scope."""
+    target = parse(pin.target)
+    site = next(iter(target.scope.sites), None)
+    if context.suggestions and context.room <= _KEPT_FOR_LEARNED:
+        return context.refuse(pin.target, "earlier pins take all the places that pins may have")
+    if site and not context.query.scope.covers_site(site):
+        return context.refuse(pin.target, "it leads out of the query's scope")
+    return context.offer(Suggestion(target.text, "pinned", "pinned by a rule"), site)
+
+
+def _destination(context: Context, pin: Rule) -> Destination | str:
+    """The pin's destination, or the reason why it has none."""
+    page, mark, anchor = pin.target.partition("#")
+    # Only a pin that was made for a scope may lead out of the searcher's.
+    if not (context.query.scope.covers(page) or parse(pin.phrase).scope):
+        return "it lies outside the query's scope"
+    title = pin.title or (context.catalog.title(page) if context.catalog is not None else page)
+    if title is None:
+        return "the page is not in the index. To link to it all the same, give the pin a title"
+    if context.rules.blocks(title):
+        return "a rule blocks its title"
+    return Destination(page + mark + anchor, title or page)
