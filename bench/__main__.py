@@ -13,6 +13,7 @@ TOPICS = (
     "searching",
     "ranking",
     "indexing",
+    "meaning",
     "serving",
     "suggesting",
     "recomputing",

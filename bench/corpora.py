@@ -98,6 +98,21 @@ def queries(pages: Sequence[Page], size: int, seed: int = 0) -> list[str]:
     return list(found)
 
 
+def with_typos_and_questions(asked: list[str], pages: list[Page]) -> list[str]:
+    """A fifth get two letters swapped, and a fifth give way to a question from a page's line."""
+    rng, mixed = random.Random(0), []
+    for number, text in enumerate(asked):
+        if number % 5 == 0:
+            at = rng.randrange(1, len(text) - 1)
+            text = f"{text[:at]}{text[at + 1]}{text[at]}{text[at + 2 :]}"
+        elif number % 5 == 1:
+            words = re.findall("[a-z]+", rng.choice(pages).body.lower())
+            start = rng.randrange(max(len(words) - 6, 1))
+            text = " ".join(["how do i", *words[start : start + 6]])
+        mixed.append(text)
+    return mixed
+
+
 def _cached(path: Path, extract: Callable[[], Iterator[Page]]) -> list[Page]:
     if not path.exists():
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -5,6 +5,7 @@ import sys
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
+from time import time_ns
 
 from bench import corpora
 from bench.rows import Row, latencies, seconds
@@ -16,8 +17,10 @@ _WORKER = """
 import re, sys
 from pathlib import Path
 from goalindex import Index
+from goalindex.semantic.meaning import Meaning
 from goaltext import parse
 index = Index(sys.argv[1])
+index.meaning = Meaning(sys.argv[2], Path(sys.argv[3])) if sys.argv[2:] else None
 for text in sys.stdin:
     index.search(text), index.correct(f"q{text}"), index.phrases(parse(text), 5)
 print(re.search(r"RssAnon:\\s+(\\d+)", Path("/proc/self/status").read_text())[1])
@@ -31,15 +34,19 @@ def measure(work: Path, quick: bool) -> Iterator[Row]:
         "one-line pages", corpora.one_liners(work, quick), work / "one-liners", suffix
     )
 
-    size = 1_000 if quick else 50_000
-    large = Index(emptied(work / "large-index"))
-    large.add(corpora.repeated(docs, size))
+    large = large_index(work, quick)
+    size = large.count()
     asked = corpora.queries(docs, 1000)
     yield Row(
-        f"Private memory of a reader, {size:,} pages", "MB", _memory(large, asked), "limit", 150, 1
+        f"Private memory of a reader, {size:,} pages",
+        "MB",
+        reader_megabytes(large, asked),
+        "limit",
+        150,
+        1,
     )
     changed = [
-        replace(page, body=f"{page.body} zzqa{n}")
+        replace(page, body=f"{page.body} zzqa{n}x{time_ns()}")
         for n, page in enumerate(corpora.repeated(docs, 30))
     ]
     reader = Index(large.folder)
@@ -48,7 +55,13 @@ def measure(work: Path, quick: bool) -> Iterator[Row]:
     yield Row(f"One changed page of {size:,} until it is found", "ms", slowest, "limit", 1000, 1)
     median, _ = latencies(reader.search, asked)
     yield Row(f"Search at {size:,} pages, median", "ms", median, "limit", 6, 1)
-    emptied(large.folder)
+
+
+def large_index(work: Path, quick: bool) -> Index:
+    index = Index(work / f"large-index{'-quick' * quick}")
+    if not index.count():
+        index.add(corpora.repeated(corpora.docs(work, quick), 1_000 if quick else 50_000))
+    return index
 
 
 def _build(name: str, pages: list[Page], stem: Path, suffix: str) -> Iterator[Row]:
@@ -69,8 +82,8 @@ def _change(writer: Index, reader: Index, page: Page) -> None:
     assert reader.search(page.body.split()[-1]).total == 1
 
 
-def _memory(index: Index, asked: list[str]) -> float:
-    command = [sys.executable, "-c", _WORKER, str(index.folder)]
+def reader_megabytes(index: Index, asked: list[str], *meaning: object) -> float:
+    command = [sys.executable, "-c", _WORKER, str(index.folder), *map(str, meaning)]
     done = subprocess.run(
         command, input="\n".join(asked), capture_output=True, text=True, check=True
     )

@@ -1,6 +1,5 @@
 """Library search beside tantivy: ten hits, the total and the hits per site."""
 
-import random
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -33,7 +32,7 @@ def _on_docs(work: Path, quick: bool) -> Iterator[Row]:
     asked = corpora.queries(pages, 200 if quick else 2000)
     _check_agreement(index, peer, asked)
     yield from _race("Search with snippets", index.search, peer.search, asked, 8)
-    mixed = _with_typos_and_questions(corpora.queries(pages, len(asked) // 2, seed=1), pages)
+    mixed = corpora.with_typos_and_questions(corpora.queries(pages, len(asked) // 2, seed=1), pages)
     forgiving = partial(_forgiving, peer)
     yield from _race("The same, with typos and questions", index.search, forgiving, mixed, 5)
     for kind, (texts, our_search, peer_search) in _kinds(pages, asked[:300], index, peer).items():
@@ -73,21 +72,6 @@ def _kinds(
             partial(peer.search, offset=490),
         ),
     }
-
-
-def _with_typos_and_questions(asked: list[str], pages: list[Page]) -> list[str]:
-    """A fifth get two letters swapped, and a fifth give way to a question from a page's line."""
-    rng, mixed = random.Random(0), []
-    for number, text in enumerate(asked):
-        if number % 5 == 0:
-            at = rng.randrange(1, len(text) - 1)
-            text = f"{text[:at]}{text[at + 1]}{text[at]}{text[at + 2 :]}"
-        elif number % 5 == 1:
-            words = re.findall("[a-z]+", rng.choice(pages).body.lower())
-            start = rng.randrange(max(len(words) - 6, 1))
-            text = " ".join(["how do i", *words[start : start + 6]])
-        mixed.append(text)
-    return mixed
 
 
 def _forgiving(peer: Tantivy, text: str) -> Any:

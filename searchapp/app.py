@@ -1,6 +1,7 @@
 """Putting the app together."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import fields
 from functools import partial
 from wsgiref.types import WSGIApplication
@@ -10,6 +11,7 @@ from werkzeug.middleware.proxy_fix import ProxyFix
 
 from goalsuggest import GoalSuggest
 from goalsuggest.web import WebSettings
+from goaltext import StorageError
 from searchapp.api import add_api
 from searchapp.auth import Login
 from searchapp.guards import RateLimit, require_token, with_security_headers
@@ -41,6 +43,7 @@ def build_app(installation: Installation, *, scheduler: bool = True) -> Flask:
         suggester=installation.suggester,
         jobs=installation.jobs(),
         problems=installation.problems,
+        notes=installation.embedding_progress,
         checks=installation.crawl_problems,
         buttons=installation.accept_buttons,
         routes=SitePages(installation).routes(),
@@ -50,6 +53,9 @@ def build_app(installation: Installation, *, scheduler: bool = True) -> Flask:
         logout="login.sign_out",
         stylesheets=["accent"] if settings.accent_colour else [],
     )
+    with suppress(StorageError):
+        if installation.embedding_progress():  # as after a change of model
+            installation.suggester.runs.request(installation.embed_job)
     app.register_blueprint(login.blueprint(plugin))
     add_pages(app, installation, plugin)
     add_api(app, installation, plugin)

@@ -7,16 +7,19 @@ from contextlib import AbstractContextManager
 from dataclasses import asdict
 from functools import cached_property, partial
 from pathlib import Path
+from socket import gethostname
 from typing import TYPE_CHECKING, Any
 
 from goalindex import Index, SearchIndex
 from goalindex.crawl.orders import Action, Orders, Patterns
 from goalindex.crawl.reasons import SiteProblem
 from goalindex.crawl.state import CrawlStore
+from goalindex.semantic.meaning import Meaning
 from goalsuggest import Suggester
 from goalsuggest.jobs import Job, Run
 from goalsuggest.status import Status, status
 from goaltext import InputError, StorageError
+from goaltext.text import fingerprint
 from goaltext.units import DAY, HOUR
 from searchapp.settings import Settings, load_settings
 
@@ -27,6 +30,7 @@ CRAWL_JOB = "crawl"
 CRAWL_LIMIT_SECONDS = DAY
 """A crawl that takes longer is ended, and the next one takes up where it stopped."""
 CRAWL_WAIT_SECONDS = 600
+EMBED_SECONDS = 600
 
 
 class Installation:
@@ -44,6 +48,15 @@ class Installation:
 
     @cached_property
     def index(self) -> SearchIndex:
+        index = self._open_index()
+        if model := self.settings.embedding_model:
+            folder = self.folder / Path(model).expanduser()
+            index.meaning = Meaning(
+                str(folder) if folder.is_dir() else model, self.folder / "vectors"
+            )
+        return index
+
+    def _open_index(self) -> SearchIndex:
         self.make_folder()
         if not self.settings.index_url:
             return Index(self.folder / "index", self.settings.language)
@@ -74,7 +87,24 @@ class Installation:
     def jobs(self) -> list[Job]:
         """The app's own scheduled jobs, beside the plugin's."""
         seconds, arguments = self.settings.crawl_hours * HOUR or None, {"folder": str(self.folder)}
-        return [Job(CRAWL_JOB, recrawl, arguments, seconds, limit_seconds=CRAWL_LIMIT_SECONDS)]
+        jobs = [Job(CRAWL_JOB, recrawl, arguments, seconds, limit_seconds=CRAWL_LIMIT_SECONDS)]
+        if self.settings.embedding_model:
+            jobs.append(Job(self.embed_job, embed, arguments, EMBED_SECONDS, limit_seconds=DAY))
+        return jobs
+
+    @property
+    def embed_job(self) -> str:
+        """Each node keeps vectors of its own, so each has a job of its own."""
+        node = fingerprint(f"{gethostname()}{self.folder}") % 16**4
+        return f"embed-{node:04x}" if self.settings.database_url else "embed"
+
+    def embedding_progress(self) -> list[str]:
+        """A note for the status, while some pages have no vector."""
+        if self.index.meaning is None:
+            return []
+        done, pages = self.index.meaning.progress() or (0, self.page_count() or 0)
+        note = f"{done:,} of {pages:,} pages are embedded. The rest are found by their words alone."
+        return [note] if done < pages else []
 
     def order(self, action: Action, url: str, patterns: Patterns | None = None) -> None:
         """Have the crawl job crawl a site, forget it, or accept its held crawl."""
@@ -109,8 +139,8 @@ class Installation:
 
     def problems(self) -> list[str]:
         """What is wrong with the index."""
-        problem = self.index.problem()
-        return [problem] if problem else []
+        meaning = self.index.meaning
+        return list(filter(None, [self.index.problem(), meaning.problem() if meaning else None]))
 
     def crawl_faults(self) -> list[SiteProblem]:
         """The sites that are dead or whose last crawl is held, whoever ran that crawl."""
@@ -121,7 +151,9 @@ class Installation:
 
     def status(self) -> Status:
         jobs = [job.name for job in self.jobs()]
-        return status(self.suggester, jobs, self.problems(), self.crawl_problems)
+        return status(
+            self.suggester, jobs, self.problems(), self.crawl_problems, self.embedding_progress()
+        )
 
     def check_exists(self) -> None:
         """Run in the wrong place, a command would make an empty folder and report on that."""
@@ -146,3 +178,9 @@ def recrawl(folder: str) -> dict[str, Any]:
     stale_before = time.time() - hours * HOUR if hours else 0
     taking = partial(suggester.runs.withdraw_request, CRAWL_JOB)
     return Orders(suggester.database).run(installation.crawler, stale_before, taking)
+
+
+def embed(folder: str) -> dict[str, Any]:
+    """The job that gives each page its vector."""
+    index = Installation(folder).index
+    return {"pages": index.meaning.update(index.pages()).pages} if index.meaning else {}

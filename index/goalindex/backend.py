@@ -78,6 +78,8 @@ class Candidates(Protocol):
     def sources(self, places: Array, phrases: Sequence[Phrase]) -> Iterable[Source]:
         """Where `phrases` stand in the pages at these places."""
 
+    def urls(self, places: Array) -> list[str]: ...
+
     def shown(self, places: list[int], focuses: list[int]) -> Sequence[Shown]:
         """The pages at these places. A focus is counted in tokens from the start of the body."""
 

@@ -10,6 +10,7 @@ from goalindex.backend import Order, Searcher
 from goalindex.pages import Page, stored_url
 from goalindex.query import exact_plan
 from goalindex.search import Found, Request, retrieve, search
+from goalindex.semantic.meaning import Meaning
 from goaltext import Query, StorageError, parse
 
 REPAIR = "Run `goalsearch reindex`."
@@ -20,6 +21,8 @@ class SearchIndex(ABC):
 
     def __init__(self, language: str) -> None:
         self._analyzer = analyzer_for(language)
+        self.meaning: Meaning | None = None
+        """Set it to search by meaning too."""
 
     @abstractmethod
     def add(self, pages: Iterable[Page]) -> int:
@@ -65,12 +68,16 @@ class SearchIndex(ABC):
         **options: Any,
     ) -> Found:
         """`options` are the other fields of a `Request`."""
-        return search(Request(parse(query), page, per_page, snippets, **options), self._searcher())
+        return search(
+            Request(parse(query), page, per_page, snippets, **options),
+            self._searcher(),
+            self.meaning,
+        )
 
     def correct(self, query: str | Query) -> str | None:
         """The query, scope and all, with its misspelt words mended, if that has hits."""
-        found, correction = retrieve(Request(parse(query)), self._searcher())
-        return correction if found.full_matches else None
+        found = retrieve(Request(parse(query)), self._searcher())
+        return found.correction if found.full_matches else None
 
     def has_hits(self, query: Query, url: str | None = None) -> bool:
         """Whether some page in the query's scope, or the page at `url`, matches every word."""

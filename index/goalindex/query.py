@@ -59,6 +59,8 @@ class Plan(NamedTuple):
     filters: Filters
     name: Phrase
     """What a page holds if it is called just what was typed."""
+    also: tuple[str, ...] = ()
+    """The URLs of pages that need not hold any word."""
 
     @property
     def is_empty(self) -> bool:

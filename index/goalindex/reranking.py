@@ -23,6 +23,8 @@ WEIGHTS = {
     "links to the page": 3.7,
     "length": -2.3,
 }
+MEANING_WEIGHT = 10.0
+"""For a question. A word or two mostly name the thing that is wanted, so there it counts less."""
 _WEIGHTS = np.array(list(WEIGHTS.values()))
 
 _PASSAGE_TOKENS = 80
@@ -48,6 +50,24 @@ _BY_KIND = np.column_stack(
 _K1 = np.array([3, 0.8, 1.2, 1.2, 0.5, 0.5])
 # Likewise the tokens in a page's link texts, and in its body.
 _HALF_SIZES = np.array([20.0, 3000.0])
+
+
+class Reranked:
+    """Some candidates with their scores. The others follow them in the order retrieved."""
+
+    def __init__(self, places: Array, found: Occurrences, retrieved: Array) -> None:
+        self.places, self.found, self._signals = places, found, signals(retrieved, found)
+        self.scores: Array = self._signals.dot(_WEIGHTS)
+        self._added: dict[str, Array] = {}
+
+    def add(self, reason: str, points: Array) -> None:
+        self._added[reason] = points
+        self.scores += points
+
+    def reasons(self, row: int) -> dict[str, float]:
+        """What each signal adds to one score."""
+        own = dict(zip(WEIGHTS, (self._signals[row] * _WEIGHTS).tolist(), strict=True))
+        return own | {why: points.item(row) for why, points in self._added.items() if points[row]}
 
 
 def signals(retrieved: Array, found: Occurrences) -> Array:
@@ -76,13 +96,8 @@ def signals(retrieved: Array, found: Occurrences) -> Array:
     return table
 
 
-def scores(table: Array) -> Array:
-    total: Array = table.dot(_WEIGHTS)
-    return total
-
-
-def contributions(row: Array) -> dict[str, float]:
-    return dict(zip(WEIGHTS, (row * _WEIGHTS).tolist(), strict=True))
+def meaning_weight(words: int, has_full_match: bool) -> float:
+    return MEANING_WEIGHT * (min(max((words - 1) / 3, 0.1), 1) if has_full_match else 1)
 
 
 def _neighbours(found: Occurrences) -> Array:

@@ -20,15 +20,18 @@ from goalindex.query import (
     exact_plan,
     partial_plan,
     question_plan,
+    typed_tokens,
     unfinished_plan,
     with_flags,
 )
+from goalindex.reranking import Reranked
+from goalindex.semantic.meaning import Meaning, Sense
 from goalindex.snippets import best_passages, snippets
 from goalindex.tuning import NO_TUNING, Tuning
 from goalstore.arrays import Array
 from goaltext import InputError, Query, parse
 
-_FEW_ANSWERS = 10
+_FEW_HITS = 10
 _FACET_SPANS = [datetime.timedelta(days) for days in (7, 30, 365)]
 
 
@@ -90,6 +93,8 @@ class Found(Struct, frozen=True):
     """Whether the hits are for the correction."""
     excluded: Sequence[str]
     """The words and phrases whose pages were left out."""
+    by_meaning: int
+    """How many of the pages were found by their meaning alone."""
     facets: Mapping[str, Mapping[str, int]]
     """If asked for, the hits by "lang", "type", "since" and "label:NAME", and then by value."""
 
@@ -105,23 +110,22 @@ class Retrieved(NamedTuple):
     plan: Plan
     candidates: Candidates
     full_matches: int
+    correction: str | None = None
+    corrected: bool = False
+    sense: Sense | None = None
+    by_meaning: int = 0
+
+    @property
+    def total(self) -> int:
+        return self.candidates.counts.total
 
 
-class Reranked(NamedTuple):
-    """The best candidates and the boosted ones. The rest follow them in the order retrieved."""
-
-    places: Array
-    found: Occurrences
-    signals: Array
-    scores: Array
-
-
-def search(request: Request, searcher: Searcher) -> Found:
+def search(request: Request, searcher: Searcher, meaning: Meaning | None = None) -> Found:
     if not 1 <= request.per_page <= MAX_PAGES:
         raise InputError(
             f"A page of results holds 1 to {MAX_PAGES:,} hits, not {request.per_page}."
         )
-    retrieved, correction = retrieve(request, searcher)
+    retrieved = retrieve(request, searcher, meaning)
     counts, per_page = retrieved.candidates.counts, request.per_page
     last_page = max(min(-(-counts.total // per_page), searcher.max_depth // per_page), 1)
     page = min(max(request.page, 1), last_page)
@@ -132,39 +136,74 @@ def search(request: Request, searcher: Searcher) -> Found:
         counts.sites,
         page,
         last_page,
-        correction,
-        bool(correction) and not request.exact,
+        retrieved.correction,
+        retrieved.corrected,
         [term.text for term in retrieved.query.excluded],
+        retrieved.by_meaning,
         _by_name(counts.facets),
     )
 
 
-def retrieve(request: Request, searcher: Searcher) -> tuple[Retrieved, str | None]:
-    """The candidates, and any correction. Where nothing matches, partial matches will do."""
+def retrieve(request: Request, searcher: Searcher, meaning: Meaning | None = None) -> Retrieved:
+    """By the words, or their correction. Where those find little, by some of them or by meaning."""
     order = _order(request, searcher)
+    found = typed = _by_words(request.query, request, searcher, order)
+    with suppress(InputError):  # a correction may grow past the limits on a query
+        respelt = _correction(typed, request, searcher)
+        if respelt and (mended := _by_words(parse(respelt), request, searcher, order)).total:
+            found = typed if request.exact else mended._replace(corrected=True)
+            found = found._replace(correction=respelt)
+    is_question = found.plan.least < len(found.plan.words)
+    if found.total < (_FEW_HITS if is_question else 1) and (looser := partial_plan(found.plan)):
+        found = found._replace(plan=looser, candidates=searcher.retrieve(looser, order))
+    if meaning is None or request.unfinished or not typed.plan.words:
+        return found
+    if found.corrected and all(map(meaning.is_common, typed_tokens(typed.query))):
+        # `car` is no typo of "can" on a site that says "vehicle".
+        as_typed = _by_meaning(
+            typed._replace(correction=found.correction), meaning, searcher, order
+        )
+        return as_typed if as_typed.by_meaning else _by_meaning(found, meaning, searcher, order)
+    return _by_meaning(found, meaning, searcher, order)
 
-    def run(query: Query) -> Retrieved:
-        query = with_flags(query, searcher)
-        plan = exact_plan(query, searcher, request.filters)
-        plan = request.tuning.with_synonyms(plan, searcher.analyzer)
-        plan = question_plan(unfinished_plan(plan, searcher) if request.unfinished else plan)
-        candidates = searcher.retrieve(plan, order)
-        return Retrieved(query, plan, candidates, candidates.counts.full_matches)
 
+def _by_words(query: Query, request: Request, searcher: Searcher, order: Order) -> Retrieved:
+    query = with_flags(query, searcher)
+    plan = exact_plan(query, searcher, request.filters)
+    plan = request.tuning.with_synonyms(plan, searcher.analyzer)
+    plan = question_plan(unfinished_plan(plan, searcher) if request.unfinished else plan)
+    candidates = searcher.retrieve(plan, order)
+    return Retrieved(query, plan, candidates, candidates.counts.full_matches)
+
+
+def _correction(found: Retrieved, request: Request, searcher: Searcher) -> str | None:
     def count(text: str) -> int:
         query = replace(parse(text), scope=request.query.scope)
         return searcher.retrieve(exact_plan(query, searcher, request.filters), Order()).counts.total
 
-    found, correction = run(request.query), None
-    with suppress(InputError):  # a correction may grow past the limits on a query
-        holders = found.candidates.counts.holders
-        respelt = spelling.correct(found.query, found.plan.words, holders, searcher, count)
-        if respelt and (mended := run(parse(respelt))).candidates.counts.total:
-            found, correction = found if request.exact else mended, respelt
-    total, is_question = found.candidates.counts.total, found.plan.least < len(found.plan.words)
-    if total < (_FEW_ANSWERS if is_question else 1) and (looser := partial_plan(found.plan)):
-        found = found._replace(plan=looser, candidates=searcher.retrieve(looser, order))
-    return found, correction
+    holders = found.candidates.counts.holders
+    return spelling.correct(found.query, found.plan.words, holders, searcher, count)
+
+
+def _by_meaning(found: Retrieved, meaning: Meaning, searcher: Searcher, order: Order) -> Retrieved:
+    """Phrases and identifiers are meant to the letter, so they bring in no other pages."""
+    typed = [term for group in found.query.required for term in group]
+    if any("_" in term.text for term in typed):
+        return found
+    sense = meaning.sense(" ".join(term.text for term in typed))
+    found = found._replace(sense=sense)
+    if (
+        sense is None
+        or any(term.quoted or term.text[0] == "-" for term in typed)
+        or (found.plan.least == len(found.plan.words) and found.full_matches >= _FEW_HITS)
+        or not (found.total or all(map(meaning.is_language, typed_tokens(found.query))))
+        or not (urls := sense.neighbours(found.query.scope))
+    ):
+        return found
+    plan, wanted = found.plan._replace(also=urls), [*order.wanted, *urls] * (not order.by_date)
+    candidates = searcher.retrieve(plan, order._replace(wanted=wanted))
+    added = candidates.counts.total - found.total
+    return found._replace(plan=plan, candidates=candidates, by_meaning=added)
 
 
 def _order(request: Request, searcher: Searcher) -> Order:
@@ -192,29 +231,10 @@ def _by_name(facets: Mapping[str, int]) -> dict[str, dict[str, int]]:
     return nested
 
 
-def rerank(sought: Sought, candidates: Candidates, boosts: Mapping[str, float]) -> Reranked:
-    """Which pages are reranked does not depend on the page of results, so paging is stable."""
-    places = np.arange(min(len(candidates.scores), reranking.DEPTH))
-    if further := sorted(place for place in candidates.wanted.values() if place >= len(places)):
-        places = np.append(places, further[: MAX_PAGES - len(places)])
-    found = _occurrences(sought, candidates, places)
-    signals = reranking.signals(candidates.scores.take(places), found)
-    scores = reranking.scores(signals)
-    if candidates.points is not None:
-        scores += candidates.points.take(places)
-    for url, place in candidates.wanted.items():
-        scores[places == place] += boosts[url]
-    return Reranked(places, found, signals, scores)
-
-
-def _occurrences(sought: Sought, candidates: Candidates, places: Array) -> Occurrences:
-    return Occurrences(sought, len(places), candidates.sources(places, sought.phrases))
-
-
 def _hits(retrieved: Retrieved, request: Request, searcher: Searcher) -> Iterator[Hit]:
     candidates = retrieved.candidates
     sought = Sought(retrieved.plan, candidates.counts.idfs)
-    best = rerank(sought, candidates, request.boosts)
+    best = _rerank(retrieved, sought, request.boosts)
     start, end = (request.page - 1) * request.per_page, request.page * request.per_page
     order = (
         np.arange(len(best.places))
@@ -243,8 +263,28 @@ def _hits(retrieved: Retrieved, request: Request, searcher: Searcher) -> Iterato
         if section and section[0] != title and not passages[at].is_in_title:
             link = SectionLink(section[0], f"{url}#{section[1]}")
         if request.explain and at < len(rows):
-            reasons = reranking.contributions(best.signals[rows[at]])
-            reasons |= {"boost": request.boosts[url]} if url in candidates.wanted else {}
-            if candidates.points is not None and (points := candidates.points.item(places[at])):
-                reasons["URL and language"] = points
+            reasons = best.reasons(rows[at])
         yield Hit(url, title, quoted[at], scores[at], link, reasons, page.type, page.date)
+
+
+def _rerank(retrieved: Retrieved, sought: Sought, boosts: Mapping[str, float]) -> Reranked:
+    """Which pages are reranked does not depend on the page of results, so paging is stable."""
+    candidates = retrieved.candidates
+    places = np.arange(min(len(candidates.scores), reranking.DEPTH))
+    if further := sorted(place for place in candidates.wanted.values() if place >= len(places)):
+        places = np.append(places, further[: MAX_PAGES - len(places)])
+    found = _occurrences(sought, candidates, places)
+    best = Reranked(places, found, candidates.scores.take(places))
+    if retrieved.sense:
+        weight = reranking.meaning_weight(len(retrieved.plan.words), retrieved.full_matches > 0)
+        similar = retrieved.sense.similarities(candidates.urls(places), best.scores, weight)
+        best.add("meaning", weight * similar)
+    if candidates.points is not None:
+        best.add("URL and language", candidates.points.take(places))
+    if boosts:
+        best.add("boost", np.array([boosts.get(url, 0.0) for url in candidates.urls(places)]))
+    return best
+
+
+def _occurrences(sought: Sought, candidates: Candidates, places: Array) -> Occurrences:
+    return Occurrences(sought, len(places), candidates.sources(places, sought.phrases))

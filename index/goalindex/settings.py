@@ -16,3 +16,5 @@ class IndexSettings:
     index_password: str = ""
     index_ca_file: str = ""
     """The certificate authority to trust, where the server's is not a public one."""
+    embedding_model: str = ""
+    """To search by meaning too: a model's name on Hugging Face, or its folder."""

@@ -49,8 +49,9 @@ def status(
     jobs: Sequence[str] = (),
     problems: Iterable[str] = (),
     checks: Callable[[], Iterable[str]] = tuple,
+    notes: Iterable[str] = (),
 ) -> Status:
-    """`jobs` and `problems` are the host app's, and `checks` reads its faults from the database.
+    """`jobs`, `problems` and `notes` are the host's. `checks` reads its faults from the database.
 
     Answers even while the database is down.
     """
@@ -58,7 +59,7 @@ def status(
     faults = [*_outage(log), *problems, *filter(None, [suggester.snapshot_problem()])]
     faults += _clock_fault(suggester.runs.clock_problem())
     faults += suggester.alerts.faults()
-    cautions = [*_losses(log), *suggester.alerts.cautions()]
+    cautions = [*_losses(log), *suggester.alerts.cautions(), *notes]
     if log.problem and not suggester.database.file:
         # Each further query could hang too, until a load balancer's health check timed out.
         return Status({}, log, faults, cautions)

@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
+from goaltext import StorageError
+
 if TYPE_CHECKING:
     from tqdm import tqdm
 
@@ -85,3 +87,20 @@ def progress_bar(doing: str, total: int | None, unit: str) -> tqdm[Any]:
     return tqdm(
         desc=doing, total=total, unit=unit, unit_scale=unit == "B", leave=False, disable=None
     )
+
+
+def embed_pages(installation: Installation) -> None:
+    """With `embedding_model` set, give new pages their vectors. The words are indexed already."""
+    index = installation.index
+    if index.meaning is None:
+        return
+    with progress_bar("Embedding", None, " pages") as bar:
+
+        def show(progress: tuple[int, int]) -> None:
+            done, bar.total = progress
+            bar.update(done - bar.n)
+
+        try:
+            index.meaning.update(index.pages(), show)
+        except StorageError as error:
+            click.echo(f"Warning: {error} Searching goes on by words.", err=True)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from goaltext.units import counted
-from searchapp.cli.base import pass_installation, progress_bar
+from searchapp.cli.base import embed_pages, pass_installation, progress_bar
 
 if TYPE_CHECKING:
     from goalindex.crawl.crawler import Crawler, CrawlReport
@@ -69,6 +69,7 @@ def _crawl(installation: "Installation", urls: Texts, include: Texts, exclude: T
         reasons = Counter(record.general_explanation for record in crawler.skipped(starts))
         failed = any(url in starts or not starts for url in crawler.faults())
     _summarise(report, reasons)
+    embed_pages(installation)
     if failed or not report.pages:
         raise SystemExit(1)
 

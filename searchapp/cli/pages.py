@@ -12,7 +12,7 @@ import click
 
 from goaltext import canonical_url, parse
 from goaltext.units import counted
-from searchapp.cli.base import pass_existing, pass_installation, progress_bar
+from searchapp.cli.base import embed_pages, pass_existing, pass_installation, progress_bar
 
 if TYPE_CHECKING:
     from searchapp.answer import Answer
@@ -59,6 +59,7 @@ def add(
     if skips and not added:
         raise click.ClickException("None of the files could be added.")
     click.echo(f"Added {counted(added, 'page')}. The index holds {index.count():,}.")
+    embed_pages(installation)
 
 
 @click.command()
@@ -158,7 +159,8 @@ def evaluate(
 def _print_summary(answer: Answer) -> None:
     found, advice = answer.found, answer.search.advice
     count = counted(found.total, "result")
-    click.echo(f"No page has every word. {count} with some of them" if found.partial else count)
+    count += f", {found.by_meaning:,} of them by meaning" if found.by_meaning else ""
+    click.echo(f"No page has every word. {count}" if found.partial else count)
     if found.correction:
         label = "Showing results for" if found.corrected else "Did you mean"
         click.echo(f"{label}: {_plain(found.correction)}")

@@ -14,7 +14,7 @@ from operator import sub
 import numpy as np
 
 from goalindex.backend import OTHER_LANGUAGE_POINTS, factor
-from goalindex.embedded.lookups import Arrays, pack_strings, unpack_strings
+from goalindex.lookups import Arrays, pack_strings, unpack_strings
 from goalindex.pages import Filters, Page, facets, folder_key, sort_key, top_folder
 from goalindex.tokens import compact
 from goalindex.tuning import Tuning

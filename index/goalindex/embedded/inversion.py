@@ -7,7 +7,7 @@ import numpy as np
 from whoosh.util.numeric import byte_to_length, length_to_byte
 
 from goalindex.analysis import pair
-from goalindex.embedded.lookups import group_starts
+from goalindex.lookups import group_starts
 from goalindex.pages import FIELDS
 from goalindex.ranking import FIELD_WEIGHTS
 from goalindex.tokens import Stream, common_count, compact

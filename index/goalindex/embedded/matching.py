@@ -110,12 +110,21 @@ class Matcher:
         plan, held = self._plan, None
         if not lists:
             found = self.live.everything()
+        elif plan.also:
+            found, held = in_some(lists, idfs, plan.least, self.live.segment.size)
+            others = sorted(page for page in map(self.live.find, plan.also) if page is not None)
+            found = union(
+                [
+                    found,
+                    Postings(np.array(others, np.uint32), np.full(len(others), 1e-6, np.float32)),
+                ]
+            )
         elif sum([len(postings.pages) > 0 for postings in lists]) < plan.least:
             return NOTHING, 0
         elif plan.least == len(lists):
             found = intersection(lists, idfs)
         else:
-            found, held = in_some(lists, idfs, plan.least)
+            found, held = in_some(lists, idfs, plan.least, self.live.segment.size)
         allowed = self.live.allowed(plan.scope, plan.filters)
         if allowed is not None and len(found.pages):
             found = found.only(allowed.take(found.pages))

@@ -58,12 +58,12 @@ def intersection(lists: Sequence[Postings], weights: Sequence[float]) -> Posting
 
 
 def in_some(
-    lists: Sequence[Postings], weights: Sequence[float], least: int
+    lists: Sequence[Postings], weights: Sequence[float], least: int, size: int
 ) -> tuple[Postings, Array]:
     """The pages in at least `least` lists, scored by the weighted sum, and in how many each is."""
     pages = np.concatenate([postings.pages for postings in lists], dtype=np.intp)
     weighted = np.concatenate([p.scores() * w for p, w in zip(lists, weights, strict=True)])
-    counts, scores = np.bincount(pages), np.bincount(pages, weighted)
+    counts, scores = np.bincount(pages, minlength=size), np.bincount(pages, weighted, size)
     (pages,) = (counts >= least).nonzero()
     return Postings(pages.astype(np.uint32), scores.take(pages).astype(np.float32)), counts
 

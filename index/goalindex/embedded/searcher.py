@@ -77,6 +77,12 @@ class Candidates:
                 bounds = segment.bounds.take(pages.take(own), axis=0)
                 yield Source(own, bounds, segment.forms, matcher.positions(phrases))
 
+    def urls(self, places: Array) -> list[str]:
+        found = zip(
+            self._segments.take(places).tolist(), self._pages.take(places).tolist(), strict=True
+        )
+        return [self._matchers[number].live.segment.urls.texts[page] for number, page in found]
+
     def shown(self, places: list[int], focuses: list[int]) -> list[Shown]:
         segments, pages = self._segments.data, self._pages.data
         return [

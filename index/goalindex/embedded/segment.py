@@ -15,9 +15,9 @@ from goalindex.analysis import Analyzer
 from goalindex.backend import Shown
 from goalindex.embedded.facets import Facets
 from goalindex.embedded.inversion import Inversion, invert, scored_lengths
-from goalindex.embedded.lookups import Arrays, Lookup, pack_strings, unpack_strings
 from goalindex.embedded.vocabulary import Keyphrases, Lexicon
 from goalindex.extraction import extract_keyphrases
+from goalindex.lookups import Arrays, Lookup, pack_strings, unpack_strings
 from goalindex.pages import FIELDS, Fields, Page, details_of, page_from, sort_key
 from goalindex.snippets import Body
 from goalindex.titles import affixes

@@ -7,10 +7,10 @@ from functools import cache
 import numpy as np
 
 from goalindex.analysis import Analyzer
-from goalindex.embedded.lookups import Arrays, Sorted, group_starts, pack_strings, unpack_strings
 from goalindex.embedded.postings import best, locate
 from goalindex.extraction import Keyphrase
 from goalindex.keyphrases import key, tails
+from goalindex.lookups import Arrays, Sorted, group_starts, pack_strings, unpack_strings
 from goalindex.spelling import MAX_LETTERS, is_word
 from goalindex.tokens import compact
 from goalstore.arrays import Array

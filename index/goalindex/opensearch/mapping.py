@@ -112,11 +112,12 @@ def to_page(source: Json) -> Page:
 def matching(plan: Plan) -> Json:
     if plan.is_empty:
         return {"match_none": {}}
+    words = {"bool": {"should": [*map(holding, plan.words)], "minimum_should_match": plan.least}}
     return {
         "bool": {
-            "must": {
-                "bool": {"should": [*map(holding, plan.words)], "minimum_should_match": plan.least}
-            },
+            "must": _any([words, {"terms": {"url": plan.also, "boost": 1e-6}}])
+            if plan.also
+            else words,
             "should": [
                 *(_phrase(word.phrases[0], "title_terms", TITLE_BOOST) for word in plan.words),
                 _variant(plan.name, NAME_BOOST),

@@ -38,7 +38,7 @@ _OVERVIEW = {
 @dataclass
 class Candidates:
     searcher: "Searcher"
-    urls: list[str]
+    _urls: list[str]
     counts: Counts
     scores: Array
     points: Array | None
@@ -49,13 +49,16 @@ class Candidates:
             if hit:
                 yield source_of(at, hit["fields"]["stream"][0], phrases)
 
+    def urls(self, places: Array) -> list[str]:
+        return [self._urls[place] for place in places]
+
     def shown(self, places: list[int], focuses: list[int]) -> list[Shown]:
         hits = self._fetch(places, "offsets", ["title", "body", "sections", "type", "date"])
-        return [*map(_shown, [self.urls[place] for place in places], hits, focuses)]
+        return [*map(_shown, [self._urls[place] for place in places], hits, focuses)]
 
     def _fetch(self, places: list[int], stored: str, source: object) -> list[Json | None]:
         """None for a page that has been removed just now."""
-        urls = [self.urls[place] for place in places]
+        urls = [self._urls[place] for place in places]
         answer = self.searcher.ask(
             query=_at(*urls), size=len(urls), stored_fields=[stored], _source=source
         )

@@ -39,6 +39,8 @@ class Console:
     """Endpoints of the host."""
     jobs: Sequence[str] = ()
     """The host's own, to show beside the plugin's."""
+    notes: Callable[[], Iterable[str]] = tuple
+    """What the host has to say that is no fault."""
     problems: Callable[[], Iterable[str]] = tuple
     """The host's faults."""
     checks: Callable[[], Iterable[str]] = tuple

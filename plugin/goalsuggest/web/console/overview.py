@@ -52,7 +52,7 @@ def overview(console: Console) -> str:
     suggester = console.suggester
     span = request.args.get("days", type=int)
     span = span if span in SPANS else DEFAULT_SPAN
-    state = status(suggester, console.jobs, console.problems(), console.checks)
+    state = status(suggester, console.jobs, console.problems(), console.checks, console.notes())
     traffic, histories, buttons, error = None, {}, [], None
     try:
         histories = {name: suggester.runs.history(name) for name in state.jobs}

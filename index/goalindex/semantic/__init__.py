@@ -1,0 +1,1 @@
+"""Search by meaning. Only `encoder` needs the extra `semantic`."""

@@ -1,0 +1,158 @@
+"""What a query means, beside its words, and keeping the pages' vectors up to date."""
+
+import os
+import threading
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from itertools import islice, takewhile
+from pathlib import Path
+from time import monotonic
+from typing import NamedTuple
+
+import numpy as np
+from filelock import FileLock
+
+from goalindex.pages import Page
+from goalindex.semantic.encoder import Encoder
+from goalindex.semantic.vectors import Progress, Vectors, quantised, write_vectors
+from goalstore.arrays import Array, Stamp, stamp
+from goaltext import Scope, StorageError
+from goaltext.text import fingerprint, is_unspaced
+
+_PAGE_CHARACTERS = 1000
+_BATCH = 32
+_SAVE_SECONDS = _RETRY_SECONDS = 30
+_NEIGHBOURS = 15
+_LEAST_SIMILARITY = 0.25
+_LETTERS_PER_PIECE = 3
+_FEEDBACK_PAGES, _FEEDBACK_WEIGHT = 5, 1.0
+_UNRELATED = (
+    "How to bake bread with rye flour",
+    "The orbits of the moons of Jupiter",
+    "Tax rules for rented property",
+    "Repairing the chain of a bicycle",
+    "Poetry in medieval Japan",
+)
+
+
+class Sense(NamedTuple):
+    """One query's vector. Similarities run from 0 for unrelated texts to 1, whatever the model."""
+
+    vector: Array
+    vectors: Vectors
+
+    def neighbours(self, scope: Scope) -> tuple[str, ...]:
+        """The pages that mean most nearly the same, if they are near enough."""
+        least = self.vectors.floor + _LEAST_SIMILARITY * (1 - self.vectors.floor)
+        near = takewhile(lambda one: one[1] >= least, self.vectors.nearest(self.vector))
+        return tuple(islice((url for url, _ in near if scope.covers(url)), _NEIGHBOURS))
+
+    def similarities(self, urls: Sequence[str], scores: Array, weight: float) -> Array:
+        """To the query moved toward its best pages, as in Rocchio's relevance feedback."""
+        known, units = self.vectors.of(urls)
+        if not len(known):
+            return np.zeros(len(urls))
+        scale = 1 - self.vectors.floor
+        best = (scores.take(known) + weight / scale * (units @ self.vector)).argsort()
+        moved = self.vector + _FEEDBACK_WEIGHT * units[best[-_FEEDBACK_PAGES:]].mean(axis=0)
+        found = (units @ moved / np.linalg.norm(moved) - self.vectors.floor) / scale
+        similarities = np.full(len(urls), found.mean())  # for pages that are not embedded yet
+        similarities[known] = found
+        return similarities
+
+
+class Meaning:
+    """The vectors in `folder` are a cache, keyed by model and text."""
+
+    def __init__(self, model: str, folder: Path) -> None:
+        self.model, self._path = model, folder / f"{fingerprint(model):016x}.arrays"
+        self._opened: tuple[Stamp, Vectors | None] = (None, None)
+        self._encoder: Encoder | None = None
+        self._failure: tuple[float, str] | None = None
+        self._loading = threading.Lock()
+
+    def sense(self, text: str) -> Sense | None:
+        """None until there are vectors, and while the model cannot be loaded."""
+        vectors = self._vectors()
+        encoder = self._loaded() if vectors and vectors.progress.embedded else None
+        return Sense(encoder.query(text), vectors) if encoder and vectors else None
+
+    def is_common(self, word: str) -> bool:
+        """Whether the model knows the word whole, so that it is unlikely to be a typo."""
+        return self._encoder is not None and self._encoder.pieces(word) == 1
+
+    def is_language(self, word: str) -> bool:
+        """Nonsense falls into many small pieces, and has a vector all the same."""
+        pieces = self._encoder.pieces(word) if self._encoder else 0
+        return pieces == 1 or len(word) >= _LETTERS_PER_PIECE * pieces or bool(is_unspaced(word))
+
+    def progress(self) -> Progress | None:
+        vectors = self._vectors()
+        return vectors.progress if vectors else None
+
+    def problem(self) -> str | None:
+        """Why a model that has embedded the pages cannot be used now."""
+        if self._vectors() and not self._loaded() and self._failure:
+            return f"{self._failure[1]} Searching goes on by words."
+        return None
+
+    def update(
+        self, pages: Iterable[Page], told: Callable[[Progress], object] = lambda _: None
+    ) -> Progress:
+        """Embed the pages whose text is new, and forget the rest. It may download the model."""
+        try:
+            self._path.parent.mkdir(parents=True, exist_ok=True)
+            with FileLock(self._path.parent / "lock"):
+                progress = self._update(pages, Encoder(self.model, download=True), told)
+                for path in self._path.parent.glob("*.arrays*"):  # other models', and drafts
+                    if path != self._path:
+                        path.unlink()
+        except OSError as error:
+            raise StorageError(f"Cannot write to {self._path.parent}: {error.strerror}.") from error
+        return progress
+
+    def _update(
+        self, pages: Iterable[Page], encoder: Encoder, told: Callable[[Progress], object]
+    ) -> Progress:
+        old = self._vectors()
+        vectors, digests, missing = old.by_digest() if old else {}, {}, {}
+        for page in pages:
+            text = f"{page.title}. {page.description} {page.body[:_PAGE_CHARACTERS]}"
+            digests[page.url] = digest = fingerprint(text)
+            if digest not in vectors:
+                missing[digest] = text
+        floor = old.floor if old else _floor(encoder)
+        waiting, save_at = list(missing), 0.0
+        with ThreadPoolExecutor(os.cpu_count()) as threads:  # the model lets go of the GIL
+            for start in range(0, len(waiting), _BATCH):
+                if monotonic() >= save_at:
+                    write_vectors(self._path, digests, vectors, floor)
+                    save_at = monotonic() + _SAVE_SECONDS
+                told(Progress(start, len(waiting)))
+                batch = waiting[start : start + _BATCH]
+                embedded = threads.map(encoder.passage, map(missing.pop, batch))
+                vectors.update(zip(batch, map(quantised, embedded), strict=True))
+        return write_vectors(self._path, digests, vectors, floor)
+
+    def _vectors(self) -> Vectors | None:
+        if (now := stamp(self._path)) != self._opened[0]:
+            self._opened = now, None
+            with suppress(StorageError):  # the next update replaces a damaged file
+                self._opened = now, Vectors(self._path)
+        return self._opened[1]
+
+    def _loaded(self) -> Encoder | None:
+        """A search never downloads."""
+        with self._loading:
+            if not self._encoder and (not self._failure or monotonic() > self._failure[0]):
+                try:
+                    self._encoder = Encoder(self.model, download=False)
+                except StorageError as error:
+                    self._failure = monotonic() + _RETRY_SECONDS, str(error)
+        return self._encoder
+
+
+def _floor(encoder: Encoder) -> float:
+    queries, passages = (np.array([*map(f, _UNRELATED)]) for f in (encoder.query, encoder.passage))
+    return float((queries @ passages.T)[~np.eye(len(_UNRELATED), dtype=bool)].mean())
