@@ -37,18 +37,21 @@ class SitePages:
         )
 
     def change_sites(self, console: Console) -> ResponseReturnValue:
-        installation, form = self.installation, request.form
+        order, crawler, form = self.installation.order, self.installation.crawler, request.form
+        patterns = {name: _lines(form.get(name, "")) for name in ("include", "exclude")}
         try:
             match form["action"]:
-                case "add":
-                    patterns = {name: _lines(form.get(name, "")) for name in ("include", "exclude")}
-                    installation.order("crawl", start_url(form["url"].strip()), patterns)
+                case "add":  # a site that is known keeps the patterns that this form leaves out
+                    given = {name: lines for name, lines in patterns.items() if lines}
+                    order("crawl", start_url(form["url"].strip()), given)
+                case "edit":
+                    order("crawl", crawler.site(form["url"]).url, patterns)
                 case "crawl":
-                    installation.order("crawl", installation.crawler.site(form["url"]).url)
+                    order("crawl", crawler.site(form["url"]).url)
                 case "accept":
-                    installation.order("accept", installation.crawler.held_site(form["url"]).url)
+                    order("accept", crawler.held_site(form["url"]).url)
                 case "forget":
-                    installation.order("forget", installation.crawler.site(form["url"]).url)
+                    order("forget", crawler.site(form["url"]).url)
                 case _:
                     raise InputError("That form is not one of this page's.")
         except InputError as error:

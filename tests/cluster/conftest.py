@@ -3,7 +3,7 @@ import json
 import pytest
 
 from searchapp.installation import Installation
-from tests.support.server import Server
+from tests.support.server import TOKEN, Server
 from tests.support.traffic import PAGES
 
 
@@ -35,6 +35,6 @@ def operator(servers, tmp_path):
 
 @pytest.fixture
 def nodes(operator, servers, tmp_path):
-    settings = servers | {"recompute_seconds": 2, "strategy": "baseline"}
+    settings = servers | {"recompute_seconds": 2, "strategy": "baseline", "api_token": TOKEN}
     with Server(tmp_path / "a", **settings) as a, Server(tmp_path / "b", **settings) as b:
         yield a, b

@@ -16,9 +16,11 @@ from tests.support.traffic import (
     click,
     logged,
     problems,
+    publish,
     search,
     suggestions,
     teach,
+    total,
     visit,
 )
 from tests.support.waiting import eventually
@@ -61,6 +63,18 @@ def test_both_nodes_serve_what_one_recompute_in_each_interval_learns(taught, ope
 def test_a_rule_holds_on_both_nodes_from_the_next_request(taught, operator):
     operator.suggester.rules.block("payment")
     assert [suggestions(node, "tuition") for node in taught] == [[], []]
+
+
+def test_pages_and_synonyms_hold_on_both_nodes_through_outages(nodes, operator, postgresql):
+    a, b = nodes
+    operator.suggester.rules.add_synonym("blimp", "zeppelin")
+    assert (publish(a, "zeppelin", 2).status_code, total(b, "blimp")) == (200, 2)
+    with postgresql.stopped():
+        b.call("DELETE", "/api/pages", params={"url": "https://cms.example/zeppelin/0"})
+        assert total(a, "blimp") == 1
+        assert "goalsearch_healthy 0.0" in a.call("GET", "/metrics").text
+    a.kill()
+    assert (publish(b, "zeppelin", 3).status_code, total(b, "blimp")) == (200, 3)
 
 
 def test_a_click_that_commits_late_is_not_missed(taught, operator):
@@ -147,6 +161,8 @@ def test_without_opensearch_searchers_get_a_clear_503_until_it_is_back(taught, o
             assert (page.status_code, "unavailable" in page.text.lower()) == (503, True)
             assert node.get("/api/search", q="tuition").status_code == 503
             assert node.get("/healthz").status_code == 503
+            assert publish(node, "zeppelin").status_code == 503
+            assert "goalsearch_healthy 0.0" in node.call("GET", "/metrics").text
             assert "OpenSearch" in problems(node)
             click(node, result)
     for node in taught:

@@ -52,7 +52,7 @@ def test_rules_work_by_keyboard_alone(page, suggester):
     page.keyboard.type("Exam Leak\n")
     expect(page.get_by_role("status")).to_contain_text("Blocked")
     assert suggester.rules.current().blocks("exam leak")
-    page.get_by_role("button", name="Remove the block on Exam Leak").press("Enter")
+    page.get_by_role("button", name="Remove the block Exam Leak").press("Enter")
     expect(page.get_by_text("Nothing is blocked.")).to_be_visible()
 
 

@@ -40,6 +40,8 @@ def test_a_site_is_added_crawled_again_and_forgotten(order, admin, site, indexed
     order("crawl", site.url)
     assert indexed() == {"/", "/a", "/c"}
     order("add", site.url, exclude="")
+    assert "/b" not in indexed()
+    order("edit", site.url, exclude="")
     assert indexed() == {"/", "/a", "/b", "/c"}
     order("forget", site.url)
     assert (indexed(), texts(admin.get("/admin/sites"), ".crawl-site, .waiting")) == (set(), [])

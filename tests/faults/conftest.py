@@ -1,7 +1,7 @@
 import pytest
 
 from searchapp.installation import Installation
-from tests.support.server import Server
+from tests.support.server import TOKEN, Server
 from tests.support.traffic import PAGES
 
 
@@ -20,5 +20,6 @@ def installation(folder):
 @pytest.fixture
 def server(installation):
     """`baseline` suggests every query that leads to the same page, which is easy to arrange."""
-    with Server(installation.folder, workers=2, recompute_seconds=1, strategy="baseline") as server:
+    settings = {"recompute_seconds": 1, "strategy": "baseline", "api_token": TOKEN}
+    with Server(installation.folder, workers=2, **settings) as server:
         yield server

@@ -2,19 +2,24 @@
 
 import os
 import random
+import re
 import sqlite3
 import subprocess
 import sys
 import time
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
+from itertools import count
 
+import httpx
 import psutil
 import pytest
 
 from goalsuggest import Suggester
 from goalsuggest.log import Click, Search, search_id
 from tests.support.commands import run
-from tests.support.traffic import FEES, Crowd, problems, suggestions, teach, visit
+from tests.support.traffic import FEES, Crowd, problems, publish, suggestions, teach, total, visit
 from tests.support.waiting import eventually
 
 KILLS = 50 if os.environ.get("CI") else 2
@@ -39,6 +44,33 @@ def test_kills_under_load_lose_nothing_that_was_acknowledged(server, installatio
     assert "Traceback" not in server.output()
     if KILLS > 2:  # a killed run's lease has to expire first, which is slow
         eventually(lambda: server.get("/healthz").json()["status"] == "ok")
+
+
+@pytest.mark.soak
+def test_kills_leave_each_change_of_pages_whole_and_lose_no_acknowledged_one(server, installation):
+    def write():
+        with suppress(httpx.TransportError):
+            while True:
+                sent.append(word := f"batch{next(numbers)}")
+                assert publish(server, word, pages=5).status_code == 200
+                acknowledged.append(word)
+
+    sent, acknowledged, numbers, chance = [], [], count(), random.Random(3)
+    installation.suggester.rules.add_synonym("first", "batch0")
+    for _ in range(8):
+        enough = len(acknowledged) + chance.randrange(4, 20)
+        with ThreadPoolExecutor() as pool:
+            writers = [pool.submit(write) for _ in range(3)]
+            eventually(lambda enough=enough: len(acknowledged) >= enough)
+            server.kill()
+        assert [writer.exception() for writer in writers] == [None] * 3
+        server.start()
+    pages = Counter(page.title for page in installation.index.pages())
+    assert {pages[word] for word in acknowledged} == {5}
+    assert {pages[word] for word in sent} <= {0, 5}
+    assert (total(server, "first"), installation.problems()) == (pages["batch0"], [])
+    counted = re.search(r'"/api/pages",status="2xx"} (\d+)', server.call("GET", "/metrics").text)
+    assert len(acknowledged) <= int(counted[1]) <= len(sent)
 
 
 def kill_recompute(server):

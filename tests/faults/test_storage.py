@@ -9,10 +9,22 @@ from contextlib import closing, suppress
 import pytest
 
 from goalsuggest.model.store import SnapshotStore
+from goaltext import StorageError
 from tests.support.commands import goalsearch, run
 from tests.support.needs import need
 from tests.support.server import Server
-from tests.support.traffic import FEES, Crowd, logged, problems, search, suggestions, teach, visit
+from tests.support.traffic import (
+    FEES,
+    Crowd,
+    logged,
+    problems,
+    publish,
+    search,
+    suggestions,
+    teach,
+    total,
+    visit,
+)
 from tests.support.waiting import eventually
 
 DURING = {f"fees -n{number}": 1 for number in range(40)}
@@ -107,6 +119,22 @@ class TestFullDisk:
         found = logged(installation.database_url)
         kept = sum(1 + found[query] for query in DURING if query in found)
         assert 0 < log.health().dropped == 2 * len(DURING) - kept
+
+    def test_a_page_or_a_rule_is_refused_whole_and_earlier_ones_hold(
+        self, taught, installation, request
+    ):
+        rules = installation.suggester.rules
+        rules.add_synonym("blimp", "zeppelin")
+        publish(taught, "zeppelin")
+        ballast = request.getfixturevalue("ballast")
+        refusal = publish(taught, "zeppelin", 3)
+        assert (refusal.status_code, "space" in refusal.json()["error"]) == (503, True)
+        with pytest.raises(StorageError, match="disk"):
+            rules.boost("/old/", -3)
+        assert (total(taught, "blimp"), taught.call("GET", "/metrics").status_code) == (1, 200)
+        ballast.unlink()
+        assert (publish(taught, "zeppelin", 3).status_code, total(taught, "blimp")) == (200, 3)
+        assert (len(rules.all()), installation.problems()) == (1, [])
 
     def test_the_server_restarts_and_searches(self, taught, ballast):
         taught.kill()

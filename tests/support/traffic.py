@@ -48,6 +48,16 @@ def suggestions(server, query):
     return [suggestion["query"] for suggestion in answer.json()["suggestions"]]
 
 
+def publish(server, word, pages=1):
+    """As a CMS does, add pages that only `word` finds."""
+    rows = [{"url": f"https://cms.example/{word}/{n}", "title": word} for n in range(pages)]
+    return server.call("POST", "/api/pages", json=rows)
+
+
+def total(server, word):
+    return server.get("/api/search", q=word, exact=1).json()["total"]
+
+
 def problems(server):
     return " ".join(server.get("/healthz").json()["problems"])
 
