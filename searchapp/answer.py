@@ -1,5 +1,6 @@
 """One answer to a query, which the page, the API and the command line each present."""
 
+import dataclasses
 import string
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -15,14 +16,17 @@ from goalsuggest.rules import Rules
 from goalsuggest.web import ShownSearch, attempt
 from goaltext import Query
 from searchapp.installation import Installation
+from searchapp.options import Options
 
 PER_PAGE = 10
+PLAIN = Options()
 
 
 @dataclass(frozen=True, slots=True)
 class Answer:
     search: ShownSearch
     found: Found
+    options: Options = PLAIN
 
     def hits(self) -> Iterator[tuple[Hit, str]]:
         """Each hit with the link that leads to it."""
@@ -56,9 +60,11 @@ class Answer:
             "results": [
                 page(hit, link)
                 | {"snippet": hit.snippet, "section": hit.section and hit.section._asdict()}
+                | {"type": hit.type or None, "date": hit.date and hit.date.isoformat()}
                 for hit, link in self.hits()
             ],
             "sites": dict(found.sites),
+            "facets": found.facets,
             "intent": search.advice.intent,
             "destination": destination and page(destination, search.click_url(destination.url, 0)),
             "suggestions": [
@@ -68,26 +74,45 @@ class Answer:
         }
 
 
+def find(installation: Installation, query: Query, options: Options, **wanted: Any) -> Found:
+    """Search as the operator's rules have it. `wanted` holds more arguments of the index's."""
+    rules = installation.suggester.rules.current()
+    search = partial(
+        installation.index.search, query, tuning=_tuning(rules), **options.for_index(), **wanted
+    )
+    found = search()
+    if found.correction and rules.blocks(found.correction):
+        return replace(search(exact=True), correction=None)
+    return found
+
+
 def answer_query(
     installation: Installation,
     query: Query,
     page: int = 1,
     record: Callable[..., ShownSearch] | None = None,
-    *,
-    exact: bool = False,
+    options: Options = PLAIN,
 ) -> Answer:
     """Search and advise. With the extension's `record`, also log the search and sign its links."""
-    rules = installation.suggester.rules.current()
-    search = partial(installation.index.search, query, page, PER_PAGE, tuning=_tuning(rules))
-    found = search(exact=exact)
-    if found.correction and rules.blocks(found.correction):
-        found = replace(search(exact=True), correction=None)
+    found = find(installation, query, options, page=page, per_page=PER_PAGE, facets=True)
     # To the plugin, only a page that matches every word is a hit.
     sites = {} if found.partial or found.corrected else found.sites
     if record:
-        return Answer(record(query, found.full_matches, sites=sites), found)
-    advice = attempt(installation.suggester.suggest, query, sites=sites)
-    return Answer(ShownSearch(query, advice or Advice()), found)
+        # That a filter leaves nothing says nothing about the query.
+        hits = found.full_matches or (None if options.filters else 0)
+        search = record(query, hits, sites=sites)
+    else:
+        advice = attempt(installation.suggester.suggest, query, sites=sites)
+        search = ShownSearch(query, advice or Advice())
+    return Answer(_within_filters(search, found) if options.filters else search, found, options)
+
+
+def _within_filters(search: ShownSearch, found: Found) -> ShownSearch:
+    """The plugin knows no filters, so its destination stays only if it is seen to pass them."""
+    destination = search.advice.destination
+    if destination is None or destination.url.partition("#")[0] in [hit.url for hit in found.hits]:
+        return search
+    return dataclasses.replace(search, advice=dataclasses.replace(search.advice, destination=None))
 
 
 @lru_cache(maxsize=4)

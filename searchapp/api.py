@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 
-from flask import Flask, Response, jsonify, request
+import msgspec
+from flask import Flask, Response, request
 from flask.typing import ResponseReturnValue
 
 from goalsuggest import GoalSuggest
@@ -12,6 +13,7 @@ from goalsuggest.status import Status
 from goalsuggest.web import form_query
 from goaltext import StorageError
 from searchapp.installation import Installation
+from searchapp.options import read_options
 from searchapp.views import answer_request
 
 _HARMLESS_CAUSE = re.compile(r"database is locked|disk is full|killed by signal \d+")
@@ -19,9 +21,13 @@ _HARMLESS_CAUSE = re.compile(r"database is locked|disk is full|killed by signal 
 
 def add_api(app: Flask, installation: Installation, plugin: GoalSuggest) -> None:
     @app.get("/api/search")
+    @plugin.shared
     def api_search() -> Response:
-        answer = answer_request(installation, plugin, form_query(request.args))
-        return plugin.share(jsonify(answer.as_json(f"{request.scheme}://{request.host}")))
+        answer = answer_request(
+            installation, plugin, form_query(request.args), read_options(request)
+        )
+        body = msgspec.json.encode(answer.as_json(f"{request.scheme}://{request.host}"))
+        return Response(body, content_type="application/json")
 
     app.add_url_rule("/healthz", "health", lambda: _health(installation))
 

@@ -14,11 +14,12 @@ from goalsuggest.web import WebSettings
 from goaltext import StorageError
 from searchapp.api import add_api
 from searchapp.auth import Login
-from searchapp.guards import RateLimit, require_token, with_security_headers
+from searchapp.guards import RateLimit, noticing_prefix, require_token, with_security_headers
 from searchapp.installation import Installation
 from searchapp.pages_api import add_pages_api
 from searchapp.sites import SitePages
-from searchapp.theme import add_branding, check_templates
+from searchapp.theme import add_branding, add_languages, check_templates
+from searchapp.typeahead import add_typeahead, pages_while_typing
 from searchapp.views import add_error_pages, add_pages
 
 MAX_REQUEST_BYTES = 100_000
@@ -33,7 +34,6 @@ def build_app(installation: Installation, *, scheduler: bool = True) -> Flask:
         GOALSUGGEST_URL_PREFIX="",
         GOALSUGGEST_SCHEDULER=scheduler,
         MAX_CONTENT_LENGTH=MAX_REQUEST_BYTES,
-        SEND_FILE_MAX_AGE_DEFAULT=3600,
     )
     add_branding(app, installation)
     login = Login(installation)
@@ -42,6 +42,7 @@ def build_app(installation: Installation, *, scheduler: bool = True) -> Flask:
         app,
         suggester=installation.suggester,
         jobs=installation.jobs(),
+        pages=partial(pages_while_typing, installation),
         problems=installation.problems,
         notes=installation.embedding_progress,
         checks=installation.crawl_problems,
@@ -57,19 +58,23 @@ def build_app(installation: Installation, *, scheduler: bool = True) -> Flask:
         if installation.embedding_progress():  # as after a change of model
             installation.suggester.runs.request(installation.embed_job)
     app.register_blueprint(login.blueprint(plugin))
+    add_languages(app, plugin)
     add_pages(app, installation, plugin)
+    add_typeahead(app, installation, plugin)
     add_api(app, installation, plugin)
     add_error_pages(app, plugin)
     app.jinja_env.globals["is_admin"] = login.is_admin
     if settings.requests_per_minute:
         app.before_request(RateLimit(settings.requests_per_minute, plugin).check)
     check_templates(app)
-    wsgi = with_security_headers(app.wsgi_app)
+    wsgi = with_security_headers(app.wsgi_app, settings.asset_origins)
     if settings.api_token:
         wsgi = _add_token_routes(app, installation, settings.api_token)(wsgi)
     if settings.trusted_proxies:
         # Only for the scheme, host and path in links. The address is `plugin.address()`.
         wsgi = ProxyFix(wsgi, x_for=0, x_proto=1, x_host=1, x_prefix=1)
+    else:
+        wsgi = noticing_prefix(wsgi, partial(installation.suggester.alerts.note, "prefix"))
     app.wsgi_app = wsgi  # type: ignore[method-assign,assignment]
     return app
 

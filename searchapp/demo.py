@@ -1,5 +1,6 @@
 """The demo: real documentation, simulated visitors, and the real pipeline between them."""
 
+import datetime
 import inspect
 import json
 import os
@@ -9,16 +10,18 @@ import textwrap
 import time
 import warnings
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
 
 import numpy as np
 
-from goalindex import Page, SearchIndex
+import goaltheme
+from goalindex import Page, SearchIndex, Section
 from goalsuggest import reports
 from goalsuggest.simulation import Interest, Visit, record, simulate
-from goaltext import InputError
+from goaltext import InputError, fingerprint
 from goaltext.units import DAY, HOUR
 from searchapp.installation import Installation
 from searchapp.settings import FILE_NAME
@@ -26,9 +29,18 @@ from searchapp.settings import FILE_NAME
 MARKER = "SIMULATED.txt"
 EXAMPLES = ("time", "json", "sort")
 SETTINGS = f"""\
-notice = "A demo. The pages are real documentation, and all earlier traffic is simulated."
+notice = "A demo. The pages are real documentation. Their dates and earlier traffic are simulated."
 example_queries = {json.dumps(EXAMPLES)}
 recompute_seconds = 10
+
+[site_titles]
+"docs.python.org" = "Python"
+"numpy.org" = "NumPy"
+"flask.palletsprojects.com" = "Flask"
+"werkzeug.palletsprojects.com" = "Werkzeug"
+"whoosh.readthedocs.io" = "Whoosh"
+"apscheduler.readthedocs.io" = "APScheduler"
+"docs.sqlalchemy.org" = "SQLAlchemy"
 """
 
 
@@ -60,6 +72,8 @@ def _start_afresh(demo: Installation) -> None:
     note = "The traffic in this folder is simulated. Each `goalsearch demo` replaces the folder.\n"
     (demo.folder / MARKER).write_text(note)
     (demo.folder / FILE_NAME).write_text(SETTINGS)
+    for part in ("static", "templates"):  # a page with the dialog, and a link to it
+        shutil.copytree(goaltheme.DEMO / part, demo.folder / part)
 
 
 # The pages: docstrings that are already on the machine, under their documentation's own URLs.
@@ -122,8 +136,15 @@ def documentation() -> Iterator[Page]:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # merely looking at a deprecated name warns
         for name, url in module_urls():
-            yield _module_page(name, url)
-        yield from _numpy_pages()
+            yield _with_details(_module_page(name, url), "Module")
+        yield from (_with_details(page, "Function") for page in _numpy_pages())
+
+
+def _with_details(page: Page, kind: str) -> Page:
+    """Something to filter by: a label, and a simulated date in the last two years."""
+    age = datetime.timedelta(fingerprint(page.url) % 730)
+    date = datetime.datetime.now(datetime.UTC).date() - age
+    return replace(page, labels=(("kind", kind),), date=date)
 
 
 def module_urls() -> Iterator[tuple[str, str]]:
@@ -149,10 +170,16 @@ def _module_page(name: str, url: str) -> Page:
         module = import_module(name)
     except ImportError:  # Python can be built without bz2, lzma or ssl
         return Page(url, name)
-    members = dict(_documented(module))
-    body = "\n".join([_text(module), *(f"{member}: {text}" for member, text in members.items())])
-    headings = tuple(member for member in members if "." not in member)
-    return Page(url, _title(name.removesuffix(".base"), _text(module)), body, headings)
+    members, sections, lines = dict(_documented(module)), [], _text(module).split("\n")
+    for member, text in members.items():
+        if "." not in member:
+            sections.append(Section(member, f"{name}.{member}", len(lines)))
+        lines += f"{member}: {text}".split("\n")
+    title, headings = (
+        _title(name.removesuffix(".base"), _text(module)),
+        [s.heading for s in sections],
+    )
+    return Page(url, title, "\n".join(lines), tuple(headings), sections=tuple(sections))
 
 
 def _documented(module: ModuleType) -> Iterator[tuple[str, str]]:

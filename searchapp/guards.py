@@ -13,17 +13,19 @@ from werkzeug.datastructures import WWWAuthenticate
 from werkzeug.exceptions import TooManyRequests, Unauthorized
 
 from goalsuggest import GoalSuggest
+from goalsuggest.web import canonical_origin
 
+POLICY = (
+    "default-src 'none'; script-src 'self'; style-src {0}; img-src {0}; font-src {0}; "
+    "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+)
 HEADERS = {
-    "Content-Security-Policy": (
-        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
-        "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
-    ),
     "X-Content-Type-Options": "nosniff",
     # A results page's address holds the query, which is no business of the pages it links to.
     "Referrer-Policy": "strict-origin",
     # No shared cache may hand one visitor's signed links to another.
     "Cache-Control": "private, no-cache",
+    "Vary": "Accept-Language",
 }
 
 
@@ -52,6 +54,8 @@ class RateLimit:
         self._plugin = plugin
 
     def check(self) -> None:
+        if request.method == "OPTIONS":  # a browser hides from its page why a preflight failed
+            return
         address = self._plugin.address()
         # A private peer that forwards no trusted address may be a proxy for the whole site.
         if address != (request.remote_addr or "") or _is_public(address):
@@ -85,15 +89,32 @@ def _is_public(address: str) -> bool:
     return (getattr(parsed, "ipv4_mapped", None) or parsed).is_global
 
 
-def with_security_headers(app: WSGIApplication) -> WSGIApplication:
+def with_security_headers(app: WSGIApplication, asset_origins: Iterable[str]) -> WSGIApplication:
     """Add the headers that a response lacks. As middleware it costs a tenth of a Flask hook."""
+    sources = " ".join(["'self'", *map(canonical_origin, asset_origins)])
+    defaults = HEADERS | {"Content-Security-Policy": POLICY.format(sources)}
 
     def guarded(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
         def start(status: str, headers: list[tuple[str, str]], *error: Any) -> Any:
             own = dict(headers)
-            lacking = [header for header in HEADERS.items() if header[0] not in own]
+            lacking = [header for header in defaults.items() if header[0] not in own]
+            # The app shares nothing private. With the cookie, it can tell the admin's searches.
+            if own.get("Access-Control-Allow-Origin", "*") != "*":
+                lacking.append(("Access-Control-Allow-Credentials", "true"))
             return start_response(status, headers + lacking, *error)
 
         return app(environ, start)
 
     return guarded
+
+
+def noticing_prefix(app: WSGIApplication, alert: Callable[[], None]) -> WSGIApplication:
+    """Where no proxy is trusted: alert if one serves us under a path, which our links will lack."""
+
+    def noticing(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+        if environ.get("HTTP_X_FORWARDED_PREFIX", "").strip("/"):
+            environ["goalsearch.prefix_ignored"] = True
+            alert()
+        return app(environ, start_response)
+
+    return noticing

@@ -10,7 +10,7 @@ from msgspec import Meta
 
 from goalindex.crawl.settings import CrawlSettings
 from goalindex.settings import IndexSettings
-from goalsuggest.web import WebSettings, validate_settings
+from goalsuggest.web import ORIGINS_HINT, WebOrigin, WebSettings, validate_settings
 from goaltext import InputError
 
 FILE_NAME = "goalsearch.toml"
@@ -31,6 +31,7 @@ class Settings(WebSettings, IndexSettings, CrawlSettings):
     accent_colour: Annotated[str, Meta(pattern="^#([0-9a-fA-F]{3}){1,2}$")] | None = field(
         default=None, metadata={"hint": 'Write it in hexadecimal, as "#8a1538"'}
     )
+    asset_origins: tuple[WebOrigin, ...] = field(default=(), metadata=ORIGINS_HINT)
     notice: str | None = None
     example_queries: tuple[str, ...] = ()
 

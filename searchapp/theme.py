@@ -1,15 +1,17 @@
-"""The operator's own name, logo, colour and templates, all checked when the app starts."""
+"""The operator's own name, logo, colour, language and templates, checked at the start."""
 
 import traceback
 from collections.abc import Iterator
 from pathlib import Path
-from urllib.parse import unquote
 
 from flask import Flask, Response, send_file
+from flask_babel import Babel
 from jinja2 import Environment, TemplateNotFound, TemplateSyntaxError, nodes
 from werkzeug.exceptions import InternalServerError
 
+from goalsuggest import GoalSuggest
 from goaltext import InputError
+from goaltext.urls import readable_url
 from searchapp.installation import Installation
 from searchapp.views import error_page
 
@@ -42,13 +44,24 @@ def add_branding(app: Flask, installation: Installation) -> None:
         if not file.is_file():
             raise InputError(
                 f"logo: there is no file {file}. Put the image in the data folder and give its "
-                "name, as the pages load nothing from other hosts."
+                "name."
             )
         app.add_url_rule("/logo", "logo", lambda: send_file(file))
 
 
-def readable_url(url: str) -> str:
-    return unquote(url.partition("://")[2].removesuffix("/"))
+def add_languages(app: Flask, plugin: GoalSuggest) -> None:
+    Babel(app, locale_selector=lambda: plugin.languages.of_browser().locale)
+
+    @app.context_processor
+    def translating() -> dict[str, object]:
+        language = plugin.languages.current()
+        gettext = language.gettext
+        return {
+            "language": language,
+            "_": gettext,
+            "gettext": gettext,
+            "ngettext": language.ngettext,
+        }
 
 
 def _stylesheet(css: str) -> Response:

@@ -90,6 +90,11 @@ class SearchIndex(ABC):
         searcher = self._searcher()
         return searcher.retrieve(exact_plan(query, searcher), Order()).counts.sites
 
+    def all_sites(self) -> Mapping[str, int]:
+        """As `Found.sites`, for every page."""
+        hosts = self._searcher().site_names.host_sizes
+        return (len(hosts) == 1 and self.sites(parse(f"site:{next(iter(hosts))}"))) or hosts
+
     def count(self) -> int:
         return self._searcher().count()
 

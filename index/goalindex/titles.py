@@ -53,6 +53,7 @@ class SiteNames:
     """The affixes that most titles of a host repeat."""
 
     def __init__(self, affix_counts: Mapping[str, int], host_sizes: Mapping[str, int]) -> None:
+        self.host_sizes = host_sizes
         self._by_host: dict[str, list[str]] = {}
         for key in sorted(affix_counts, key=len, reverse=True):
             host, _, affix = key.partition(" ")

@@ -69,6 +69,11 @@ def result_url(url: str) -> str:
     return address
 
 
+def readable_url(url: str) -> str:
+    """As searchers are shown it: without its scheme, and unescaped."""
+    return unquote(url.removeprefix("https://").removeprefix("http://").removesuffix("/") or url)
+
+
 def host_and_path(url: str) -> tuple[str, str]:
     """The host, with any port, and the path of a canonical URL. A relative URL has neither."""
     host, slash, path = url.partition("://")[2].partition("/")

@@ -31,6 +31,11 @@ _CAUTIONS = {
         "as one visitor and nothing is learned. If the proxy is yours, set trusted_proxies to the "
         "number of proxies in front of the search."
     ),
+    "prefix": (
+        "A proxy serves the search under a path, but trusted_proxies is 0, so its "
+        "X-Forwarded-Prefix is ignored and every link leaves that path. Set trusted_proxies to the "
+        "number of proxies in front of the search."
+    ),
 }
 
 

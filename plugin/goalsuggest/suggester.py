@@ -20,7 +20,7 @@ from goalsuggest.model.store import ServingSnapshot, SnapshotStore
 from goalsuggest.rules import Rule, RuleBook
 from goalsuggest.settings import Settings
 from goalsuggest.suggest.advise import advise
-from goalsuggest.suggest.complete import complete, trending
+from goalsuggest.suggest.complete import complete, popular, trending
 from goalsuggest.suggest.context import Context
 from goalsuggest.suggest.explain import explain
 from goalsuggest.suggest.pins import obstacle
@@ -111,6 +111,12 @@ class Suggester:
         """For searchers: those hot queries that read well and have hits."""
         return list(
             islice(trending(self._serving.current(), self.rules.current(), self.catalog), limit)
+        )
+
+    def popular(self, limit: int = 5) -> list[str]:
+        """For searchers: the most asked queries that read well and have hits."""
+        return list(
+            islice(popular(self._serving.current(), self.rules.current(), self.catalog), limit)
         )
 
     def snapshot_problem(self) -> str | None:

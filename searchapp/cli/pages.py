@@ -97,8 +97,9 @@ def search(
 ) -> None:
     """Search as a visitor would, without logging it."""
     from searchapp.answer import answer_query
+    from searchapp.options import Options
 
-    answer = answer_query(installation, parse(" ".join(words)), page, exact=exact)
+    answer = answer_query(installation, parse(" ".join(words)), page, options=Options(exact=exact))
     if as_json:
         click.echo(json.dumps(answer.as_json(), indent=2, ensure_ascii=False))
         return

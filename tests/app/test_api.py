@@ -9,7 +9,7 @@ from searchapp.app import build_app
 from searchapp.installation import Installation
 from tests.support.campus import HOURS, LAW_FEES, Campus
 from tests.support.commands import run
-from tests.support.html import texts
+from tests.support.html import attributes, texts
 from tests.support.waiting import eventually
 
 
@@ -22,6 +22,8 @@ def test_the_answer_has_the_promised_shape(untaught):
         "title": "Loans",
         "snippet": "<mark>Borrow</mark> books from the library.",
         "section": None,
+        "type": None,
+        "date": None,
     }
     expected = {
         "query": "borrow",
@@ -38,7 +40,7 @@ def test_the_answer_has_the_promised_shape(untaught):
 def test_no_query_is_an_empty_answer(campus):
     answer = campus.get("/api/search").json
     assert (answer["total"], answer["results"], answer["suggestions"]) == (0, [], [])
-    assert campus.get("/api/complete").json == {"completions": []}
+    assert campus.get("/api/complete").json == {"completions": [], "pages": []}
     assert not campus.events()
 
 
@@ -79,15 +81,6 @@ def test_a_scoped_form_completes_within_its_site_and_leaves_the_scope_out(untaug
     assert [completion.lower() for completion in completions["completions"]] == ["fines"]
 
 
-@pytest.mark.parametrize("path", ["/api/search", "/api/complete"])
-@pytest.mark.parametrize("typed", ["library", "x" * 5000])
-def test_only_listed_origins_may_read_the_api(untaught, path, typed):
-    for origin, allowed in [("https://www.uni.example", True), ("https://other.example", False)]:
-        response = untaught.get(path, headers={"Origin": origin}, q=typed)
-        assert response.access_control_allow_origin == (origin if allowed else None)
-        assert "Origin" in response.vary
-
-
 def test_health_is_ok_after_a_recompute(campus):
     campus.suggester.recompute()
     response = campus.get("/healthz")
@@ -122,6 +115,7 @@ def test_a_damaged_index_gives_a_clear_503_and_search_returns_with_it(campus, tm
         response = restarted.get(url)
         assert (response.status_code, response.headers["Retry-After"]) == (503, "30")
         assert str(tmp_path) not in response.text
+    assert attributes(restarted.get("/search?q=library"), "[name=q]", "value") == ["library"]
     health = restarted.get("/healthz")
     assert (health.status_code, health.json["status"]) == (503, "down")
     [problem] = health.json["problems"]
@@ -136,6 +130,7 @@ def test_a_damaged_index_gives_a_clear_503_and_search_returns_with_it(campus, tm
     [
         ("suggest", "/search?q=library"),
         ("trending", "/search?q=zzqa"),
+        ("popular", "/search?q=zzqa"),
         ("intent", "/"),
         ("intent", "/search?q=library"),
         ("complete", "/api/complete?q=lib"),

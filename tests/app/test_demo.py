@@ -35,6 +35,13 @@ def test_the_home_page_offers_one_query_of_each_intent_and_says_what_is_simulate
     assert len(texts(ordinary, ".related a")) >= 3
 
 
+def test_the_demo_shows_the_filters_and_leads_to_a_page_with_the_dialog(installation):
+    client = build_app(installation, scheduler=False).test_client()
+    assert texts(client.get("/search?q=time"), ".facet h2") == ["Results by site", "Kind", "Date"]
+    [example] = links(client.get("/"), "[href*=example]")
+    assert "dialog.js" in client.get(example).text
+
+
 def test_simulated_visitors_click_only_pages_that_their_query_finds(installation):
     index = installation.index
     for interest in interests(EVERY_DAY, index) + interests(TODAY, index):

@@ -2,7 +2,6 @@
 
 import re
 import tomllib
-from dataclasses import fields
 from pathlib import Path
 
 import click
@@ -23,7 +22,7 @@ def defaults(settings):
     def as_toml(value):
         return list(value) if isinstance(value, tuple) else None if value == "" else value
 
-    return {field.name: as_toml(field.default) for field in fields(settings)}
+    return {name: as_toml(value) for name, value in vars(settings()).items()}
 
 
 def commands(group=main, path="goalsearch"):

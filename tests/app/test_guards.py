@@ -26,8 +26,17 @@ def test_markup_in_pages_and_queries_stays_text(tmp_path):
     assert texts(campus.search("trap"), ".hits h2, .hits p") == [f"trap {MARKUP}"] * 2
     pages = [campus.search(query) for query in ("trap", MARKUP, f"trap site:{MARKUP}", "<img>zz")]
     pages += [campus.get("/"), campus.search("trap", site=f'"{MARKUP}', via=MARKUP, page=MARKUP)]
+    pages += [
+        campus.search("trap", **{f"label:{MARKUP}": MARKUP, "type": MARKUP}),
+        campus.search(MARKUP, sort="x"),
+    ]
+    for page in [
+        campus.get("/dialog/results", q=query, via=MARKUP) for query in ("trap", MARKUP, "<img>zz")
+    ]:
+        assert not texts(page, "img, [onerror], script")
+        assert all(link.startswith(("choose?", "search?")) for link in links(page, "[href]"))
     for page in pages:
-        assert page.status_code == 200
+        assert page.status_code == (400 if page is pages[-1] else 200)
         assert not texts(page, "img, [onerror], body script")
         assert not any("49" in text for text in texts(page, "h1, h2"))
         assert all(link.startswith(("/", "#")) for link in links(page, "[href]"))
@@ -47,9 +56,36 @@ def test_every_response_has_a_strict_policy(untaught, url):
 
 @settings(max_examples=300)
 @given(
-    path=st.sampled_from(["/search", "/api/search", "/api/complete", "/click", "/admin/login"]),
+    path=st.sampled_from(
+        [
+            "/search",
+            "/api/search",
+            "/api/complete",
+            "/dialog/results",
+            "/choose",
+            "/click",
+            "/admin/login",
+        ]
+    ),
     typed=TYPED,
-    others=st.dictionaries(st.sampled_from(["page", "site", "via", "to", "token", "next"]), TYPED),
+    others=st.dictionaries(
+        st.sampled_from(
+            [
+                "page",
+                "site",
+                "via",
+                "to",
+                "token",
+                "next",
+                "lang",
+                "type",
+                "since",
+                "sort",
+                "label:x",
+            ]
+        ),
+        TYPED,
+    ),
 )
 def test_no_parameters_cause_an_error_or_a_failure_of_the_plugin(
     untaught, caplog, path, typed, others
@@ -61,7 +97,14 @@ def test_no_parameters_cause_an_error_or_a_failure_of_the_plugin(
 @given(st.binary(max_size=12))
 def test_no_bytes_in_the_query_or_headers_cause_an_error(untaught, raw):
     text = raw.decode("latin-1").replace("\r", "").replace("\n", "")
-    names = ("X-Forwarded-For", "User-Agent", "Origin", "Cookie", "X-Forwarded-Prefix")
+    names = (
+        "X-Forwarded-For",
+        "User-Agent",
+        "Origin",
+        "Cookie",
+        "X-Forwarded-Prefix",
+        "Accept-Language",
+    )
     url = f"/search?q=fees+{''.join(f'%{byte:02x}' for byte in raw)}"
     assert untaught.get(url, headers=dict.fromkeys(names, text)).status_code == 200
 
@@ -70,6 +113,13 @@ def test_every_view_has_the_name_that_flask_extensions_look_for(tmp_path):
     (tmp_path / "logo.png").touch()
     app = Campus(tmp_path, pages=[], logo="logo.png", accent_colour="#123").app
     assert all(view.__name__ and view.__qualname__ for view in app.view_functions.values())
+
+
+def test_the_policy_admits_the_operators_own_fonts_and_the_styles_of_named_sites(tmp_path):
+    campus = Campus(tmp_path, pages=[], asset_origins=["https://www.uni.example/"])
+    policy = campus.get("/").content_security_policy
+    assert policy.style_src == policy.font_src == policy.img_src == "'self' https://www.uni.example"
+    assert policy.script_src == "'self'"
 
 
 def test_an_oversized_form_is_refused(untaught):
@@ -88,6 +138,7 @@ def test_an_address_past_the_limit_gets_a_clear_refusal_and_others_go_on(tmp_pat
     assert (allowed.status_code, refused.status_code) == (200, 429)
     assert 0 < int(refused.headers["Retry-After"]) <= 61
     assert " 3 " in texts(refused, "[role=alert]")[0]
+    assert attributes(refused, "[name=q]", "value") == ["fees"]
     assert " 3 " in campus.get("/api/search", who=1).json["error"]
     assert campus.search("fees", who=2).status_code == 200
 

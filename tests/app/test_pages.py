@@ -43,6 +43,11 @@ def test_an_overlong_query_is_refused_with_the_limit(untaught, typed):
         assert "1,000" in response.text
 
 
+def test_a_refused_search_stays_in_the_box(untaught):
+    page = untaught.search("word " * 99, site="law.uni.example", lang="de")
+    assert attributes(page, "form input", "value") == ["word " * 99, "law.uni.example", "de"]
+
+
 def test_a_site_link_narrows_the_search_and_its_chip_widens_it_again(untaught):
     page = untaught.search("library")
     assert texts(page, ".sites a") == ["library.uni.example 2", "law.uni.example 1"]
@@ -52,12 +57,40 @@ def test_a_site_link_narrows_the_search_and_its_chip_widens_it_again(untaught):
     assert len(links(untaught.get(links(narrowed, ".chip")[0]), ".hits a")) == 3
 
 
-def test_a_sites_count_is_what_its_link_finds_subdomains_included(tmp_path):
-    hosts = ["uni.example", "law.uni.example", "a.law.uni.example", "other.example"]
-    campus = Campus(tmp_path, pages=[Page(f"https://{host}/", "Fees") for host in hosts])
-    page = campus.search("fees")
+@pytest.mark.parametrize(
+    ("scope", "counts"),
+    [
+        ("", ["8", "4", "2", "2", "2"]),
+        ("site:uni.example/a", ["2", "1", "1"]),
+        ("site:uni.example/a site:other.example -site:a.law.uni.example", ["3", "2", "1", "1"]),
+    ],
+)
+def test_a_sites_count_is_what_its_link_finds(tmp_path, scope, counts):
+    hosts = [
+        "uni.example",
+        "uni.example:81",
+        "law.uni.example",
+        "a.law.uni.example",
+        "other.example",
+    ]
+    pages = [Page(f"https://{host}/{folder}/", "Fees") for host in hosts for folder in "ab"]
+    campus = Campus(tmp_path, pages)
+    page = campus.search(f"fees {scope}")
     found = [str(len(links(campus.get(link), ".hits a"))) for link in links(page, ".sites a")]
-    assert texts(page, ".sites span + span") == found == ["3", "2", "1", "1"]
+    assert texts(page, ".sites span + span") == found == counts
+
+
+def test_sections_are_listed_without_their_host_unescaped_or_by_title(tmp_path):
+    site = "https://a.very.long.name.uni.example"
+    pages = [Page(f"{site}/{folder}/1", "Fees") for folder in ("café", "law", "art")]
+    campus = Campus(tmp_path, pages, site_titles={f"{site}/law/": "Law School"})
+    page = campus.search("fees")
+    assert sorted(texts(page, ".sites a")) == ["/art 1", "/café 1", "Law School 1"]
+    chips = sorted(texts(campus.get(link), ".chip")[0] for link in links(page, ".sites a"))
+    assert chips == ["Law School", f"site:{site[8:]}/art", f"site:{site[8:]}/café"]
+    campus.teach("fees", f"{site}/caf%25C3%25A9/1")
+    assert texts(campus.search("fees"), ".goalsuggest-destination")
+    assert "%" not in texts(campus.search("fees"), "main")[0]
 
 
 def test_each_chip_removes_only_its_own_part_of_the_scope(untaught):
@@ -84,6 +117,17 @@ def test_a_page_without_results_points_beyond_the_scope_only_if_that_helps(untau
     page = untaught.search("sculpture site:law.uni.example")
     assert texts(untaught.get(links(page, ".help a")[0]), ".hits h2") == ["Art"]
     assert not links(untaught.search("zzqa site:law.uni.example"), ".help a")
+
+
+def test_a_page_without_results_offers_popular_searches_and_the_sites(campus):
+    for query in ("zzqa", "zzqa site:law.uni.example"):
+        page = campus.search(query)
+        assert texts(page, ".browse a")[:2] == ["news.uni.example 35", "www.uni.example 5"]
+        assert len(links(campus.get(links(page, ".browse a")[1]), ".hits a")) == 5
+    campus.teach("library hours", HOURS)
+    assert texts(campus.search("zzqa"), ".popular a") == ["library hours"]
+    campus.suggester.rules.block("library hours")
+    assert not texts(campus.search("zzqa"), ".popular a")
 
 
 def test_a_typo_is_corrected_logged_as_typed_and_can_be_insisted_on(campus):
@@ -176,10 +220,19 @@ def test_a_template_in_the_data_folder_takes_the_place_of_ours(tmp_path):
     assert texts(Campus(tmp_path).search("library"), "#ours") == ["Our own"]
 
 
+def test_a_layouts_own_footer_is_on_every_page(tmp_path):
+    own = tmp_path / "templates" / "goalsearch" / "layout.html"
+    own.parent.mkdir(parents=True)
+    own.write_text("{% block body %}{% endblock %}{% block footer %}<b>Ours</b>{% endblock %}")
+    campus = Campus(tmp_path)
+    assert all(texts(campus.get(url), "b") == ["Ours"] for url in ("/", "/search?q=art", "/x"))
+
+
 def test_the_operators_static_files_are_served_and_the_rest_of_the_folder_is_not(campus, tmp_path):
     (tmp_path / "static").mkdir()
     (tmp_path / "static" / "extra.css").write_text("h1 {}")
-    assert campus.get("/own/extra.css").text == "h1 {}"
+    own = campus.get("/own/extra.css")
+    assert (own.text, own.cache_control.no_cache) == ("h1 {}", True)
     for url in ("/own/../goalsearch.toml", "/own/%2e%2e/goalsearch.toml", "/own/goalsearch.toml"):
         assert campus.get(url).status_code == 404
 
@@ -190,6 +243,14 @@ def test_behind_a_proxy_links_take_its_scheme_host_and_path(untaught):
     assert all(link.startswith(("/find/", "#")) for link in links(page, "[href]"))
     answer = untaught.get("/api/search", headers=proxy, q="library").json
     assert answer["results"][0]["click_url"].startswith("https://uni.example/find/click?")
+
+
+def test_a_prefix_that_no_trusted_proxy_vouches_for_is_explained(tmp_path):
+    campus = Campus(tmp_path, trusted_proxies=0)
+    assert "trusted_proxies" not in campus.app.test_client().get("/").text
+    page = campus.app.test_client().get("/", headers={"X-Forwarded-Prefix": "/find"})
+    assert "trusted_proxies" in texts(page, "[role=alert]")[0]
+    assert any("X-Forwarded-Prefix" in text for text in campus.get("/healthz").json["warnings"])
 
 
 def test_a_page_without_a_title_shows_its_address(tmp_path):

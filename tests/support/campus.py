@@ -1,6 +1,7 @@
 """A small university's search: pages, the app on them, and visitors who search and click."""
 
 import json
+from functools import partial
 
 from goalindex import Page
 from searchapp.app import build_app
@@ -31,11 +32,21 @@ PAGES = [
 def install(folder, pages=PAGES, **settings):
     folder.mkdir(exist_ok=True)
     settings = {"admin_password": PASSWORD, "trusted_proxies": 1} | settings
-    lines = (f"{name} = {json.dumps(value)}\n" for name, value in settings.items() if value)
+    toml = partial(json.dumps, separators=(", ", " = "))
+    lines = (f"{name} = {toml(value)}\n" for name, value in settings.items() if value)
     (folder / "goalsearch.toml").write_text("".join(lines))
     installation = Installation(folder)
     installation.index.add(pages)
     return installation
+
+
+def translate(folder, language, messages):
+    """Write a catalog of the operator's own."""
+    file = folder / "translations" / language / "LC_MESSAGES" / "goalsearch.po"
+    file.parent.mkdir(parents=True)
+    file.write_text(
+        "".join(f'msgid "{key}"\nmsgstr "{text}"\n\n' for key, text in messages.items())
+    )
 
 
 class Campus:

@@ -44,6 +44,11 @@ def trending(snapshot: Snapshot, rules: Rules, catalog: Catalog | None) -> Itera
     return _fit_to_show(hot_queries(snapshot), snapshot, rules, catalog, Scope())
 
 
+def popular(snapshot: Snapshot, rules: Rules, catalog: Catalog | None) -> Iterator[str]:
+    """The queries that complete an empty box: the most asked of those fit to show."""
+    return _fit_to_show(_beginning("", snapshot), snapshot, rules, catalog, Scope())
+
+
 def _beginning(begins: str, snapshot: Snapshot) -> Iterator[int]:
     for query in snapshot.prefixes.best(begins, _CANDIDATES):
         if strip_accents(snapshot.queries[query]).startswith(begins):

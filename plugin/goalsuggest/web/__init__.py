@@ -2,13 +2,17 @@
 
 from goalsuggest.web.failures import attempt
 from goalsuggest.web.links import ShownSearch, SuggestionLink, form_query
-from goalsuggest.web.settings import WebSettings, validate_settings
+from goalsuggest.web.origins import canonical_origin
+from goalsuggest.web.settings import ORIGINS_HINT, WebOrigin, WebSettings, validate_settings
 
 __all__ = [
+    "ORIGINS_HINT",
     "ShownSearch",
     "SuggestionLink",
+    "WebOrigin",
     "WebSettings",
     "attempt",
+    "canonical_origin",
     "form_query",
     "validate_settings",
 ]

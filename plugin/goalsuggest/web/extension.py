@@ -2,11 +2,23 @@
 
 import string
 from collections.abc import Callable, Mapping, Sequence
+from functools import wraps
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote, urlencode
+from urllib.parse import quote, unquote, urlencode
 
-from flask import Blueprint, Flask, Request, Response, abort, current_app, g, jsonify, request
+import msgspec
+from flask import (
+    Blueprint,
+    Flask,
+    Request,
+    Response,
+    abort,
+    current_app,
+    g,
+    request,
+    send_from_directory,
+)
 from markupsafe import Markup
 
 import goaltheme
@@ -16,10 +28,16 @@ from goalsuggest.types import Catalog
 from goalsuggest.web.catalog import HostCatalog
 from goalsuggest.web.console import create_console
 from goalsuggest.web.failures import attempt
+from goalsuggest.web.languages import Languages
 from goalsuggest.web.links import Links, ShownSearch, form_query, read_click
 from goalsuggest.web.settings import HostSettings, validate_settings
 from goalsuggest.web.tracker import Tracker
-from goaltext import InputError, Query, parse
+from goaltext import InputError, Query, Site, parse
+from goaltext.urls import readable_url
+
+STATIC_SECONDS = 3600
+
+PageFinder = Callable[[Query], Sequence[Mapping[str, object]]]
 
 
 class GoalSuggest:
@@ -48,9 +66,13 @@ class GoalSuggest:
         *,
         suggester: Suggester | None = None,
         jobs: Sequence[Job] = (),
+        pages: PageFinder | None = None,
         **console: Any,
     ) -> None:
-        """`jobs` run beside the plugin's own. `console` holds options of `Console`."""
+        """`jobs` run beside the plugin's own. `console` holds options of `Console`.
+
+        `pages` finds the pages to list beneath the completions of what is being typed.
+        """
         config = app.config.get_namespace("GOALSUGGEST_")
         values = validate_settings(HostSettings, config, "GOALSUGGEST_* in app.config")
         settings = HostSettings(**values)
@@ -65,7 +87,10 @@ class GoalSuggest:
         scheduler = Scheduler(
             suggester.database, [*suggester.jobs(), *jobs], upkeep=suggester.keep_current
         )
-        tracker = Tracker(suggester, scheduler, settings, self._is_admin, self._visitor_id)
+        languages = Languages(Path(app.root_path, "translations"), settings.interface_language)
+        tracker = Tracker(
+            suggester, scheduler, settings, languages, self._is_admin, self._visitor_id
+        )
         admin = create_console(
             suggester,
             is_admin=tracker.may_use_console,
@@ -74,7 +99,7 @@ class GoalSuggest:
             **console,
         )
         app.extensions["goalsuggest"] = tracker
-        app.register_blueprint(self._routes(tracker), url_prefix=tracker.prefix)
+        app.register_blueprint(self._routes(tracker, pages), url_prefix=tracker.prefix)
         app.register_blueprint(admin, url_prefix=f"{tracker.prefix}/admin")
         app.jinja_env.globals["goalsuggest"] = TemplateHelpers(settings)
         if settings.scheduler:
@@ -85,6 +110,11 @@ class GoalSuggest:
     def suggester(self) -> Suggester:
         """The current app's."""
         return _tracker().suggester
+
+    @property
+    def languages(self) -> Languages:
+        """The current app's."""
+        return _tracker().languages
 
     def record(
         self,
@@ -120,20 +150,27 @@ class GoalSuggest:
 
     def share(self, response: Response) -> Response:
         """Add the CORS headers that let pages on the allowed origins read `response`."""
-        if origins := _tracker().settings.allowed_origins:
-            response.vary.add("Origin")
-            asking = request.headers.get("Origin", "")
-            if asking and any(origin.rstrip("/").lower() in ("*", asking) for origin in origins):
-                response.headers["Access-Control-Allow-Origin"] = asking
+        _tracker().origins.share(request, response)
         return response
 
-    def _routes(self, tracker: Tracker) -> Blueprint:
-        routes = Blueprint(
-            "goalsuggest",
-            __name__,
-            template_folder=goaltheme.TEMPLATES,
-            static_folder=goaltheme.STATIC,
-        )
+    def shared(self, view: Callable[[], Response]) -> Callable[[], Response]:
+        """Decorate a view to `share` its responses, and to answer browsers' preflights."""
+
+        @wraps(view)
+        def answer() -> Response:
+            return self.share(Response(status=204) if request.method == "OPTIONS" else view())
+
+        vars(answer).update(required_methods=["OPTIONS"], provide_automatic_options=False)
+        return answer
+
+    def _routes(self, tracker: Tracker, pages: PageFinder | None) -> Blueprint:
+        routes = Blueprint("goalsuggest", __name__, template_folder=goaltheme.TEMPLATES)
+
+        @routes.get("/static/<path:filename>")
+        def static(filename: str) -> Response:
+            response = send_from_directory(goaltheme.STATIC, filename, max_age=STATIC_SECONDS)
+            response.access_control_allow_origin = "*"  # our scripts import and fetch the others
+            return response
 
         @routes.get("/click")
         def click() -> Response:
@@ -146,14 +183,15 @@ class GoalSuggest:
             return Response(status=302, headers=headers)
 
         @routes.get("/api/complete")
+        @self.shared
         def complete() -> Response:
             try:
-                response = jsonify(completions=_completions(tracker.suggester))
+                status, answer = 200, _complete(tracker.suggester, pages)
             except InputError as error:
-                response = jsonify(error=str(error))
-                response.status_code = 400
-            response.headers["Cache-Control"] = "no-cache"  # a block acts from the next request
-            return self.share(response)
+                status, answer = 400, {"error": str(error)}
+            headers = {"Cache-Control": "no-cache"}  # a block acts from the next request
+            body = msgspec.json.encode(answer)
+            return Response(body, status, headers, content_type="application/json")
 
         return routes
 
@@ -163,6 +201,7 @@ class TemplateHelpers:
 
     def __init__(self, settings: HostSettings) -> None:
         self._settings = settings
+        self._titles = {str(Site.parse(site)): name for site, name in settings.site_titles.items()}
 
     def head(self) -> Markup:
         """The stylesheet, and the script that adds completions to the search box."""
@@ -177,12 +216,23 @@ class TemplateHelpers:
     def click_url(self, url: str, position: int | None = None) -> str:
         return self._search().click_url(url, position)
 
+    address = staticmethod(readable_url)
+
+    def site_title(self, site: str) -> str:
+        """A host or a section as searchers are shown it. Sections are listed for one host only."""
+        return self._titles.get(site) or unquote(site[max(site.find("/"), 0) :])
+
+    def scope_title(self, scope: str) -> str:
+        """`site:law.uni.example` as searchers are shown it."""
+        return self._titles.get(scope.strip().removeprefix("site:")) or unquote(scope.strip())
+
     def _search(self) -> ShownSearch:
         return g.get("goalsuggest_search") or ShownSearch(parse(""))
 
     def _render(self, name: str) -> Markup:
         template = current_app.jinja_env.get_template(f"goalsuggest/{name}.html")
-        return Markup(template.render(search=self._search(), settings=self._settings))
+        context = {"settings": self._settings, "language": _tracker().languages.current()}
+        return Markup(template.render(context, search=self._search()))
 
 
 def _tracker() -> Tracker:
@@ -193,8 +243,16 @@ def _tracker() -> Tracker:
     return tracker
 
 
-def _completions(suggester: Suggester) -> list[str]:
-    typed, prefix = request.args.get("q", ""), form_query(request.args)
+def _complete(suggester: Suggester, pages: PageFinder | None) -> dict[str, object]:
+    fields = request.args
+    prefix = form_query(fields)
+    answer: dict[str, object] = {
+        "completions": _completions(suggester, fields.get("q", ""), prefix)
+    }
+    return answer | {"pages": pages(prefix) if prefix.text else ()} if pages else answer
+
+
+def _completions(suggester: Suggester, typed: str, prefix: Query) -> list[str]:
     if not prefix.text:
         return []
     if prefix.scope == parse(typed).scope:

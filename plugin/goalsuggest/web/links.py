@@ -130,10 +130,6 @@ class ShownSearch:
         via = self.links.via(Origin.CORRECTION, self.id, self.visitor)
         return self.links.to_results(corrected, via)
 
-    def variant_url(self, query: str) -> str:
-        """A link to this search in another scope, which keeps this search's origin."""
-        return self.links.to_results(query, self.links.via(self.origin))
-
 
 class ClickedLink(NamedTuple):
     target: str

@@ -11,7 +11,10 @@ from goalsuggest.settings import Settings
 from goaltext import InputError
 
 Natural = Annotated[int, msgspec.Meta(ge=0)]
-WebOrigin = Annotated[str, msgspec.Meta(pattern=r"^(\*|https?://[^/\s]+/?)$")]
+WebOrigin = Annotated[str, msgspec.Meta(pattern=r"^(\*|https?://(\*\.)?[\w.:\[\]-]+/?)$")]
+ORIGINS_HINT = {
+    "hint": 'List each site without a path, as "https://www.uni.example" or "https://*.uni.example"'
+}
 
 
 @dataclass(frozen=True)
@@ -21,8 +24,11 @@ class WebSettings(Settings):
     site_name: str = "Goalsearch"
     trusted_proxies: Natural = 0
     visitor_header: str | None = None
-    allowed_origins: tuple[WebOrigin, ...] = field(
-        default=(), metadata={"hint": 'List each site without a path, as "https://www.uni.example"'}
+    allowed_origins: tuple[WebOrigin, ...] = field(default=(), metadata=ORIGINS_HINT)
+    interface_language: str | None = None
+    site_titles: dict[str, str] = field(
+        default_factory=dict,
+        metadata={"hint": 'Write a table of them, as { "law.uni.example" = "Law School" }'},
     )
 
     def __post_init__(self) -> None:

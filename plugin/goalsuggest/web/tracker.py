@@ -11,7 +11,9 @@ from goalsuggest.log import client_address, is_bot
 from goalsuggest.suggester import Suggester
 from goalsuggest.types import Advice
 from goalsuggest.web.failures import attempt, log_failure
+from goalsuggest.web.languages import Languages
 from goalsuggest.web.links import ClickedLink, Links, ShownSearch, Signer, read_via
+from goalsuggest.web.origins import AllowedOrigins
 from goalsuggest.web.settings import HostSettings
 from goaltext import Query
 from goaltext.urls import result_url
@@ -29,12 +31,15 @@ class Tracker:
         suggester: Suggester,
         scheduler: Scheduler,
         settings: HostSettings,
+        languages: Languages,
         is_admin: Callable[[], bool],
         visitor_id: Callable[[], object],
     ) -> None:
         self.suggester = suggester
         self.scheduler = scheduler
         self.settings = settings
+        self.languages = languages
+        self.origins = AllowedOrigins(settings.allowed_origins)
         self.prefix = settings.url_prefix.rstrip("/")
         self._is_admin = is_admin
         self._visitor_id = visitor_id
@@ -77,7 +82,8 @@ class Tracker:
         return ShownSearch(query, advice, links, search, visitor, origin)
 
     def log_click(self, request: Request, click: ClickedLink) -> None:
-        if click.search and self._is_logged(request):
+        """Even the admin's counts if its search did, as a search without a click has failed."""
+        if click.search and _is_person(request):
             self.suggester.log.record_click(click.search, result_url(click.page), click.position)
 
     def address(self, request: Request) -> str:
@@ -110,13 +116,7 @@ class Tracker:
         return keys.visitor_at(self.address(request))
 
     def _is_logged(self, request: Request) -> bool:
-        """Link checkers, prefetches, bots and the admin stay out of the log."""
-        return (
-            request.method != "HEAD"
-            and request.environ.keys().isdisjoint(_PREFETCH_HEADERS)
-            and not is_bot(request.environ.get("HTTP_USER_AGENT", ""))
-            and not attempt(self._ask_host, "is_admin", self._is_admin)
-        )
+        return _is_person(request) and not attempt(self._ask_host, "is_admin", self._is_admin)
 
     def _ask_host(self, name: str, callback: Callable[[], T]) -> T:
         """Call one of the host's callbacks. If it fails, the status names it."""
@@ -126,3 +126,12 @@ class Tracker:
             if not isinstance(error, HTTPException):
                 self.suggester.alerts.note(name)
             raise
+
+
+def _is_person(request: Request) -> bool:
+    """Link checkers, prefetches and bots stay out of the log."""
+    return (
+        request.method != "HEAD"
+        and request.environ.keys().isdisjoint(_PREFETCH_HEADERS)
+        and not is_bot(request.environ.get("HTTP_USER_AGENT", ""))
+    )
