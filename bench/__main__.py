@@ -22,6 +22,7 @@ TOPICS = (
     "importing",
     "crawling",
     "commands",
+    "soak",
 )
 
 

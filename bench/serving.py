@@ -1,4 +1,4 @@
-"""The whole results page over HTTP: against OpenSearch, and while jobs run beside it."""
+"""The results page and the API over HTTP: against OpenSearch and Meilisearch, and beside jobs."""
 
 import json
 import os
@@ -22,6 +22,7 @@ from bench import corpora
 from bench.crawling import served
 from bench.load import Load, load
 from bench.rows import Row
+from bench.search_peers import Meilisearch
 from goalindex import Page
 from goalstore.schema import searches
 from goalsuggest.simulation import Interest, record, simulate
@@ -36,6 +37,7 @@ ROUNDS = 3
 DAY = 86_400
 
 Requests = Sequence[tuple[str, str]]
+Rounds = Sequence[Sequence[str]]
 
 
 def measure(work: Path, quick: bool) -> Iterator[Row]:
@@ -46,15 +48,22 @@ def measure(work: Path, quick: bool) -> Iterator[Row]:
         installation = _installation(Path(folder), work, queries, quick)
         random.Random(0).shuffle(queries)
         yield from _against_opensearch(installation, pages, queries, seconds)
+        yield from _against_meilisearch(installation, pages, queries, seconds)
         yield from _beside_jobs(installation, work, _ours(queries), seconds)
 
 
-def _ours(queries: Sequence[str]) -> Requests:
-    return [(f"/search?q={quote_plus(query)}", "") for query in queries]
+def _ours(queries: Sequence[str], path: str = "/search") -> Requests:
+    return [(f"{path}?q={quote_plus(query)}", "") for query in queries]
 
 
-def _theirs(queries: Sequence[str]) -> Requests:
-    return [("/pages/_search", json.dumps(_peer_search(query))) for query in queries]
+def _theirs(queries: Sequence[str], options: str = "") -> Requests:
+    return [(f"/pages/_search{options}", json.dumps(_peer_search(query))) for query in queries]
+
+
+def _repeating(queries: Sequence[str], seed: int) -> list[str]:
+    """Drawn by Zipf's law, as the queries of a real log are."""
+    weights = [1 / rank for rank in range(1, len(queries) + 1)]
+    return random.Random(seed).choices(queries, weights, k=len(queries))
 
 
 def _installation(folder: Path, work: Path, queries: Sequence[str], quick: bool) -> Installation:
@@ -82,18 +91,63 @@ def _against_opensearch(
     with OpenSearch(heap="2g") as peer, httpx.Client(base_url=peer.url, timeout=300) as client:
         _fill_peer(client, pages)
         _check_agreement(client, installation, warm_up[:200])
-        _warm_up(peer.url, _theirs(warm_up), 6 * seconds)
+        _warm_up(peer.url, _theirs(warm_up), 4 * seconds)
         with Server(installation.folder, WORKERS) as server:
+
+            def race(name: str, target: float, rounds: Rounds, options: str) -> Iterator[Row]:
+                ours = (_logged_load(server, installation, _ours(q), seconds) for q in rounds)
+                theirs = (load(peer.url, _theirs(q, options), CONNECTIONS, seconds) for q in rounds)
+                return _by_turns(
+                    f"Results page, logged, {name}", ours, "OpenSearch", theirs, target
+                )
+
             load(server.url, _ours(warm_up), CONNECTIONS, seconds)
-            ours, theirs = [], []
-            for fresh in rounds:  # by turns, so that both meet the same noise
-                ours.append(_logged_load(server, installation, _ours(fresh), seconds))
-                theirs.append(load(peer.url, _theirs(fresh), CONNECTIONS, seconds))
-    name = f"Results page with suggestions, logged, {CONNECTIONS} connections"
-    rates = [median(run.per_second for run in runs) for runs in (ours, theirs)]
-    yield Row(name, "requests/s", rates[0], "OpenSearch", rates[1], 2, more_is_better=True)
-    tails = [median(run.p99_ms for run in runs) for runs in (ours, theirs)]
-    yield Row(f"{name}, 99th percentile", "ms", tails[0], "OpenSearch", tails[1], target=1)
+            yield from race("every query distinct", 3, rounds, "")
+            cached, rounds = "?request_cache=true", [_repeating(queries, n) for n in range(ROUNDS)]
+            load(server.url, _ours(_repeating(queries, -ROUNDS)), CONNECTIONS, seconds)
+            load(peer.url, _theirs(_repeating(queries, -ROUNDS), cached), CONNECTIONS, seconds)
+            yield from race("queries repeating, caches on", 5, rounds, cached)
+
+
+def _against_meilisearch(
+    installation: Installation, pages: Sequence[Page], queries: Sequence[str], seconds: int
+) -> Iterator[Row]:
+    titles = {"limit": 10, "attributesToRetrieve": ["url", "title"]}
+    snippets = titles | {
+        "attributesToCrop": ["body"],
+        "attributesToHighlight": ["body"],
+        "cropLength": 35,
+    }
+    rng = random.Random(0)
+    typed = [query[: rng.randint(2, len(query))] for query in queries]
+    with Meilisearch(pages) as peer, Server(installation.folder, WORKERS) as server:
+        for name, path, asked, options, target in (
+            ("/api/search, logged", "/api/search", queries, snippets, 15),
+            (
+                "Pages while typing",
+                "/api/complete",
+                list(dict.fromkeys(typed)),
+                titles | {"limit": 5},
+                2,
+            ),
+        ):
+            rounds = [asked[part :: ROUNDS + 1] for part in range(ROUNDS + 1)]
+            bodies = ([(peer.SEARCH, json.dumps(options | {"q": q})) for q in r] for r in rounds)
+            ours = (load(server.url, _ours(some, path), CONNECTIONS, seconds) for some in rounds)
+            theirs = (load(peer.url, some, CONNECTIONS, seconds) for some in bodies)
+            next(ours), next(theirs)  # to warm up
+            yield from _by_turns(name, ours, "Meilisearch", theirs, target)
+
+
+def _by_turns(
+    name: str, ours: Iterator[Load], peer: str, theirs: Iterator[Load], target: float
+) -> Iterator[Row]:
+    """One side and then the other, so that both meet the same noise."""
+    sides = list(zip(*zip(ours, theirs, strict=True), strict=True))
+    rates = [median(run.per_second for run in runs) for runs in sides]
+    yield Row(name, "requests/s", rates[0], peer, rates[1], target, more_is_better=True)
+    tails = [median(run.p99_ms for run in runs) for runs in sides]
+    yield Row(f"{name}, 99th percentile", "ms", tails[0], peer, tails[1])
 
 
 def _warm_up(url: str, requests: Requests, seconds: int) -> None:
