@@ -1,11 +1,12 @@
-"""The routes for programs: the search API and the health check."""
+"""The routes for programs: the search API, its description and the health check."""
 
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from pathlib import Path
 
 import msgspec
-from flask import Flask, Response, request
+from flask import Flask, Response, request, send_file
 from flask.typing import ResponseReturnValue
 
 from goalsuggest import GoalSuggest
@@ -28,6 +29,11 @@ def add_api(app: Flask, installation: Installation, plugin: GoalSuggest) -> None
         )
         body = msgspec.json.encode(answer.as_json(f"{request.scheme}://{request.host}"))
         return Response(body, content_type="application/json")
+
+    @app.get("/api/openapi.yaml")
+    @plugin.shared
+    def openapi() -> Response:
+        return send_file(Path(__file__).with_name("openapi.yaml"), "application/yaml")
 
     app.add_url_rule("/healthz", "health", lambda: _health(installation))
 

@@ -33,6 +33,7 @@ ROUTES = (
     "/api/search",
     "/api/complete",
     "/dialog/results",
+    "/choose",
     "/click",
     "/api/pages",
     "/api/pages/refresh",

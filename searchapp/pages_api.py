@@ -71,4 +71,6 @@ def _read_pages(records: Sequence[dict[str, Any]], url_labels: Sequence[str]) ->
             pages.append(read_page(record, url_labels))
         except InputError as error:
             raise InputError(f"Page {number}: {error} Nothing was changed.") from error
+        except RecursionError:
+            raise InputError(f"Page {number} is nested too deeply.") from None
     return pages

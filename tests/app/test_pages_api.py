@@ -71,6 +71,7 @@ def test_a_page_is_added_replaced_and_deleted(campus, cms):
         ({"data": "[{"}, 400, "JSON array"),
         ({"data": b'[{"url": "\xff"}]'}, 400, "UTF-8"),
         ({"data": '[{"a":' + "[" * 50_000}, 400, "JSON array"),
+        ({"data": '[{"body":' + "[" * 700 + "]" * 700 + "}]"}, 400, ""),
         ({"json": NEW}, 400, "JSON array"),
         ({"json": [NEW, "text"]}, 400, "$[1]"),
         ({"json": [NEW, {"title": "Lost"}]}, 400, "Page 2: it has no url"),
@@ -119,4 +120,7 @@ def test_the_server_takes_a_large_body_and_searches_while_writes_hang(tmp_path, 
         eventually(lambda: len(hanging) >= 4)
         answer = httpx.get(f"{server.url}/api/search?q=zeppelin", trust_env=False, timeout=20)
         release.set()
+        site.paths["/pier"] = page("Ferries")
+        refreshed = server.call("POST", "/api/pages/refresh", json={"url": f"{site.url}/pier"})
+        assert refreshed.json()["indexed"]
     assert answer.json()["total"] == 1

@@ -68,7 +68,8 @@ def test_a_rule_holds_on_both_nodes_from_the_next_request(taught, operator):
 def test_pages_and_synonyms_hold_on_both_nodes_through_outages(nodes, operator, postgresql):
     a, b = nodes
     operator.suggester.rules.add_synonym("blimp", "zeppelin")
-    assert (publish(a, "zeppelin", 2).status_code, total(b, "blimp")) == (200, 2)
+    assert publish(a, "zeppelin", 2).status_code == 200
+    assert [total(node, "blimp") for node in nodes] == [2, 2]
     with postgresql.stopped():
         b.call("DELETE", "/api/pages", params={"url": "https://cms.example/zeppelin/0"})
         assert total(a, "blimp") == 1
