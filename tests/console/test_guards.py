@@ -137,7 +137,7 @@ def test_bad_input_is_refused_with_its_cause(admin, path, cause):
 @pytest.mark.parametrize(
     "path",
     [
-        "/?days=-1&done=x",
+        "/?days=-1",
         "/reports/no-results?from=0001-01-01&to=9999-12-31",
         "/reports/no-results?to=0001-01-01",
         "/reports/destinations?site=%00[",

@@ -39,7 +39,7 @@ def test_block_takes_a_phrase_off_every_surface_of_every_worker(server, page):
             return [
                 str(client.get("/api/search?q=exam").json()["suggestions"]),
                 str(client.get("/api/search?q=exam+leek").json()["correction"]),
-                client.get("/api/complete?q=exam+l").text,
+                str(client.get("/api/complete?q=exam+l").json()["completions"]),
             ]
 
     assert [offer for offer in offers() if "leak" not in offer.lower()] == []
@@ -50,7 +50,7 @@ def test_block_takes_a_phrase_off_every_surface_of_every_worker(server, page):
 
 
 def test_experiment_measures_what_visitors_do_on_the_real_pages(server, page):
-    pin = page.get_by_role("form", name="Pin a suggestion")
+    pin = page.get_by_role("form", name="Pin suggestion")
     pin.get_by_label("For the query").fill("inquiry")
     pin.get_by_label("Suggest").fill("exam dates")
     pin.get_by_role("button").click()
