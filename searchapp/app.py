@@ -18,7 +18,7 @@ from searchapp.guards import RateLimit, noticing_prefix, require_token, with_sec
 from searchapp.installation import Installation
 from searchapp.pages_api import add_pages_api
 from searchapp.sites import SitePages
-from searchapp.theme import add_branding, add_languages, check_templates
+from searchapp.theme import Templates, add_branding, add_languages, check_templates
 from searchapp.typeahead import add_typeahead, pages_while_typing
 from searchapp.views import add_error_pages, add_pages
 
@@ -29,6 +29,7 @@ def build_app(installation: Installation, *, scheduler: bool = True) -> Flask:
     settings = installation.settings
     # The operator's own templates and files. Ours come with the plugin's blueprint.
     app = Flask("searchapp", root_path=str(installation.folder), static_url_path="/own")
+    app.jinja_environment = Templates
     app.config.update(
         {f"GOALSUGGEST_{f.name.upper()}": getattr(settings, f.name) for f in fields(WebSettings)},
         GOALSUGGEST_URL_PREFIX="",
@@ -58,7 +59,8 @@ def build_app(installation: Installation, *, scheduler: bool = True) -> Flask:
         if installation.embedding_progress():  # as after a change of model
             installation.suggester.runs.request(installation.embed_job)
     app.register_blueprint(login.blueprint(plugin))
-    add_languages(app, plugin)
+    with app.app_context():
+        add_languages(app, plugin.languages)
     add_pages(app, installation, plugin)
     add_typeahead(app, installation, plugin)
     add_api(app, installation, plugin)

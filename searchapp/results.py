@@ -180,6 +180,8 @@ def _with_subdomains(sites: Mapping[str, int]) -> dict[str, int]:
     """Each site's count as `site:` would find it, which covers subdomains and ports."""
     counts = dict(sites)
     for name, count in sites.items():
+        if "/" in name:  # the sections of one host do not overlap
+            break
         bare = name.partition(":")[0]
         covering = [bare] if bare != name else []
         for host in {name, bare}:

@@ -1,15 +1,17 @@
 """The operator's own name, logo, colour, language and templates, checked at the start."""
 
 import traceback
-from collections.abc import Iterator
+from collections.abc import Iterator, MutableMapping
 from pathlib import Path
+from typing import Any
 
+import flask.templating
 from flask import Flask, Response, send_file
 from flask_babel import Babel
 from jinja2 import Environment, TemplateNotFound, TemplateSyntaxError, nodes
 from werkzeug.exceptions import InternalServerError
 
-from goalsuggest import GoalSuggest
+from goalsuggest.web.languages import Languages
 from goaltext import InputError
 from goaltext.urls import readable_url
 from searchapp.installation import Installation
@@ -25,6 +27,12 @@ _ACCENT = """\
 }}
 """
 _REFERENCES = (nodes.Extends, nodes.Include, nodes.Import, nodes.FromImport)
+
+
+class Templates(flask.templating.Environment):
+    def make_globals(self, d: MutableMapping[str, Any] | None) -> MutableMapping[str, Any]:
+        # Each page and each include copies them, which is slow from Jinja's ChainMap.
+        return super().make_globals(d) if d else self.globals
 
 
 def add_branding(app: Flask, installation: Installation) -> None:
@@ -49,19 +57,14 @@ def add_branding(app: Flask, installation: Installation) -> None:
         app.add_url_rule("/logo", "logo", lambda: send_file(file))
 
 
-def add_languages(app: Flask, plugin: GoalSuggest) -> None:
-    Babel(app, locale_selector=lambda: plugin.languages.of_browser().locale)
+def add_languages(app: Flask, languages: Languages) -> None:
+    Babel(app, locale_selector=lambda: languages.of_browser().locale)
 
     @app.context_processor
     def translating() -> dict[str, object]:
-        language = plugin.languages.current()
-        gettext = language.gettext
-        return {
-            "language": language,
-            "_": gettext,
-            "gettext": gettext,
-            "ngettext": language.ngettext,
-        }
+        language = languages.current()
+        _, ngettext = language.gettext, language.ngettext
+        return {"language": language, "_": _, "gettext": _, "ngettext": ngettext}
 
 
 def _stylesheet(css: str) -> Response:

@@ -4,13 +4,13 @@ Keystrokes are not logged. Each page is linked through /choose, which logs the o
 visitor settled on, and its click.
 """
 
-from urllib.parse import quote, quote_plus
+from urllib.parse import quote_plus
 
 from flask import Flask, Response, redirect, render_template, request
 from flask.typing import ResponseReturnValue
 
 from goalsuggest import GoalSuggest
-from goalsuggest.web import form_query
+from goalsuggest.web import as_parameter, form_query
 from goaltext import Query, canonical_url
 from searchapp.answer import answer_query, find
 from searchapp.installation import Installation
@@ -28,7 +28,7 @@ def pages_while_typing(installation: Installation, query: Query) -> list[dict[st
     home = f"{request.scheme}://{request.host}{request.script_root}"
     link = f"{home}/choose?{_search(query, options)}"
     return [
-        {"url": hit.url, "title": hit.title, "click_url": f"{link}&to={quote(hit.url, safe=':/')}"}
+        {"url": hit.url, "title": hit.title, "click_url": f"{link}&to={as_parameter(hit.url)}"}
         for hit in found.hits
     ]
 

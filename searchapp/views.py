@@ -30,8 +30,9 @@ MAX_QUERIES = 5
 def queries_to_try(installation: Installation) -> dict[str, list[str]]:
     """For a searcher who has found nothing yet: the templates' `trending` and `popular`."""
     trending = attempt(installation.suggester.trending, MAX_QUERIES) or []
-    popular = attempt(installation.suggester.popular, MAX_QUERIES) or []
-    return {"trending": trending, "popular": [query for query in popular if query not in trending]}
+    popular = attempt(installation.suggester.popular, MAX_QUERIES + len(trending)) or []
+    others = [query for query in popular if query not in trending]
+    return {"trending": trending, "popular": others[:MAX_QUERIES]}
 
 
 def add_pages(app: Flask, installation: Installation, plugin: GoalSuggest) -> None:

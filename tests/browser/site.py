@@ -14,7 +14,9 @@ def own_site(pages):
     @Request.application
     def answer(request):
         head = '<!doctype html><html lang="en"><meta charset="utf-8"><title>Uni</title>'
-        return Response(head + pages.get(request.path, "<h1>A page</h1>"), mimetype="text/html")
+        html = head + pages.get(request.path, "<h1>A page</h1>")
+        policy = {"Content-Security-Policy": csp} if (csp := request.args.get("csp")) else {}
+        return Response(html, headers=policy, mimetype="text/html")
 
     server = make_server("127.0.0.1", 0, answer, threaded=True)
     threading.Thread(target=server.serve_forever, daemon=True).start()

@@ -3,37 +3,31 @@ from playwright.sync_api import expect
 
 from goalsuggest.log import Origin
 from searchapp.installation import Installation
-from tests.browser.site import own_site
 from tests.support.browser import DESKTOP, PHONE, accessibility_faults, scrolls_sideways
-from tests.support.campus import HOURS, LAW_FEES, Campus
+from tests.support.campus import HOURS, LAW_FEES, Campus, translate
 from tests.support.server import Server
 
-EMBED = """<h1>Law</h1>
-<div style="overflow: hidden; height: 2em">
-<form action="{search}/search" role="search">
-  <input type="search" name="q" aria-label="Search">
-  <input type="hidden" name="site" value="law.uni.example">
-</form></div>
-<script src="{search}/static/complete.js" defer></script>"""
+# Dark, and twenty times as wide as it is high.
+LOGO = """<svg xmlns="http://www.w3.org/2000/svg" width="800" height="40">
+<path d="M0 0h800v40H0z"/></svg>"""
 
 
 @pytest.fixture(scope="module")
-def site():
-    pages = {}
-    with own_site(pages) as port:
-        yield f"http://127.0.0.1:{port}", pages
-
-
-@pytest.fixture(scope="module")
-def server(tmp_path_factory, site):
+def server(tmp_path_factory):
     folder = tmp_path_factory.mktemp("campus")
-    # A colour that would be unreadable as it is.
-    campus = Campus(folder, accent_colour="#ffd400", example_queries=["fees", "library"])
+    (folder / "logo.svg").write_text(LOGO)
+    translate(folder, "ar", {"Next": "التالي"})
+    campus = Campus(
+        folder,
+        accent_colour="#ffd400",  # unreadable as it is
+        example_queries=["fees", "library"],
+        site_name="Universitätsbibliothekskatalogsuchmaschine",
+        logo="logo.svg",
+    )
     campus.teach("library hours", HOURS)
     campus.teach("fees", LAW_FEES)
     campus.suggester.rules.pin_suggestion("fees", "financial aid")
-    with Server(folder, allowed_origins=site[0]) as server:
-        site[1]["/"] = EMBED.format(search=server.url)
+    with Server(folder) as server:
         yield server
 
 
@@ -50,7 +44,7 @@ def options_for(page, typed):
 
 def test_enter_searches_for_what_was_typed_though_a_longer_word_is_listed(server, open_page):
     page = open_page(server.url)
-    expect(options_for(page, "art").filter(has_text="articulation")).to_have_count(1)
+    expect(options_for(page, "art").filter(has_text="uni.example/articulation")).to_have_count(1)
     page.get_by_role("option").last.hover()
     page.keyboard.press("Enter")
     page.wait_for_url("**/search?q=art")
@@ -59,9 +53,7 @@ def test_enter_searches_for_what_was_typed_though_a_longer_word_is_listed(server
 
 def test_a_completion_is_chosen_by_keyboard_and_logged_as_one(server, open_page):
     page = open_page(server.url)
-    page.get_by_role("combobox").fill("financ")
-    option = page.get_by_role("option")
-    expect(option).to_have_count(1)
+    option = options_for(page, "financ").first
     page.keyboard.press("ArrowDown")
     expect(option).to_have_attribute("aria-selected", "true")
     box = page.get_by_role("combobox", expanded=True)
@@ -80,23 +72,34 @@ def test_escape_closes_the_list_and_keeps_the_text(server, open_page):
     expect(page.get_by_role("combobox", expanded=False)).to_have_value("北京")
 
 
-def test_the_box_on_another_site_completes_and_searches_within_its_scope(server, site, open_page):
-    page = open_page(site[0])
-    options = options_for(page, "rea")
-    expect(options).to_have_text(["reading room"])
-    assert not accessibility_faults(page)
-    options.click()
-    expect(page.locator(".chip")).to_have_text("site:law.uni.example")
-    assert origins(server, "reading room") == [Origin.COMPLETION]
+def test_on_a_phone_the_filters_open_from_a_button_and_the_pages_keep_to_a_line(server, open_page):
+    page = open_page(
+        f"{server.url}/search?q=campus+OR+fees&page=2",
+        viewport={"width": 320, "height": 600},
+        locale="fr",
+    )
+    assert len({link.bounding_box()["y"] for link in page.locator(".pages > *").all()}) == 1
+    expect(page.locator(".sites")).to_be_hidden()
+    page.get_by_role("button", name="Filtres").click()
+    page.locator(".sites").get_by_role("link", name="law.uni.example").click()
+    expect(page.locator(".hits h2")).to_have_text(["Law school fees"])
 
 
-def test_the_box_on_an_unlisted_origin_still_searches(server, site, open_page):
-    page = open_page(site[0].replace("127.0.0.1", "localhost"))
-    with page.expect_event("requestfailed"):
-        page.get_by_role("combobox").fill("law")
-    expect(page.get_by_role("option")).to_have_count(0)
-    page.keyboard.press("Enter")
-    expect(page.locator(".hits h2")).to_have_count(2)
+def test_a_wide_dark_logo_keeps_its_shape_and_a_light_ground(server, open_page):
+    logo = open_page(server.url, viewport=PHONE, color_scheme="dark").locator(".brand img")
+    expect(logo).to_have_css("object-fit", "contain")
+    expect(logo).to_have_css("background-color", "rgb(255, 255, 255)")
+
+
+def test_right_to_left_mirrors_the_page(server, open_page):
+    for locale, is_mirrored in (("en", False), ("ar", True)):
+        page = open_page(f"{server.url}/search?q=fees", locale=locale)
+        sites, hits, button = (
+            page.locator(part).bounding_box() for part in (".sites", ".hits", ".box button")
+        )
+        assert (sites["x"] > hits["x"]) == is_mirrored
+        assert (button["x"] < hits["x"] + hits["width"] / 2) == is_mirrored
+        assert not scrolls_sideways(page)
 
 
 PATHS = [

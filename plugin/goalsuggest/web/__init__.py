@@ -1,7 +1,7 @@
 """The plugin on the web. The names here import no Flask, so a command can use them too."""
 
 from goalsuggest.web.failures import attempt
-from goalsuggest.web.links import ShownSearch, SuggestionLink, form_query
+from goalsuggest.web.links import ShownSearch, SuggestionLink, as_parameter, form_query
 from goalsuggest.web.origins import canonical_origin
 from goalsuggest.web.settings import ORIGINS_HINT, WebOrigin, WebSettings, validate_settings
 
@@ -11,6 +11,7 @@ __all__ = [
     "SuggestionLink",
     "WebOrigin",
     "WebSettings",
+    "as_parameter",
     "attempt",
     "canonical_origin",
     "form_query",

@@ -166,10 +166,12 @@ class GoalSuggest:
     def _routes(self, tracker: Tracker, pages: PageFinder | None) -> Blueprint:
         routes = Blueprint("goalsuggest", __name__, template_folder=goaltheme.TEMPLATES)
 
-        @routes.get("/static/<path:filename>")
+        @routes.route("/static/<path:filename>", methods=["GET", "OPTIONS"])
         def static(filename: str) -> Response:
+            """Any page may read these, as our scripts on other sites import and fetch the rest."""
             response = send_from_directory(goaltheme.STATIC, filename, max_age=STATIC_SECONDS)
-            response.access_control_allow_origin = "*"  # our scripts import and fetch the others
+            response.access_control_allow_origin = "*"
+            response.headers["Access-Control-Allow-Headers"] = "*"
             return response
 
         @routes.get("/click")

@@ -26,7 +26,7 @@ from werkzeug.http import parse_accept_header
 import goaltheme
 from goaltext import InputError
 
-__all__ = ["Language"]
+__all__ = ["Language", "Languages"]
 
 CATALOG = "LC_MESSAGES/goalsearch.po"
 _PLACEHOLDER = re.compile(r"%\((\w+)\)s")

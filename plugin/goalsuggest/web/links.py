@@ -1,7 +1,9 @@
 """The links and the form of a results page: how each is written, and read when it is followed."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import lru_cache
 from hashlib import blake2b
 from hmac import compare_digest
 from typing import TYPE_CHECKING, NamedTuple
@@ -15,6 +17,8 @@ if TYPE_CHECKING:
     from werkzeug.datastructures import MultiDict
 
 _ORIGINS = {origin.name.lower(): origin for origin in Origin}
+_RESERVED = re.compile(r"[^A-Za-z0-9_.~:/-]+")
+_quote = lru_cache(maxsize=256)(quote)
 
 
 class Signer:
@@ -57,8 +61,8 @@ class Links(NamedTuple):
         page = "" if url == target else url
         payload = f"{search}.{'' if position is None else position}"
         token = self.signer.sign(payload, _click_context(target, page))
-        link = f"{self.redirect}?to={quote(target, safe=':/')}&token={token}"
-        return f"{link}&page={quote(page)}" if page else link
+        link = f"{self.redirect}?to={as_parameter(target)}&token={token}"
+        return f"{link}&page={as_parameter(page)}" if page else link
 
     def via(self, origin: Origin, parent: int = 0, visitor: int = 0) -> str:
         """The `via` parameter: the next search's origin, and its parent signed for one visitor."""
@@ -163,6 +167,11 @@ def form_query(fields: "MultiDict[str, str]") -> Query:
         return query
     sites = " ".join(f"site:{site}" for value in fields.getlist("site") for site in value.split())
     return parse(f"{sites} {query}")
+
+
+def as_parameter(url: str) -> str:
+    """`url` escaped for a query string. `quote` would visit every character, to change a few."""
+    return _RESERVED.sub(lambda part: _quote(part[0]), url)
 
 
 def _click_context(target: str, page: str) -> str:

@@ -4,8 +4,12 @@
 (async (script) => {
   if (!CSS.supports("color", "light-dark(red, red)") || !AbortSignal.any) return;
   const { Combobox, HOME, eachBox, get, isolated, once, parameters, stylesheet } = await import(new URL("typeahead.js", script.src));
-  // On a site that is not allowed, or while the search is down, this fails and the form is left alone.
-  const [sheet, frame] = await Promise.all([stylesheet("dialog.css"), get("dialog")]);
+  // On a site that is not allowed, or while the search is down, the form is left alone.
+  const [sheet, frame] = await Promise.all([stylesheet("dialog.css"), get("dialog")]).catch((error) => {
+    console.warn(`There is no search dialog. Is ${location.origin} in allowed_origins?`, error);
+    return [];
+  });
+  if (!frame) return;
 
   // The server has escaped what it sends.
   const policy = once("policy", () => window.trustedTypes?.createPolicy("goalsearch", { createHTML: (html) => html }));
