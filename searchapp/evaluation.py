@@ -9,8 +9,7 @@ from urllib.parse import urljoin
 
 from goalindex import SearchIndex
 from goalindex.pages import stored_url
-from goalstore.files import read_lines
-from goalstore.tables import Columns, read_table
+from goalstore.tables import Columns, read_tables
 from goaltext import InputError, parse
 from searchapp.answer import answer_query
 from searchapp.installation import Installation
@@ -36,7 +35,8 @@ def read_judged(
 ) -> list[Judged]:
     """Without `base_url`, paths start from the folder that holds all the pages."""
     paths: dict[str, list[str]] = {}
-    for line, cells, problem in read_table(path, read_lines(path, encoding), _COLUMNS).rows:
+    tables = read_tables(path, _COLUMNS, encoding)
+    for line, cells, problem in (row for table in tables for row in table.rows):
         try:
             if problem or not (cells.get("query") and cells.get("paths")):
                 raise InputError(f"{problem or 'it needs both a query and paths'}.")

@@ -26,6 +26,8 @@ HEADERS = {
     # No shared cache may hand one visitor's signed links to another.
     "Cache-Control": "private, no-cache",
     "Vary": "Accept-Language",
+    # Under a path of a crawled site, the search's own robots.txt is never read.
+    "X-Robots-Tag": "goalsearch: none",
 }
 
 

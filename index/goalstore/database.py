@@ -1,6 +1,7 @@
 """Connections and transactions on SQLite or PostgreSQL, and how each of the two fails."""
 
 import logging
+import re
 import selectors
 import sqlite3
 import time
@@ -9,6 +10,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from secrets import token_hex
 from typing import Any, cast
+from urllib.parse import urlsplit
 
 from filelock import FileLock, Timeout
 from sqlalchemy import (
@@ -228,7 +230,9 @@ class Database:
     def __str__(self) -> str:
         """The database's name for messages, without its password."""
         url = self.engine.url
-        return f"The database {self.file or url.set(drivername='postgresql', query={})}"
+        server = url.set(drivername="postgresql", query={})
+        hosts = f" on {url.query['host']}" if "host" in url.query else ""
+        return f"The database {self.file or server}{hosts}"
 
 
 def insert_row(connection: Connection, table: Table, **values: object) -> int:
@@ -251,7 +255,7 @@ def _await_fork(*_: object) -> None:
 def _open_engine(url: str) -> Engine:
     """An engine for `url`, which has not connected yet."""
     try:
-        address = make_url(url)
+        address = make_url(_hosts_as_parameters(url))
     except (ArgumentError, ValueError):
         address = URL.create("unknown")
     if address.drivername == "sqlite" and address.database not in (None, "", ":memory:"):
@@ -259,6 +263,20 @@ def _open_engine(url: str) -> Engine:
     if address.drivername in ("postgresql", "postgres", "postgresql+psycopg"):
         return _postgresql(address)
     raise InputError("The database URL must be sqlite:///FILE or postgresql://USER@HOST/DATABASE.")
+
+
+def _hosts_as_parameters(url: str) -> str:
+    """libpq's failover form, `db1:5432,db2:5432/name`, as SQLAlchemy wants it written."""
+    found = re.fullmatch(r"(postgres[\w+]*://(?:[^/]*@)?)([^/?@]*,[^/?@]*)([^?]*)\??(.*)", url)
+    if not found:
+        return url
+    start, servers, name, query = found.groups()
+    parts = [urlsplit(f"//{server}") for server in servers.split(",")]
+    hosts = ",".join(part.hostname or "" for part in parts)
+    ports = ",".join(str(part.port or 5432) for part in parts)
+    # Left to itself, libpq settles for a standby, which takes no writes.
+    primary = "" if "target_session_attrs=" in query else "&target_session_attrs=read-write"
+    return f"{start}{name or '/'}?host={hosts}&port={ports}{primary}&{query}"
 
 
 def _is_outage(engine: Engine, error: BaseException) -> bool:

@@ -1,15 +1,19 @@
-"""The lines of a text file, compressed or not, as a stream."""
+"""The lines of a file as a stream, whether it is plain, compressed, a zip or a workbook."""
 
 import bz2
+import codecs
+import csv
 import gzip
 import io
 import lzma
 import zipfile
 import zlib
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
+from goalstore.workbooks import read_sheets
 from goaltext.errors import InputError
 
 MAX_LINE_CHARACTERS = 20_000_000
@@ -21,32 +25,77 @@ _DECOMPRESSORS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     b"\x1f\x8b": gzip.open,
     b"BZh": bz2.open,
     b"\xfd7zXZ": lzma.open,
-    b"PK\x03\x04": lambda archive: _only_member(zipfile.ZipFile(archive)),
+}
+_ZIP, _OLD_WORKBOOK = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+_MARKS = {
+    codecs.BOM_UTF8: "utf-8-sig",
+    codecs.BOM_UTF16_LE: "utf-16",
+    codecs.BOM_UTF16_BE: "utf-16",
 }
 _DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
 
 
-def read_lines(
+class Part(NamedTuple):
+    """A whole file, a file in a zip, or a sheet of a workbook written as CSV."""
+
+    source: str
+    """Its name, for messages."""
+    lines: Iterator[str]
+    """Each with its line end."""
+
+
+def read_parts(
     path: Path, encoding: str | None = None, progress: Progress | None = None
-) -> Generator[str, None, None]:
-    """Each line of `path` with its line end. The text is UTF-8 unless `encoding` says otherwise."""
-    try:
-        with io.BufferedReader(_MeteredFile(path, progress), 1 << 16) as file:
-            text = _decoded(_decompressed(file), encoding or "utf-8-sig")
+) -> Generator[Part, None, None]:
+    """A part can be read only until the next is asked for."""
+    with _translating(str(path)), io.BufferedReader(_MeteredFile(path, progress), 1 << 16) as file:
+        start = file.peek(8)
+        archive = zipfile.ZipFile(file) if start.startswith(_ZIP) else None
+        names = archive.namelist() if archive else []
+        if start.startswith(_OLD_WORKBOOK) or {"[Content_Types].xml", "mimetype"} & set(names):
+            file.seek(0)
+            for name, rows in read_sheets(file):
+                yield Part(f"{path}, sheet {name}", map(_as_csv, rows))
+        elif archive:
+            for name in filter(_is_visible_file, names):
+                source = f"{path}, {name}"
+                yield Part(source, _lines(source, _member(archive, name), encoding))
+        else:
+            opened = (read(file) for mark, read in _DECOMPRESSORS.items() if start.startswith(mark))
+            yield Part(str(path), _lines(str(path), next(opened, file), encoding))
+
+
+def encoding_of(start: bytes, named: str | None) -> str:
+    """A byte-order mark settles it. Without one, text is UTF-8 unless another is `named`."""
+    return next((name for mark, name in _MARKS.items() if start.startswith(mark)), named or "utf-8")
+
+
+def _lines(source: str, file: Any, encoding: str | None) -> Iterator[str]:
+    with _translating(source):
+        try:
+            text = io.TextIOWrapper(file, encoding_of(file.peek(4), encoding), newline="")
             while line := text.readline(MAX_LINE_CHARACTERS):
                 if len(line) == MAX_LINE_CHARACTERS:
                     raise InputError(
-                        f"{path} has a line past the limit of {MAX_LINE_CHARACTERS:,} characters."
+                        f"{source} has a line past the limit of {MAX_LINE_CHARACTERS:,} characters."
                     )
                 yield line
-    except UnicodeError as error:
-        raise InputError(
-            f"{path} is not {encoding or 'UTF-8'} text. Save it as UTF-8, "
-            "or name its encoding, as in --encoding cp1252 or --encoding utf-16."
-        ) from error
+        except LookupError as error:
+            raise InputError(f"{encoding!r} is not an encoding. Try cp1252.") from error
+        except UnicodeError as error:
+            raise InputError(
+                f"{source} is not {encoding or 'UTF-8'} text. Save it as UTF-8, "
+                "or name its encoding, as in --encoding cp1252."
+            ) from error
+
+
+@contextmanager
+def _translating(source: str) -> Iterator[None]:
+    try:
+        yield
     except _DAMAGE as error:
         cause = getattr(error, "strerror", None) or error
-        raise InputError(f"{path} cannot be read: {cause}.") from error
+        raise InputError(f"{source} cannot be read: {cause}.") from error
 
 
 class _MeteredFile(io.FileIO):
@@ -61,28 +110,17 @@ class _MeteredFile(io.FileIO):
         return size
 
 
-def _decoded(file: IO[bytes], encoding: str) -> IO[str]:
+def _is_visible_file(name: str) -> bool:
+    return not (name.endswith("/") or name.rpartition("/")[2].startswith("."))
+
+
+def _member(archive: zipfile.ZipFile, name: str) -> IO[bytes]:
     try:
-        return io.TextIOWrapper(file, encoding, newline="")
-    except LookupError as error:
-        raise InputError(f"{encoding!r} is not an encoding. Try cp1252 or utf-16.") from error
-
-
-def _decompressed(file: "io.BufferedReader[Any]") -> Any:
-    start = file.peek(8)
-    for signature, decompress in _DECOMPRESSORS.items():
-        if start.startswith(signature):
-            return decompress(file)
-    return file
-
-
-def _only_member(archive: zipfile.ZipFile) -> IO[bytes]:
-    names = [name for name in archive.namelist() if not name.startswith("__MACOSX/")]
-    if "[Content_Types].xml" in names or "mimetype" in names:
-        raise zipfile.BadZipFile("it is a workbook, so save its sheet as CSV first")
-    if len(names) != 1:
-        raise zipfile.BadZipFile(f"it holds {len(names)} files, so unpack it and name one")
-    try:
-        return archive.open(names[0])
+        return archive.open(name)
     except RuntimeError as error:
         raise zipfile.BadZipFile("it is encrypted or packed oddly, so unpack it first") from error
+
+
+def _as_csv(cells: list[str]) -> str:
+    csv.writer(line := io.StringIO(), quoting=csv.QUOTE_ALL).writerow(cells)
+    return line.getvalue()

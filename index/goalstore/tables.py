@@ -1,4 +1,4 @@
-"""Rows from CSV, TSV and JSON files as people really save them, read as a stream."""
+"""Rows from CSV, TSV, JSON and workbooks as people really save them, read as a stream."""
 
 import csv
 import json
@@ -11,7 +11,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from goalstore.files import MAX_LINE_CHARACTERS
+from goalstore.files import MAX_LINE_CHARACTERS, Part, Progress, read_parts
 from goaltext.errors import InputError
 
 HEAD_LINES = 50
@@ -24,9 +24,12 @@ _CELL_START, _FORMULA_START = r"(?:^|(?<=[;\t\r\n]))", r"""(?=['"\s]*[-=+@＝＋
 _FORMULA = re.compile(_CELL_START + _FORMULA_START)
 _DISARMED = re.compile(f"{_CELL_START}'{_FORMULA_START}")
 _NOT_OF_A_NAME = re.compile(r"\(utc\)|[\W_]")
+_TOO_LONG = "it has more cells than the header; put quotes around its text"
 _JSON = json.JSONDecoder(strict=False)
 _BETWEEN_ITEMS = re.compile(r"[\s,\[\]]*")
 _JSON_ARRAY = re.compile(r"\s*\[\s*[{\]]")
+
+_Finder = Callable[[tuple[str, ...]], dict[str, int]]
 
 
 class Row(NamedTuple):
@@ -70,25 +73,32 @@ class Columns:
 
 
 class Table(NamedTuple):
+    source: str
+    """Its name, for messages."""
+    header: Sequence[str]
     fields: frozenset[str]
     rows: Iterator[Row]
+    """Those below the header, less empty ones."""
 
 
-def read_table(path: Path, lines: Iterator[str], columns: Columns) -> Table:
-    """The rows below the header in the `lines` of `path`, less empty ones."""
-    head = list(islice(lines, HEAD_LINES))
-    start = "".join(line[:100] for line in head).lstrip()
-    if not start:
-        raise InputError(f"{path} is empty.")
-    if _JSON_ARRAY.match(start):
-        table = _json_table(_array_items(path, chain(head, lines)), columns)
-    elif start.startswith("{") or sum(line.startswith('{"') for line in head) > len(head) / 2:
-        table = _json_table(enumerate(chain(head, lines), 1), columns)
-    else:
-        table = _separated_table(head, lines, columns)
-    if not columns.suffice(table.fields):
-        raise InputError(_missing_columns(path, table.fields, columns, "\0" in start))
-    return table
+def read_tables(
+    path: Path, columns: Columns, encoding: str | None = None, progress: Progress | None = None
+) -> Iterator[Table]:
+    """The table in a file. Of a zip or a workbook, each that has the columns needed."""
+    return tables_in(path, read_parts(path, encoding, progress), columns)
+
+
+def tables_in(path: Path, parts: Iterable[Part], columns: Columns) -> Iterator[Table]:
+    """Yields at least one table, or raises InputError."""
+    others, found = [], False
+    for table in filter(None, (_table(part, columns) for part in parts)):
+        if columns.suffice(table.fields):
+            found = True
+            yield table
+        else:
+            others.append(table)
+    if not found:
+        raise InputError(_missing_columns(path, others, columns) if others else f"{path} is empty.")
 
 
 def as_cell(text: str) -> str:
@@ -106,28 +116,58 @@ def plain_name(name: str) -> str:
     return _NOT_OF_A_NAME.sub("", name.casefold())
 
 
-def _missing_columns(path: Path, found: Collection[str], columns: Columns, binary: bool) -> str:
-    if binary:
+def _table(part: Part, columns: Columns) -> Table | None:
+    source, lines = part
+    head = list(islice(lines, HEAD_LINES))
+    start = "".join(line[:100] for line in head).lstrip()
+    if not start:
+        return None
+    if _JSON_ARRAY.match(start):
+        return _json_table(source, _array_items(source, chain(head, lines)), columns)
+    if start.startswith("{") or sum(line.startswith('{"') for line in head) > len(head) / 2:
+        return _json_table(source, enumerate(chain(head, lines), 1), columns)
+    return _separated_table(source, head, lines, columns)
+
+
+def _missing_columns(path: Path, tables: list[Table], columns: Columns) -> str:
+    if all("\0" in "".join(table.header) for table in tables):
         return f"{path} is not UTF-8 text. Save it as CSV in UTF-8."
-    gaps = [[name for name in needed if name not in found] for needed in columns.needed]
+    gaps = (
+        [name for name in needed if name not in table.fields]
+        for table in tables
+        for needed in columns.needed
+    )
     nearest = min(gaps, key=len)
     missing = " or ".join(nearest)
-    return f"{path} has no column for {missing} in its first {HEAD_LINES} lines. {columns.advice}"
+    headers = (
+        f"\n{table.source}: {', '.join(repr(name[:40]) for name in table.header[:20] if name)}"
+        for table in tables[:10]
+        if table.header
+    )
+    return (
+        f"{path} has no column for {missing} in its first {HEAD_LINES} lines. {columns.advice}"
+        + (f" These columns were found:{found}" if (found := "".join(headers)) else "")
+    )
 
 
-def _separated_table(head: list[str], rest: Iterator[str], columns: Columns) -> Table:
+def _separated_table(source: str, head: list[str], rest: Iterator[str], columns: Columns) -> Table:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_CHARACTERS))
     candidates = [
         (number, separator, header, columns.find(header))
-        for number, line in enumerate(head, 1)
+        for number, line in enumerate((" ".join(line[:10_000].splitlines()) for line in head), 1)
         for separator in _SEPARATORS
-        for header in csv.reader([line[:10_000]], delimiter=separator, skipinitialspace=True)
+        for header in csv.reader([line], delimiter=separator, skipinitialspace=True)
     ]
-    number, separator, header, positions = max(
-        candidates, key=lambda candidate: (columns.suffice(candidate[3]), len(candidate[3]))
-    )
+
+    def merit(candidate: tuple[int, str, list[str], dict[str, int]]) -> tuple[bool, int, int]:
+        """Where no name is known, the header is the first line with the most words for cells."""
+        *_, header, found = candidate
+        names = 0 if found else sum(cell.strip()[:1].isalpha() for cell in header)
+        return columns.suffice(found), len(found), names
+
+    number, separator, header, positions = max(candidates, key=merit)
     records = _records(chain(head[number:], rest), separator, number)
-    return Table(frozenset(positions), _separated_rows(records, header, positions))
+    return Table(source, header, frozenset(positions), _separated_rows(records, header, positions))
 
 
 def _separated_rows(
@@ -137,11 +177,11 @@ def _separated_rows(
     for line, cells in records:
         if cells is None:
             yield Row(line, {}, "a quotation mark is out of place or never closed")
-        elif len(cells) > width and "".join(cells[width:]).strip():
-            yield Row(line, {}, "it has more cells than the header; put quotes around its text")
         elif cells != header and "".join(cells).strip():  # joined files repeat the header
             cells += [""] * (width - len(cells))
-            yield Row(line, {name: cells[position].strip() for name, position in places})
+            row = Row(line, {name: cells[position].strip() for name, position in places})
+            too_long = len(cells) > width and "".join(cells[width:]).strip()
+            yield row._replace(problem=_TOO_LONG) if too_long else row
 
 
 def _records(
@@ -182,13 +222,13 @@ def _loose_cells(line: str, separator: str) -> list[str] | None:
         return None
 
 
-def _array_items(path: Path, lines: Iterable[str]) -> Iterator[tuple[int, str]]:
+def _array_items(source: str, lines: Iterable[str]) -> Iterator[tuple[int, str]]:
     parts, size = [], 0
     for line in lines:
         parts.append(line)
         if (size := size + len(line)) > MAX_JSON_ARRAY_CHARACTERS:
             raise InputError(
-                f"{path} is one JSON array past the limit of {MAX_JSON_ARRAY_CHARACTERS:,} "
+                f"{source} is one JSON array past the limit of {MAX_JSON_ARRAY_CHARACTERS:,} "
                 "characters. Save it as JSON Lines, which has no limit."
             )
     text, number, start, end = "".join(parts), 1, 0, 0
@@ -197,18 +237,25 @@ def _array_items(path: Path, lines: Iterable[str]) -> Iterator[tuple[int, str]]:
         try:
             end = _JSON.raw_decode(text, start)[1]
         except (ValueError, RecursionError) as error:
-            raise InputError(f"{path}, line {number}: the JSON is broken ({error}).") from error
+            raise InputError(f"{source}, line {number}: the JSON is broken ({error}).") from error
         yield number, text[start:end]
 
 
-def _json_table(texts: Iterator[tuple[int, str]], columns: Columns) -> Table:
-    rows = _json_rows(texts, columns)
+def _json_table(source: str, texts: Iterator[tuple[int, str]], columns: Columns) -> Table:
+    header: dict[str, None] = {}
+
+    @lru_cache(256)
+    def find(names: tuple[str, ...]) -> dict[str, int]:
+        header.update(dict.fromkeys(names if len(header) < 100 else ()))
+        return columns.find(names)
+
+    rows = _json_rows(texts, find)
     head = list(islice(rows, HEAD_LINES))
-    return Table(frozenset(name for row in head for name in row.cells), chain(head, rows))
+    fields = frozenset(name for row in head for name in row.cells)
+    return Table(source, list(header), fields, chain(head, rows))
 
 
-def _json_rows(texts: Iterable[tuple[int, str]], columns: Columns) -> Iterator[Row]:
-    find = lru_cache(256)(columns.find)
+def _json_rows(texts: Iterable[tuple[int, str]], find: _Finder) -> Iterator[Row]:
     for line, text in texts:
         if text.isspace():
             continue
@@ -218,9 +265,7 @@ def _json_rows(texts: Iterable[tuple[int, str]], columns: Columns) -> Iterator[R
             yield Row(line, {}, "it is not one whole JSON object")
 
 
-def _cells(
-    record: Mapping[str, Any], find: Callable[[tuple[str, ...]], dict[str, int]]
-) -> dict[str, str]:
+def _cells(record: Mapping[str, Any], find: _Finder) -> dict[str, str]:
     flat = _flattened(record)
     values = list(flat.values())
     return {name: _as_text(values[at]) for name, at in find(tuple(flat)).items()}

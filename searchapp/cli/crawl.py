@@ -21,6 +21,7 @@ Texts = tuple[str, ...]
 @click.argument("urls", nargs=-1)
 @click.option("--include", multiple=True, metavar="PATTERN", help="Fetch only URLs that match.")
 @click.option("--exclude", multiple=True, metavar="PATTERN", help="Fetch no URLs that match.")
+@click.option("--site", "as_site", is_flag=True, help="Make a site of a URL within a known one.")
 @click.option("--list", "action", flag_value="list", help="Show the remembered sites.")
 @click.option("--skipped", "action", flag_value="skipped", help="List skipped URLs with reasons.")
 @click.option("--why", "action", flag_value="why", help="Say what became of these URLs.")
@@ -28,12 +29,18 @@ Texts = tuple[str, ...]
 @click.option("--forget", "action", flag_value="forget", help="Drop these sites and their pages.")
 @pass_installation
 def crawl(
-    installation: "Installation", urls: Texts, include: Texts, exclude: Texts, action: str | None
+    installation: "Installation",
+    urls: Texts,
+    include: Texts,
+    exclude: Texts,
+    as_site: bool,
+    action: str | None,
 ) -> None:
     """Crawl sites and remember them, or with no URL crawl all that are remembered.
 
     A site is everything on the URL's host, in its folder or below. A pattern matches any part
     of a URL, with * for anything and $ for the end. `serve` crawls the sites again every day.
+    Given a page within a remembered site, it fetches only that page.
     """
     if not urls and (include or exclude or action in ("why", "accept", "forget")):
         raise click.UsageError("That option needs a URL.")
@@ -47,7 +54,21 @@ def crawl(
     elif action:
         {"list": _list, "skipped": _skipped, "why": _why}[action](installation.crawler, urls)
     else:
-        _crawl(installation, urls, include, exclude)
+        crawler, only_sites = installation.crawler, as_site or include or exclude
+        pages = [url for url in urls if not only_sites and crawler.is_inner_page(url)]
+        failures = [_refresh(crawler, url) for url in pages]
+        if len(pages) < len(urls) or not urls:
+            _crawl(installation, tuple(url for url in urls if url not in pages), include, exclude)
+        if any(failures):
+            raise SystemExit(1)
+
+
+def _refresh(crawler: "Crawler", url: str) -> bool:
+    """Say what became of the page, and return whether its request failed."""
+    record = crawler.refresh(url)
+    outcome = "Could not refresh" if record.failure else "Refreshed"
+    click.echo(f"{outcome} {record.url}: {record.explanation}.")
+    return bool(record.failure)
 
 
 def _crawl(installation: "Installation", urls: Texts, include: Texts, exclude: Texts) -> None:

@@ -65,8 +65,9 @@ def _column_names(_: click.Context, __: click.Parameter, pairs: tuple[str, ...])
 def import_(installation: Installation, files: tuple[Path, ...], **options: Any) -> None:
     """Add searches and clicks from files, compressed or not.
 
-    Takes CSV, TSV and JSON Lines, nginx and Apache combined logs, User Behavior Insights, and
-    query counts such as Search Console's. What the log already holds is not added again.
+    Takes CSV, TSV, Excel and JSON Lines; access logs of nginx, Apache, Caddy, IIS and CloudFront;
+    User Behavior Insights; and query counts from Search Console, Matomo or Google Analytics. What
+    the log already holds is not added again.
     """
     settings = installation.settings
     options |= {"trusted_proxies": settings.trusted_proxies, "window_weeks": settings.window_weeks}

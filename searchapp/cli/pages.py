@@ -34,8 +34,8 @@ def add(
 ) -> None:
     """Add or replace pages from files.
 
-    Each path is a JSON Lines or CSV file of url, title and body, or a document or a folder of
-    them: HTML, Markdown, text or PDF.
+    Each path is a table of url, title and body in JSON Lines, CSV or Excel, or a document or a
+    folder of them: HTML, Markdown, text, PDF, Word, PowerPoint or Excel.
     """
     from goalindex.sources import read_pages, size_of
 

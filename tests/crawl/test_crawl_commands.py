@@ -61,6 +61,40 @@ def test_a_site_is_crawled_listed_explained_and_forgotten(run, site, indexed):
     assert "No site is remembered" in run("crawl").output
 
 
+def test_a_page_within_a_known_site_is_only_refreshed(run, site, index):
+    site.paths = {"/": page("Home", "/a.html", "/law/"), "/a.html": page, "/law/": page}
+    run("crawl", site.url)
+    site.paths |= {"/a.html": page("A anew"), "/law/": page("Law anew")}
+    site.requests.clear()
+    assert run("crawl", f"{site.url}/a.html", f"{site.url}/law/").exit_code == 0
+    assert site.asked() == ["/a.html", "/law/"]
+    assert {page.title for page in index.pages()} == {"Home", "A anew", "Law anew"}
+    assert run("crawl", "--list").output.split()[:2] == [f"{site.url}/", "3"]
+    site.paths["/a.html"] = Reply(status=500)
+    assert run("crawl", f"{site.url}/a.html").exit_code == 1
+    run("crawl", "--site", f"{site.url}/law/")
+    assert len(run("crawl", "--list").output.splitlines()) == 2
+
+
+def test_added_pages_get_the_labels_of_their_urls(run, tmp_path, index, monkeypatch):
+    (table := tmp_path / "a.csv").write_text("url,title\nhttps://a.example/law/x,X")
+    monkeypatch.setenv("GOALSEARCH_URL_LABELS", "faculty")
+    assert "a label and a pattern" in run("add", str(table)).output
+    monkeypatch.setenv("GOALSEARCH_URL_LABELS", "Faculty=Law school /law/,faculty=Arts /arts/")
+    run("add", str(table))
+    assert [page.labels for page in index.pages()] == [(("faculty", "Law school"),)]
+
+
+def test_help_and_a_search_load_no_reader_of_documents(run, site, tmp_path):
+    site.paths["/"] = page("Home")
+    run("crawl", site.url)
+    heavy = {"ada_url", "docx", "httpx", "pptx", "pypdfium2", "python_calamine", "socksio"}
+    for arguments in (["--help"], ["--data", tmp_path, "search", "home"]):
+        command = [sys.executable, "-X", "importtime", "-m", "searchapp", *arguments]
+        imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+        assert heavy & set(imports.split()) == set()
+
+
 def test_a_crawl_that_finds_no_page_fails_and_says_why(run, site):
     site.answer_all(Reply(status=503))
     result = run("crawl", site.url)

@@ -144,8 +144,8 @@ def test_every_skipped_url_has_a_reason(site, other, crawler):
     assert reasons.pop("/bad.pdf").startswith("the PDF is damaged")
     assert reasons == {
         f"{other.url}/a": "it is outside the sites that are crawled",
-        "/logo.png": "by its name, it is neither HTML nor PDF",
-        "/data": "it is application/json, not HTML or PDF",
+        "/logo.png": "by its name, it is no kind of file that is read",
+        "/data": "it is application/json, which is not read",
         "/lost": "it answered 404 Not Found",
         "/staff": "it answered 403 Forbidden",
     }

@@ -1,5 +1,6 @@
 """Reasons are stored as codes. Release 0.1.0 stored them as sentences."""
 
+import httpx
 import pytest
 from sqlalchemy import MetaData, insert
 
@@ -7,9 +8,11 @@ from goalindex import Page
 from goalindex.crawl.crawler import Crawler
 from goalindex.crawl.reasons import Code, ProblemKind, Reason, SiteProblem
 from goalindex.crawl.settings import CrawlSettings
+from goalindex.crawl.staging import text_digest
 from goalindex.crawl.state import CrawlStore
 from goalstore.database import Database
 from goalstore.migrations import upgrade
+from tests.crawl.website import page
 
 SITE = "https://uni.example/"
 OLD_REASONS = {
@@ -65,11 +68,13 @@ def upgraded(database_url, tmp_path):
     usual = texts | {"site": SITE, "round": 1, "depth": 1, "reason": "", "failure": ""}
     site = {"url": SITE, "include": [], "exclude": [], "round": 1, "interrupted": False}
 
-    def upgraded(warnings, records):
+    def upgraded(warnings, records, **more):
         with database.engine.begin() as connection:
             upgrade(connection, "1")
             (old := MetaData()).reflect(connection, only=["crawl_sites", "crawl_urls"])
-            connection.execute(insert(old.tables["crawl_sites"]), site | {"warnings": warnings})
+            connection.execute(
+                insert(old.tables["crawl_sites"]), site | more | {"warnings": warnings}
+            )
             connection.execute(insert(old.tables["crawl_urls"]), [usual | r for r in records])
         return database
 
@@ -85,10 +90,12 @@ def test_stored_sentences_become_codes_that_read_the_same(upgraded):
     ]
     records.append({"url": f"{SITE}page", "outcome": "page", "indexed": True})
     store = CrawlStore(upgraded(list(OLD_WARNINGS), records))
-    *skipped, page = store.records()
-    assert {str(record.reason): record.reason.code for record in skipped} == OLD_REASONS
+    *skipped, kept = store.records()
+    assert [record.reason.code for record in skipped] == list(OLD_REASONS.values())
+    for record, sentence in zip(skipped, OLD_REASONS, strict=True):
+        assert str(record.reason) == sentence or "HTML" in sentence  # more is read by now
     assert all(record.failure == record.reason for record in skipped)
-    assert (page.reason, page.failure) == (Reason(), Reason())
+    assert (kept.reason, kept.failure) == (Reason(), Reason())
     [site] = store.sites()
     assert {str(problem): problem.kind for problem in site.problems} == OLD_WARNINGS
 
@@ -101,6 +108,27 @@ def test_pages_that_vanished_under_the_last_release_are_a_held_crawl(upgraded, i
     held = SiteProblem(SITE, ProblemKind.HELD_WITHDRAWAL, pages=1, affected=1)
     assert crawler.faults() == {SITE: held}
     assert crawler.accept(SITE).removed == 1
+
+
+def test_the_first_crawl_after_the_upgrade_renews_every_page_and_is_not_held(upgraded, index, site):
+    words = ["moss", "ferns", "lichen", "fungi", "algae", "grass", "reeds"]
+    site.paths = {"/": page("Home", *words)} | {
+        f"/{word}": f"<html lang=en><title>{word}</title><h2 id=a>On {word}</h2>" for word in words
+    }
+    old = [Page(f"{site.url}/{word}", word, f"On {word}") for word in words]
+    index.add(old)
+    stored = {"site": f"{site.url}/", "outcome": "page", "indexed": True}
+    records = [
+        stored | {"url": p.url, "etag": httpx.get(p.url).headers["etag"], "digest": text_digest(p)}
+        for p in old
+    ]
+    database = upgraded([], records, url=f"{site.url}/", crawled=1, interrupted=True)
+    crawler = Crawler(database, index, CrawlSettings(crawl_delay_seconds=0))
+    report = crawler.crawl()
+    assert (report.changed, report.warnings) == (len(words), [])
+    renewed = [index.get(p.url) for p in old]
+    assert {(p.type, p.language, len(p.sections)) for p in renewed} == {("html", "en", 1)}
+    assert crawler.crawl().downloaded == 0
 
 
 def test_every_code_has_a_sentence():

@@ -63,3 +63,46 @@ def test_a_site_without_rules_is_open(site, crawler, indexed, status):
     site.paths["/robots.txt"] = Reply(status=status)
     crawler.crawl([site.url])
     assert indexed() == {"/", "/public", "/private"}
+
+
+@pytest.mark.parametrize(
+    ("name", "ours"),
+    [("Go", False), ("goal*", False), ("Goalsearch-News", False), ("GOALSEARCH/0.1", True)],
+)
+def test_only_the_crawlers_whole_name_addresses_it(site, crawler, indexed, name, ours):
+    site.paths["/robots.txt"] = f"User-agent: {name}\rDisallow: /public\r{RULES}"
+    crawler.crawl([site.url])
+    assert indexed() == {"/", "/private" if ours else "/public"}
+
+
+@pytest.mark.parametrize(
+    ("header", "barred"),
+    [
+        ("googlebot: nofollow, goalsearch: noindex", True),
+        ("noindex, googlebot: all", True),
+        (["googlebot: all", "noindex"], True),
+        ("unavailable_after: Sunday, 01-Sep-99 01:00:00 GMT, max-snippet: 5, noindex", True),
+        ("Goalsearch: nofollow, googlebot: nosnippet, noindex", False),
+        ("max-image-preview: none", False),
+    ],
+)
+def test_each_crawler_has_its_own_rules_in_a_header(site, crawler, indexed, header, barred):
+    site.paths["/private"] = Reply(page("Private"), headers={"X-Robots-Tag": header})
+    crawler.crawl([site.url])
+    assert ("/private" not in indexed()) == barred
+
+
+@pytest.mark.parametrize(
+    "feed",
+    [
+        "<rss><channel><link>/a</link><item><link>/news</link></item></channel></rss>",
+        '<feed xmlns="http://www.w3.org/2005/Atom"><entry><link rel="edit" href="/a"/>'
+        '<link href="/news"/></entry></feed>',
+    ],
+    ids=["RSS", "Atom"],
+)
+def test_a_feed_serves_as_a_sitemap(site, crawler, indexed, feed):
+    site.paths = {"/": page, "/a": page, "/news": page, "/feed": feed}
+    site.paths["/robots.txt"] = "Sitemap: /feed"
+    crawler.crawl([site.url])
+    assert indexed() == {"/", "/news"}

@@ -1,3 +1,4 @@
+import socket
 import threading
 import time
 import zlib
@@ -35,13 +36,16 @@ def redirect(location, status=301):
 class Website:
     """A site on loopback. A path maps to markup, a Reply, or a function that gives either.
 
-    The function may also yield the raw bytes of an answer.
+    The function may also yield the raw bytes of an answer. With `tls`, the port speaks https too.
     """
 
     def __init__(self):
         self.paths = {}
         self.otherwise = lambda path: Reply(status=404)
         self.requests = []
+        self.tls = None
+        self.cookie = None
+        """Of the request that is being answered."""
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self._server.website = self
         self._server.handle_error = lambda *_: None  # a crawler may hang up
@@ -65,8 +69,15 @@ class _Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
 
+    def setup(self):
+        tls = self.server.website.tls
+        if tls and self.request.recv(1, socket.MSG_PEEK) == b"\x16":
+            self.request = tls.wrap_socket(self.request, server_side=True)
+        super().setup()
+
     def do_GET(self):
         website = self.server.website
+        website.cookie = self.headers["Cookie"]
         reply = website.paths.get(self.path, website.otherwise)
         reply = reply(self.path) if callable(reply) else reply
         if isinstance(reply, Iterator):
@@ -90,8 +101,8 @@ class _Handler(BaseHTTPRequestHandler):
         website.requests.append(Request(self.path, status, time.monotonic()))
         self.send_response(status)
         for name, value in ({"Content-Length": len(content)} | headers).items():
-            if value is not None:
-                self.send_header(name, value)
+            for each in value if isinstance(value, list) else [value] * (value is not None):
+                self.send_header(name, each)
         self.end_headers()
         self.wfile.write(content)
 

@@ -1,3 +1,4 @@
+import json
 from datetime import UTC, datetime
 
 import pytest
@@ -113,3 +114,88 @@ def test_forwarded_addresses_count_only_with_trusted_proxies(book, proxies, addr
 def test_the_common_format_is_refused_for_what_it_lacks(book):
     with pytest.raises(InputError, match="no referrer and user agent"):
         book.take(VISIT[0].partition(' "-"')[0], site=SITE)
+
+
+REQUESTS = [
+    (0, "/search", "q=Caf%C3%A9+menu", ""),
+    (5, "/cafe", "", f"{SITE}/search?q=caf%C3%A9+menu"),
+]
+
+
+def caddy(second, path, query, referrer, agent):
+    headers = {"User-Agent": [agent]} | ({"Referer": [referrer]} if referrer else {})
+    request = {"remote_ip": "192.0.2.1", "method": "GET", "host": "uni.example", "headers": headers}
+    request["uri"] = f"{path}?{query}"
+    return json.dumps({"ts": NOON + second + 0.25, "request": request, "status": 200})
+
+
+def iis(second, path, query, referrer, agent):
+    request = f"GET {path} {query or '-'} 192.0.2.1 {agent.replace(' ', '+')} {referrer or '-'}"
+    return f"2026-04-13 12:00:0{second} {request} 200"
+
+
+def cloudfront(second, path, query, referrer, agent):
+    escaped = [
+        (text or "-").replace("%", "%25").replace(" ", "%20") for text in (referrer, agent, query)
+    ]
+    start = ["2026-04-13", f"12:00:0{second}", "ZRH50", "192.0.2.1", "GET", "d1.cloudfront.net"]
+    return "\t".join([*start, path, "200", *escaped, "uni.example"])
+
+
+HEADS = {
+    caddy: '{"level":"info","logger":"tls","msg":"cleaning storage"}',
+    iis: "#Software: IIS\r\n#Fields: date time\r\n#Fields: date time cs-method cs-uri-stem "
+    "cs-uri-query c-ip cs(User-Agent) cs(Referer) sc-status",
+    cloudfront: "#Version: 1.0\n#Fields: date time x-edge-location c-ip cs-method cs(Host) "
+    "cs-uri-stem sc-status cs(Referer) cs(User-Agent) cs-uri-query x-host-header",
+}
+
+
+@pytest.mark.parametrize("write", HEADS)
+def test_other_servers_logs_tell_the_same_story(book, write):
+    lines = [HEADS[write], *(write(*request, BROWSER) for request in REQUESTS)]
+    lines += [write(9, "/search", "q=spam", "", "Mozilla/5.0 Google Web Preview"), "cut off"]
+    summary = book.take("\r\n".join(lines), site=SITE, timezone="Asia/Tokyo")
+    assert book.story() == [(0, "café menu", f"{SITE}/cafe")]
+    assert (book.visitors(), summary.faults) == ([book.keys.visitor_at("192.0.2.1")], 1)
+
+
+ELSEWHERE = {"site": SITE, "search_path": "https://search.uni.example/search"}
+ORIGIN = "https://search.uni.example/"
+SEARCHES = [line(0, "/search?q=fees"), line(60, "/search?q=aid")]
+CLICKS = [
+    line(5, "/fees", ORIGIN),
+    line(6, "/logo.png", ORIGIN),
+    line(7, "/strangers", ORIGIN, address="192.0.2.2"),
+    line(8, "/from-home", f"{SITE}/"),
+    line(70, "/aid", ORIGIN),
+    line(7200, "/much-later", ORIGIN),
+]
+
+
+@pytest.mark.parametrize("files", [[SEARCHES + CLICKS], [SEARCHES, CLICKS]], ids=["one", "two"])
+def test_clicks_from_a_search_on_another_host_are_joined_by_visitor_and_time(book, files):
+    for lines in files * 2:
+        book.take("".join(lines), **ELSEWHERE)
+    assert book.story() == [(0, "fees", f"{SITE}/fees"), (60, "aid", f"{SITE}/aid")]
+
+
+def test_a_visitor_who_has_left_the_results_makes_no_click(book):
+    here = [SEARCHES[0], line(3, "/", "-")]
+    content = "".join(f"uni.example {one}" for one in here)
+    book.take(f"{content}law.uni.example {line(5, '/staff', f'{SITE}/')}", site=SITE)
+    assert book.story() == [(0, "fees")]
+
+
+def test_missing_clicks_and_missing_searches_are_explained(book):
+    with pytest.raises(InputError, match="that host's log first"):
+        book.take("".join(CLICKS), **ELSEWHERE)
+    summary = str(book.take("".join(SEARCHES), **ELSEWHERE))
+    assert "only the origin" in summary and "--column" not in summary
+
+
+def test_a_query_is_decoded_in_the_encoding_that_is_named(book):
+    content = line(0, "/search?q=Geb%FChren") + line(9, "/search?q=caf%C3%A9")
+    assert "--encoding" in str(book.take(content, site=SITE))
+    book.take(content, site=SITE, encoding="cp1252")
+    assert sorted(book.story()) == [(0, "gebühren"), (9, "café")]

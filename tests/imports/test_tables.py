@@ -1,6 +1,7 @@
 import gzip
 import json
 from contextlib import suppress
+from datetime import datetime
 
 import pytest
 from hypothesis import given
@@ -12,6 +13,7 @@ from goalsuggest.imports.summary import Skip
 from goalsuggest.log import mask
 from goaltext import InputError, parse
 from tests.imports.conftest import NOON
+from tests.sources.office import workbook
 
 HEADER = "time,visitor,query,url\n"
 FEES, AID = "https://uni.example/fees", "https://uni.example/aid"
@@ -230,3 +232,17 @@ def test_paths_and_ids_become_urls_by_an_option(book):
 def test_a_log_too_old_for_today_points_to_replay(book):
     assert "replay" not in str(book.take(LOG))
     assert "goalsearch replay --from 2011-09-25" in str(book.take(rows("2011-10-09")))
+
+
+def test_hits_are_read_with_their_separators_and_never_lost_in_silence(book):
+    cells = ["1,200", "1.200", "1\u202f200", "1200.0", "many", ""]
+    rows = "".join(f'{NOON + at},v,fees,"{hits}"\n' for at, hits in enumerate(cells))
+    summary = book.take(f"time,visitor,query,hits\n{rows}")
+    assert [search.hits for search, _ in book.log.events()] == [1200] * 4 + [None] * 2
+    assert "without hits, as that is no number: 1." in str(summary)
+
+
+def test_a_workbook_is_read_with_its_own_times_and_numbers(book):
+    rows = [["Time", "User", "Query"], [datetime.fromisoformat("2026-04-13 14:00:07"), 7, 2026]]
+    book.take(workbook(Log=rows), timezone="Europe/Zurich")
+    assert (book.story(), book.visitors()) == ([(7, "2026")], [book.keys.visitor_named("7")])

@@ -1,8 +1,9 @@
 import multiprocessing
+import socket
 import stat
 
 import pytest
-from sqlalchemy import func, select, text
+from sqlalchemy import func, make_url, select, text
 from sqlalchemy.exc import DBAPIError
 
 from goalstore import schema
@@ -85,3 +86,16 @@ def test_an_error_never_shows_the_password(postgresql):
 def test_other_urls_are_refused_with_the_two_that_work(url):
     with pytest.raises(InputError, match=r"sqlite:///FILE or postgresql://"):
         Database(url)
+
+
+def test_a_failover_url_reaches_the_server_that_answers(postgresql, tmp_path):
+    url = make_url(postgresql.new_database())
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        servers = f"127.0.0.1:{unused.getsockname()[1]},{url.host}:{url.port}"
+        written = url.render_as_string(False).replace(f"{url.host}:{url.port}", servers)
+        first = Database(written, tmp_path)
+        for database in (first, Database(first.url, tmp_path)):  # as a job opens it
+            with database.reading() as connection:
+                assert connection.scalar(SEARCHES) == 0
+            database.close()

@@ -55,6 +55,9 @@ def test_the_visitor_key_is_replaced_after_28_weeks_and_links_stay_good(database
     assert {keys.signing for keys in workers} == {signing}
 
 
+PHONE = "Mozilla/5.0 (Linux; Android 10; K) AppleWebKit/537.36 Chrome/130.0 Mobile Safari/537.36"
+
+
 @pytest.mark.parametrize(
     ("user_agent", "bot"),
     [
@@ -66,6 +69,17 @@ def test_the_visitor_key_is_replaced_after_28_weeks_and_links_stay_good(database
         ("Mozilla/5.0 (compatible; Googlebot/2.1; +http://www.google.com/bot.html)", True),
         ("curl/8.5.0", True),
         ("", True),
+        ("AcmeBot/1.0", True),
+        ("node", True),
+        ("GuzzleHttp/7", True),
+        (f"{PHONE} AcmeBot/1.0", True),
+        ("Mozilla/5.0 (compatible; Acme/2; +https://acme.example)", True),
+        ("Sogou web spider/4.0", True),
+        (f"{PHONE} SogouMSE,SogouMobileBrowser/5.28.12", False),
+        (f"{PHONE} MetaIAB Facebook", False),
+        (f"{PHONE} [FB_IAB/FB4A;FBAV/488.0.0.62.79;]", False),
+        (PHONE.replace("K)", "CUBOT X30 Build/AP3A.240617.008)"), False),
+        ("Lynx/2.9.0 libwww-FM/2.14", False),
     ],
 )
 def test_crawlers_and_scripts_are_bots(user_agent, bot):

@@ -4,7 +4,7 @@ from pypdf import PdfWriter
 from pypdf.generic import ContentStream, DictionaryObject, NameObject
 
 
-def pdf(*lines, title=None, bookmarks=(), password=None, pages=1):
+def pdf(*lines, title=None, made=None, bookmarks=(), password=None, pages=1):
     """A PDF that shows `lines` on each page."""
     writer = PdfWriter()
     page = writer.add_blank_page(595, 842)
@@ -18,6 +18,8 @@ def pdf(*lines, title=None, bookmarks=(), password=None, pages=1):
         writer.add_page(page)
     if title:
         writer.add_metadata({"/Title": title})
+    if made:
+        writer.add_metadata({"/CreationDate": made})
     for bookmark in bookmarks:
         writer.add_outline_item(title=bookmark, page_number=0)
     if password is not None:

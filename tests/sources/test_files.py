@@ -4,15 +4,17 @@ import json
 import lzma
 import zipfile
 from contextlib import suppress
+from datetime import date
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from goalindex.pages import Page, Section
-from goalindex.sources import read_pages, size_of
+from goalindex.sources import read_page, read_pages, size_of
 from goalstore.tables import as_cell, from_cell
 from goaltext import InputError
+from tests.sources.office import word, workbook
 from tests.sources.pdfs import pdf
 
 BASE = "https://uni.example/"
@@ -22,6 +24,7 @@ PAGES = [
 ]
 CSV = f'url,title,body\n{BASE}fees,Fees,Due soon\n{BASE}café,Café,"a, b"\n'
 OBJECTS = [{"url": page.url, "title": page.title, "body": page.body} for page in PAGES]
+ROWS = [list(OBJECTS[0]), *(list(item.values()) for item in OBJECTS)]
 
 
 @pytest.fixture
@@ -53,6 +56,10 @@ def save(tmp_path):
         gzip.compress(CSV.encode()),
         bz2.compress(CSV.encode()),
         lzma.compress(CSV.encode()),
+        CSV.encode("utf-16"),
+        gzip.compress(f"\ufeff{CSV}".encode("utf-16-be")),
+        workbook(Notes=[["Our pages"]], Empty=[], Pages=[["Of April\n2026"], [], *ROWS]),
+        workbook(Fees=ROWS[:2], Old_=ROWS, Cafe=ROWS[::2]),
     ],
     ids=lambda _: "",
 )
@@ -60,15 +67,71 @@ def test_a_table_reads_the_same_however_it_was_saved(save, content):
     assert list(read_pages(save(content))) == PAGES
 
 
-def test_a_zip_of_one_table_is_read_and_a_workbook_is_explained(tmp_path):
-    path = tmp_path / "pages.zip"
-    with zipfile.ZipFile(path, "w") as archive:
-        archive.writestr("pages.csv", CSV)
+def test_a_zip_gives_the_tables_that_have_the_columns(tmp_path):
+    with zipfile.ZipFile(path := tmp_path / "pages.zip", "w") as archive:
+        archive.writestr("export/README", "Our pages")
+        archive.writestr("__MACOSX/._pages.csv", b"\xff")
+        archive.writestr("export/pages.csv", CSV)
     assert list(read_pages(path)) == PAGES
-    with zipfile.ZipFile(path, "a") as archive:
-        archive.writestr("[Content_Types].xml", "")
-    with pytest.raises(InputError, match="save its sheet as CSV"):
-        list(read_pages(path))
+
+
+@pytest.mark.parametrize("base", [None, BASE])
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("pages.txt", "\r\n".join(map("\t".join, ROWS)).encode("utf-16")),
+        ("pages.xlsx", workbook(Pages=ROWS)),
+    ],
+    ids=["text", "workbook"],
+)
+def test_a_text_file_or_a_workbook_with_a_url_column_is_a_table(save, name, content, base):
+    assert list(read_pages(save(content, name), base)) == PAGES
+
+
+def test_any_other_workbook_is_a_document(save):
+    path = save(workbook(Staff=[["Name", "Address"], ["Ann", 12]]), "staff.xlsx")
+    [page] = read_pages(path, BASE)
+    assert (page.url, page.title, page.type) == (f"{BASE}staff.xlsx", "staff", "xlsx")
+    assert page.body == "Staff\nName Address\nAnn 12"
+
+
+def test_a_table_gives_type_date_and_labels(save):
+    table = (
+        "url,title,Type,Last modified,Label: Product\n"
+        '/a.PDF,A,,3 April 2026,"Mail\nChat"\n/b,B,application/pdf,03/04/2026,\n'
+    )
+    warnings = []
+    a, b = read_pages(save(table), BASE, url_labels=["kind=Form *.PDF$"], skipped=warnings.append)
+    assert (a.type, a.date, b.type, b.date) == ("pdf", date(2026, 4, 3), "pdf", None)
+    assert (a.labels, b.labels) == (
+        (("kind", "Form"), ("product", "Mail"), ("product", "Chat")),
+        (),
+    )
+    assert "line 4" in warnings[0]
+
+
+def test_a_json_object_is_read_as_a_row_is():
+    record = {"URL": f"{BASE}a", "html": "<h1>A</h1>", "labels": {"version": [3, 4]}, "lang": "de"}
+    page = read_page(record, ["site=Main uni.example"])
+    assert (page.title, page.language, page.type) == ("A", "de", "html")
+    assert page.labels == (("site", "Main"), ("version", "3"), ("version", "4"))
+
+
+@pytest.mark.parametrize(
+    "record", [{}, {"url": BASE}, {"url": 5, "title": "A"}, OBJECTS[0] | {"date": "soon"}]
+)
+def test_a_faulty_json_object_is_refused(record):
+    with pytest.raises(InputError):
+        read_page(record, [])
+
+
+@pytest.mark.parametrize("suffix", ["csv", "jsonl"])
+def test_a_table_is_read_as_a_stream(save, suffix):
+    lines = {"csv": ("url,body\n", f"{BASE},Text\n"), "jsonl": ("", f"{json.dumps(OBJECTS[0])}\n")}
+    header, row = lines[suffix]
+    path, read = save(header + row * 50_000, f"pages.{suffix}"), []
+    next(read_pages(path, progress=read.append))
+    assert sum(read) < size_of(path) / 10
 
 
 def test_a_long_cell_of_several_lines_is_kept_whole(save):
@@ -114,7 +177,7 @@ def test_a_folder_gives_a_page_for_each_document(save, tmp_path):
     save("<title>Home</title><nav>Menu</nav>Welcome", "site/index.HTML")
     save("<link rel=canonical href=/docs/law/><h1>Law</h1>", "site/law/index.html")
     save("---\ntitle: 'Term fees'\n---\n## Due\nPay *soon*.", "site/fees & aid.md")
-    save("Opening hours\r\nNine to five", "site/hours.txt")
+    save("Opening hours\r\nNine to five".encode("utf-16"), "site/hours.txt")
     save(pdf("Campus map", "North gate", bookmarks=["Gates"]), "site/map.pdf")
     save("<p>Draft", "site/.git/draft.html")
     save("p {}", "site/style.css")
@@ -131,7 +194,14 @@ def test_a_folder_gives_a_page_for_each_document(save, tmp_path):
         ),
         Page(f"{BASE}docs/hours.txt", "Opening hours", "Opening hours\nNine to five", type="text"),
         Page(f"{BASE}docs/index.HTML", "Home", "Welcome", type="html"),
-        Page(f"{BASE}docs/map.pdf", "Campus map", "Campus map\nNorth gate", ("Gates",), type="pdf"),
+        Page(
+            f"{BASE}docs/map.pdf",
+            "Campus map",
+            "Campus map\nNorth gate",
+            ("Gates",),
+            sections=(Section("Page 1", "page=1", 0),),
+            type="pdf",
+        ),
         Page(f"{BASE}docs/law/", "Law", "Law", ("Law",), type="html"),
     ]
     assert sum(progress) == size_of(tmp_path / "site")
@@ -145,6 +215,10 @@ def test_a_folder_gives_a_page_for_each_document(save, tmp_path):
         ("a.pdf", pdf(), "no text"),
         ("a.html", "<meta name=ROBOTS content='NOINDEX,follow'>Text", "noindex"),
         ("a.txt", "é".encode("cp1252"), "not UTF-8"),
+        ("a.html", "<script src=app.js></script><div id=app></div>", "JavaScript"),
+        ("a.docx", word("Text")[:-99], "damaged"),
+        ("a.pptx", word("Text"), "damaged"),
+        ("a.xlsx", b"\xd0\xcf\x11\xe0", "damaged"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -187,9 +261,15 @@ def test_no_cell_starts_a_formula_and_every_cell_reads_back(text):
 
 @given(
     st.sampled_from(
-        [CSV.encode(), json.dumps(OBJECTS).encode(), gzip.compress(CSV.encode(), mtime=0), pdf("A")]
+        [
+            CSV.encode(),
+            json.dumps(OBJECTS).encode(),
+            gzip.compress(CSV.encode(), mtime=0),
+            pdf("A"),
+            workbook(Pages=ROWS),
+        ]
     ),
-    st.sampled_from(["a.csv", "a.md", "a.pdf", "a.html", "a.txt"]),
+    st.sampled_from(["a.csv", "a.md", "a.pdf", "a.html", "a.txt", "a.xlsx", "a.docx"]),
     st.integers(0, 700),
     st.binary(max_size=8) | st.text('",\n[{\0\\/:').map(str.encode),
 )

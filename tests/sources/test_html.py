@@ -75,10 +75,36 @@ def test_links_in_menus_are_followed_but_only_those_in_the_content_have_text():
         ("étudiant".encode("utf-8-sig"), "iso-8859-1", "étudiant"),
         ("<meta charset=koi8-r>мир".encode("koi8-r"), "no-such-set", "мир"),
         ("étudiant".encode(), None, "étudiant"),
+        ("<meta charset=iso-8859-1>œ’€".encode("cp1252"), None, "œ’€"),
+        ("<meta charset=windows-31j>①図".encode("cp932"), None, "①図"),
+        ("<meta charset=gb2312>镕𠀀".encode("gb18030"), None, "镕𠀀"),
+        (
+            f"<!--{' ' * 2000}<meta charset=gbk>--><meta charset=koi8-r>мир".encode("koi8-r"),
+            None,
+            "мир",
+        ),
+        (
+            "<meta http-equiv=Content-Type content='text/html;charset=l1'>é".encode("cp1252"),
+            None,
+            "é",
+        ),
+        ("<?xml version='1.0' encoding='latin1'?><p>é".encode("cp1252"), None, "é"),
+        ("<meta charset=utf-16>é".encode(), None, "é"),
+        ("<meta charset=koi8-r>é".encode("utf-16"), None, "é"),
+        ("déjà ".encode() + b"\xe9", None, "déjà \ufffd"),
     ],
 )
 def test_declared_character_sets_are_obeyed_as_a_browser_obeys_them(content, declared, text):
     assert read_document(content, "html", declared).body == text
+
+
+def test_xhtml_may_close_any_element_in_its_own_tag():
+    document = read_html(
+        '<html xmlns="http://www.w3.org/1999/xhtml"><head><script src="a.js"/><title/></head>'
+        '<body><h2><a id="a"/>Fees</h2><a href=/x/>Due</a><br/><h2><a id="b" />Aid</h2></body>'
+    )
+    assert (document.body, document.links) == ("Fees\nDue\nAid", {"/x/": "Due"})
+    assert [section.fragment for section in document.sections] == ["a", "b"]
 
 
 TAGS = ["main", "nav", "div class=menu", "a href=x", "a href", "h1", "article", "table", "td", "p"]

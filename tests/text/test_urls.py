@@ -57,3 +57,32 @@ def test_section_scope_covers_whole_folders_only():
     assert section.covers("https://uni.example/library")
     assert section.covers("https://uni.example/library/hours?x=1")
     assert not section.covers("https://uni.example/library-fines")
+
+
+@pytest.mark.parametrize(
+    ("written", "url"),
+    [
+        ("docs\\a.html", "https://uni.example/a//b/docs/a.html"),
+        ("c", "https://uni.example/a//b/c"),
+        ("\t../%2E/c\n?x=1", "https://uni.example/a//c?x=1"),
+        ("#top", "https://uni.example/a//b/?page=2"),
+        ("?", "https://uni.example/a//b/"),
+        ("//straße.example:443", "https://xn--strae-oqa.example/"),
+        ("http://[0::1]:80/", "http://[::1]/"),
+    ],
+)
+def test_a_link_leads_where_it_does_in_a_browser(written, url):
+    assert canonical_url(written, "https://uni.example/a//b/?page=2") == url
+
+
+@pytest.mark.parametrize(
+    ("written", "stored"),
+    [
+        ("/o'neill?q=o'neill&r=%27", "/o'neill?q=o'neill&r=%27"),
+        ("/a|b[c]^?d[]=e f", "/a%7Cb%5Bc%5D%5E?d%5B%5D=e%20f"),
+        ("/café/%7eann%5c?x=\\", "/caf%C3%A9/~ann%5C?x=%5C"),
+    ],
+)
+def test_urls_are_spelt_as_the_first_release_stored_them(written, stored):
+    site = "https://uni.example"
+    assert canonical_url(written, site) == canonical_url(site + stored) == site + stored

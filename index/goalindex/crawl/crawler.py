@@ -19,6 +19,7 @@ from goalindex.crawl.state import CrawlStore, UrlRecord, UrlState
 from goalindex.crawl.traversal import Progress, Traversal
 from goalstore.database import Database
 from goaltext import InputError
+from goaltext.urls import host_and_path
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,13 @@ class Crawler:
         if site is None:
             raise InputError(f"{url} is not a crawled site. `goalsearch crawl --list` shows those.")
         return site
+
+    def is_inner_page(self, url: str) -> bool:
+        """Whether `url` lies within a remembered site, and is neither its start nor its folder."""
+        url = start_url(url)
+        site, path = Sites(self._store.sites()).of(url), host_and_path(url)[1]
+        is_folder = site and "?" not in url and f"{path.rstrip('/')}/" == site.folder
+        return bool(site and not is_folder and url != site.url)
 
     def warnings(self) -> list[str]:
         """What the last crawl of each site found wrong."""
@@ -154,10 +162,10 @@ class Crawler:
         return str(refusal or "no link or sitemap that the crawler may follow has led to it")
 
     def skipped(self, urls: Sequence[str] = ()) -> Iterator[UrlRecord]:
-        """The URLs that gave no page or failed, on the sites at `urls` or on all."""
+        """The URLs that gave no page or no text, or failed, on the sites at `urls` or on all."""
         for site in [self.site(url) for url in urls] or self._store.sites():
             records = self._store.records(site)
-            yield from (r for r in records if r.state != UrlState.PAGE or r.failure)
+            yield from (r for r in records if r.state != UrlState.PAGE or r.failure or r.reason)
 
     def _staging(self) -> Staging:
         return Staging(self._store, self._index, self._store.records())

@@ -1,18 +1,20 @@
 """Requests to one host: one at a time, with pauses, and with limits on time and size."""
 
+import re
 import socket
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from datetime import UTC
 from email.utils import parsedate_to_datetime
-from ssl import PROTOCOL_TLS_CLIENT, SSLContext
+from ssl import SSLContext
 from threading import Event, Lock, Thread
 from typing import Any, NamedTuple
 
 import httpx
-import truststore
+from socksio import SOCKSError
 
+from goalindex.crawl.network import transports
 from goalindex.crawl.reasons import Code, Reason
 from goalindex.crawl.settings import CrawlSettings
 from goalindex.sources.html import ROBOT_NAME
@@ -28,6 +30,9 @@ _TIMEOUTS_PER_REQUEST = 4
 # The last two are not real codings, but servers send them with plain content.
 _KNOWN_CODINGS = ("", "identity", "gzip", "deflate", "none", "utf-8")
 _RETRIED_STATUSES = (408, 425, 429)
+
+Wanted = Callable[[httpx.Response, bytes], bool]
+"""Whether to read on, given a response and the first bytes of its content, if any have come."""
 
 
 class FetchError(Exception):
@@ -53,18 +58,15 @@ class Download(NamedTuple):
     content: bytes
 
 
-def trusted_authorities() -> SSLContext:
-    """The system's trust store, which is where an organisation installs its own authority."""
-    return truststore.SSLContext(PROTOCOL_TLS_CLIENT)
-
-
 class Fetcher:
-    def __init__(self, settings: CrawlSettings, tls: SSLContext) -> None:
+    def __init__(self, start: str, settings: CrawlSettings, tls: SSLContext) -> None:
         self.delay = settings.crawl_delay_seconds
         self._client = httpx.Client(
             headers={"User-Agent": USER_AGENT, "Accept-Encoding": "gzip"},
             timeout=settings.crawl_timeout_seconds,
             verify=tls,
+            trust_env=False,
+            mounts=transports(start, tls),
         )
         self._deadline = _Deadline(settings.crawl_timeout_seconds * _TIMEOUTS_PER_REQUEST)
         self._stopping = Event()
@@ -76,12 +78,15 @@ class Fetcher:
         self._deadline.close()
         self._client.close()
 
+    def forget_cookies(self) -> None:
+        self._client.cookies.clear()
+
     def get(
         self,
         url: str,
         megabytes: float,
         headers: Mapping[str, str] | None = None,
-        wanted: Callable[[httpx.Response], bool] = lambda _: True,
+        wanted: Wanted = lambda *_: True,
     ) -> Download:
         """GET with retries, reading the content if it is `wanted`. Redirects are not followed."""
         attempt = 0
@@ -93,8 +98,8 @@ class Fetcher:
                     download = self._request(url, megabytes, headers, wanted)
             except TimeoutError:
                 raise FetchFailed(Reason(Code.TIMEOUT, f"{self._deadline.seconds:g}")) from None
-            except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
-                reason, asked = Reason(Code.REQUEST_FAILED, str(error) or repr(error)), None
+            except (httpx.HTTPError, httpx.InvalidURL, SOCKSError, UnicodeError) as error:
+                reason, asked = _reason_for(error), None
             else:
                 status = download.response.status_code
                 if status < 500 and status not in _RETRIED_STATUSES:
@@ -119,39 +124,51 @@ class Fetcher:
         url: str,
         megabytes: float,
         headers: Mapping[str, str] | None,
-        wanted: Callable[[httpx.Response], bool],
+        wanted: Wanted,
     ) -> Download:
         extensions = {"trace": self._deadline.trace}
         with self._client.stream("GET", url, headers=headers, extensions=extensions) as response:
             if response.is_success:
-                return Download(
-                    response, self._read(response, megabytes) if wanted(response) else b""
-                )
+                is_wanted = wanted(response, b"")
+                return Download(response, _read(response, megabytes, wanted) if is_wanted else b"")
             with suppress(Unusable):
-                self._read(response, 0.1)  # reading to the end keeps the connection open
+                _read(
+                    response, 0.1, lambda *_: True
+                )  # reading to the end keeps the connection open
             return Download(response, b"")
-
-    def _read(self, response: httpx.Response, megabytes: float) -> bytes:
-        too_large = Unusable(Reason(Code.TOO_LARGE, f"{megabytes:g}"))
-        declared = response.headers.get("content-length", "")
-        if declared.isdecimal() and int(declared) > megabytes * 2**20 and response.is_success:
-            raise too_large
-        # httpx passes an unknown coding through, and several in a row can be a decompression bomb.
-        coding = response.headers.get("content-encoding", "").lower()
-        if coding not in _KNOWN_CODINGS:
-            raise Unusable(Reason(Code.CONTENT_ENCODING, ascii(coding[:40])))
-        content = bytearray()
-        for piece in response.iter_bytes():
-            content += piece
-            if len(content) > megabytes * 2**20:
-                raise too_large
-        return bytes(content)
 
     def _pause_asked(self, response: httpx.Response, attempt: int) -> float | None:
         seconds = _retry_after(response.headers.get("retry-after", ""))
         if seconds is not None and seconds > MAX_WAIT_SECONDS:
             raise HostDown(Reason(Code.LONG_PAUSE, str(response.status_code)))
         return 2.0**attempt if seconds is None and response.status_code == 429 else seconds
+
+
+def _read(response: httpx.Response, megabytes: float, wanted: Wanted) -> bytes:
+    too_large = Unusable(Reason(Code.TOO_LARGE, f"{megabytes:g}"))
+    declared = response.headers.get("content-length", "")
+    if declared.isdecimal() and int(declared) > megabytes * 2**20 and response.is_success:
+        raise too_large
+    # httpx passes an unknown coding through, and several in a row can be a decompression bomb.
+    coding = response.headers.get("content-encoding", "").lower().removeprefix("x-")
+    if coding not in _KNOWN_CODINGS:
+        raise Unusable(Reason(Code.CONTENT_ENCODING, ascii(coding[:40])))
+    response.headers["content-encoding"] = coding
+    content = bytearray()
+    for piece in response.iter_bytes():
+        content += piece
+        if len(content) > megabytes * 2**20:
+            raise too_large
+        if not wanted(response, bytes(content[:8])):
+            break
+    return bytes(content)
+
+
+def _reason_for(error: Exception) -> Reason:
+    text = str(error) or repr(error)
+    if untrusted := re.search(r"certificate verify failed: ([^(]*)", text):
+        return Reason(Code.CERTIFICATE, untrusted[1].strip(" ."))
+    return Reason(Code.REQUEST_FAILED, text)
 
 
 def _retry_after(value: str) -> float | None:

@@ -31,6 +31,8 @@ class QueuedUrl(NamedTuple):
     """Redirects and canonical links that were followed in a row to get here."""
     refetch: bool = False
     """Download it again, and ignore its canonical link."""
+    circle: tuple[str, ...] = ()
+    """The URLs that it redirects through, back to itself. One of them may set a cookie."""
 
     def record(self, earlier: UrlRecord | None) -> UrlRecord:
         """The URL's record, as met in this crawl."""

@@ -26,6 +26,7 @@ class Code(StrEnum):
     OTHER_HOST = auto()
     # The request failed.
     REQUEST_FAILED = auto()
+    CERTIFICATE = auto()
     TIMEOUT = auto()
     LONG_PAUSE = auto()
     UNASKED_304 = auto()
@@ -43,6 +44,8 @@ class Code(StrEnum):
     NOT_TEXT = auto()
     BAD_SITEMAP = auto()
     NO_TEXT = auto()
+    NEEDS_SCRIPT = auto()
+    SOFT_404 = auto()
     NOINDEX = auto()
     CANONICAL = auto()
     SAME_TEXT = auto()
@@ -57,7 +60,7 @@ _CLAUSES = {
     Code.OUTSIDE: "it is outside the sites that are crawled",
     Code.EXCLUDED: "it matches the exclude pattern {}",
     Code.NOT_INCLUDED: "it matches no include pattern",
-    Code.FILE_EXTENSION: "by its name, it is neither HTML nor PDF",
+    Code.FILE_EXTENSION: "by its name, it is no kind of file that is read",
     Code.REPEATING_PATH: "its path repeats itself, as an endless chain of links does",
     Code.DEPTH_LIMIT: "it is more links away than crawl_max_depth allows",
     Code.PAGE_LIMIT: "its site has reached crawl_max_pages",
@@ -65,6 +68,8 @@ _CLAUSES = {
     Code.DISALLOWED: "robots.txt bars it",
     Code.OTHER_HOST: "it is on another host",
     Code.REQUEST_FAILED: "the request failed ({})",
+    Code.CERTIFICATE: "its certificate is not trusted ({}); a private authority belongs in the "
+    "system's trust store or in SSL_CERT_FILE",
     Code.TIMEOUT: "it took more than {} seconds",
     Code.LONG_PAUSE: "it answered {} and asked for a long pause",
     Code.UNASKED_304: "it answered 304 Not Modified to a first request",
@@ -76,11 +81,13 @@ _CLAUSES = {
     Code.REDIRECT_LOOP: "it redirects in a circle",
     Code.TOO_LARGE: "it is larger than the limit of {} MB",
     Code.CONTENT_ENCODING: "it is sent in a coding that cannot be read, {}",
-    Code.MEDIA_TYPE: "it is {}, not HTML or PDF",
+    Code.MEDIA_TYPE: "it is {}, which is not read",
     Code.UNREADABLE: "{}",  # the document reader's own error
     Code.NOT_TEXT: "it is not text",
     Code.BAD_SITEMAP: "it cannot be read as a sitemap ({})",
     Code.NO_TEXT: "it has no text",
+    Code.NEEDS_SCRIPT: "its text seems to come from JavaScript, which is not run",
+    Code.SOFT_404: "it answered 200 with the site's page for what is not found",
     Code.NOINDEX: "it is marked noindex",
     Code.CANONICAL: "it names {} as its canonical URL",
     Code.SAME_TEXT: "it has the same text as {}",
@@ -127,6 +134,7 @@ class ProblemKind(StrEnum):
     # These are only warnings.
     NO_PAGES = auto()
     SOME_FAILED = auto()
+    NEEDS_SCRIPT = auto()
     PAGE_LIMIT = auto()
     DEPTH_LIMIT = auto()
 
@@ -146,6 +154,9 @@ _SENTENCES = {
     "If that is the wrong URL, run `goalsearch crawl --forget {url}`.",
     ProblemKind.SOME_FAILED: "Some URLs of {url} failed ({affected:,}). Their pages stay. "
     "`goalsearch crawl --skipped {url}` lists the reasons.",
+    ProblemKind.NEEDS_SCRIPT: "Some pages of {url} have no text without JavaScript ({affected:,}). "
+    "Render them on the server, or add their text from a file. `goalsearch crawl --skipped {url}` "
+    "lists them.",
     ProblemKind.PAGE_LIMIT: _PAST_LIMIT % "crawl_max_pages",
     ProblemKind.DEPTH_LIMIT: _PAST_LIMIT % "crawl_max_depth",
 }
@@ -161,7 +172,7 @@ class SiteProblem:
     pages: int = 0
     """How many the site has in the index."""
     affected: int = 0
-    """How many pages are held, or how many URLs failed."""
+    """How many pages are held, or how many URLs a warning is about."""
     crawls: int = 1
     """How many crawls in a row were held for this kind of change."""
     since: int | None = None

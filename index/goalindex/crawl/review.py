@@ -26,7 +26,7 @@ _SAMPLE = 200
 _COMPARED_CHARACTERS = 10_000
 _COMMON_SHARE = 0.25
 _WORD = re.compile(r"[\w/-]+")  # a path or an id is one word
-_GONE = (Reason(Code.STATUS, "404"), Reason(Code.STATUS, "410"))
+_GONE = (Reason(Code.STATUS, "404"), Reason(Code.STATUS, "410"), Reason(Code.SOFT_404))
 _LIMITS = {Code.PAGE_LIMIT: ProblemKind.PAGE_LIMIT, Code.DEPTH_LIMIT: ProblemKind.DEPTH_LIMIT}
 
 T = TypeVar("T", bound=Hashable)
@@ -59,7 +59,9 @@ def problems(
     """`records` are the site's, after its lost pages have been removed."""
     if problem := held or _failure(site, records, outage):
         yield problem
-    codes = {record.reason.code for record in records}
+    codes = Counter(record.reason.code for record in records)
+    if scripted := codes[Code.NEEDS_SCRIPT]:
+        yield SiteProblem(site.url, ProblemKind.NEEDS_SCRIPT, affected=scripted)
     yield from (SiteProblem(site.url, kind) for code, kind in _LIMITS.items() if code in codes)
 
 

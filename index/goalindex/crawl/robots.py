@@ -2,11 +2,11 @@
 
 import gzip
 import io
+import re
 import zlib
 from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
-from urllib.parse import urljoin
 from xml.etree import ElementTree
 
 import webencodings
@@ -24,13 +24,14 @@ from goalindex.crawl.fetch import (
 from goalindex.crawl.reasons import Code, Reason
 from goalindex.crawl.sites import resolve
 from goalindex.sources.html import ROBOT_NAME
-from goaltext.urls import host_and_path
+from goaltext.urls import canonical_url, host_and_path
 
 MAX_SITEMAPS = 1000
 MAX_SITEMAP_MEGABYTES = 50
 MAX_ROBOTS_MEGABYTES = 10
 
 _BAD_SITEMAP = (OSError, EOFError, zlib.error, ValueError, LookupError, ElementTree.ParseError)
+_USER_AGENT = re.compile(r"^(\s*user[- ]?agent[\s:]+)([\w-]+).*", re.IGNORECASE)
 
 
 class _NoSuchFile(Unusable):
@@ -57,7 +58,7 @@ class Robots:
     def sitemap_urls(self, start: str, limit: int) -> tuple[list[str], dict[str, Reason]]:
         """The URLs that the host's sitemaps list, and why any sitemap could not be used."""
         declared = [u for written in self._rules(start).sitemaps if (u := resolve(start, written))]
-        usual = [urljoin(start, "/sitemap.xml"), urljoin(start, "sitemap.xml")]
+        usual = [canonical_url(name, start) for name in ("/sitemap.xml", "sitemap.xml")]
         waiting = list(dict.fromkeys(declared or usual))
         pages: dict[str, None] = {}
         problems = {}
@@ -80,7 +81,9 @@ class Robots:
     def _rules(self, url: str) -> Protego:
         scheme = url.partition(":")[0]
         if scheme not in self._by_scheme:
-            self._by_scheme[scheme] = rules = Protego.parse(self._read_robots(scheme))
+            self._by_scheme[scheme] = rules = Protego.parse(
+                _with_whole_names(self._read_robots(scheme))
+            )
             delay = min(rules.crawl_delay(ROBOT_NAME) or 0, MAX_WAIT_SECONDS)
             self._fetcher.delay = max(self._fetcher.delay, delay)
         return self._by_scheme[scheme]
@@ -108,6 +111,7 @@ class Robots:
 
     def _get_file(self, start: str, megabytes: float, any_host: bool = False) -> bytes:
         url: str | None = start
+        self._fetcher.forget_cookies()
         for _ in range(MAX_REDIRECTS + 1):
             if not url or not (any_host or host_and_path(url)[0] == self._host):
                 raise Unusable(Reason(Code.OTHER_HOST))
@@ -121,8 +125,17 @@ class Robots:
         raise Unusable(Reason(Code.REDIRECT_LOOP))
 
 
+def _with_whole_names(rules: str) -> str:
+    """RFC 9309 compares whole names. Protego would take `Go` to mean `Goalsearch` too."""
+
+    def renamed(line: re.Match[str]) -> str:
+        return line[1] + (ROBOT_NAME if line[2].lower() == ROBOT_NAME else "another")
+
+    return "\n".join(_USER_AGENT.sub(renamed, line) for line in rules.splitlines())
+
+
 def _parse_sitemap(content: bytes) -> Sitemap:
-    """XML or a plain list of URLs, gzipped or not."""
+    """XML, an RSS or Atom feed, or a plain list of URLs, gzipped or not."""
     try:
         content = _unpacked(content).removeprefix(b"\xef\xbb\xbf").strip()
         if content.startswith(b"http"):
@@ -130,8 +143,14 @@ def _parse_sitemap(content: bytes) -> Sitemap:
         root = ElementTree.fromstring(content)
     except _BAD_SITEMAP as error:
         raise Unusable(Reason(Code.BAD_SITEMAP, str(error))) from error
-    pages, sitemaps = (root.iterfind(f"{{*}}{kind}/{{*}}loc") for kind in ("url", "sitemap"))
-    return Sitemap(*([(loc.text or "").strip() for loc in found] for found in (pages, sitemaps)))
+
+    def texts(path: str) -> list[str]:
+        return [text for element in root.iterfind(path) if (text := (element.text or "").strip())]
+
+    links = root.iterfind("{*}entry/{*}link[@href]")
+    entries = [link.attrib["href"] for link in links if link.get("rel") in (None, "alternate")]
+    pages = texts("{*}url/{*}loc") + texts(".//{*}item/{*}link") + entries
+    return Sitemap(pages, texts("{*}sitemap/{*}loc"))
 
 
 def _unpacked(content: bytes) -> bytes:

@@ -13,7 +13,7 @@ from goaltext.urls import host_and_path, matches
 _MAX_SEGMENT_REPEATS = 3
 _NOT_A_PAGE = re.compile(
     r"\.(css|mjs|png|jpe?g|gif|svg|ico|webp|avif|bmp|tiff?|mp[34]|mov|avi|webm|ogg|wav|zip|t?gz"
-    r"|bz2|xz|7z|rar|tar|exe|msi|dmg|iso|deb|rpm|woff2?|[ot]tf|docx?|xlsx?|pptx?|od[tsp]|ics)$",
+    r"|bz2|xz|7z|rar|tar|exe|msi|dmg|iso|deb|rpm|woff2?|[ot]tf|doc|xls|ppt|od[tsp]|ics)$",
     re.IGNORECASE,
 )
 _FILE_NAME = re.compile(r"/[^/]*\.[a-z]\w{1,4}$", re.IGNORECASE)

@@ -11,10 +11,11 @@ from dataclasses import replace
 from hashlib import blake2b
 
 from goalindex import Page, SearchIndex
+from goalindex.crawl.likeness import is_alike, twin_urls
 from goalindex.crawl.reasons import Code, Reason
+from goalindex.crawl.response import Visit
 from goalindex.crawl.sites import CrawlSite
 from goalindex.crawl.state import CrawlStore, Links, UrlRecord, UrlState
-from goalindex.crawl.visit import Visit
 from goalindex.pages import tidy
 
 MAX_ANCHORS = 100
@@ -88,8 +89,8 @@ class Staging:
         return self._index.get(url)
 
     def latest_page(self, url: str) -> Page | None:
-        """As of the last save."""
-        return self._store.pending_page(url) or self._index.get(url)
+        unsaved = self._pages.get(url) or self._unsaved_pending.get(url)
+        return unsaved or self._store.pending_page(url) or self._index.get(url)
 
     def add_visit(self, earlier: UrlRecord, visit: Visit, believe_canonical: bool) -> UrlRecord:
         """Update the URL's record. A page that is known by another URL becomes a duplicate."""
@@ -124,6 +125,15 @@ class Staging:
                 return min(trail[trail.index(record.target) :])
             trail.append(record.target)
         return trail[-1]
+
+    def circle(self, url: str) -> tuple[str, ...]:
+        """The URLs that redirect from `url` back to it, if they do."""
+        trail = [url]
+        while (record := self.records.get(trail[-1])) and record.state == UrlState.REDIRECT:
+            if record.target in trail:
+                return tuple(trail) if record.target == url else ()
+            trail.append(record.target)
+        return ()
 
     def save_if_due(self) -> None:
         if time.monotonic() - self._saved_at > SAVE_SECONDS or self._characters > SAVE_CHARACTERS:
@@ -191,6 +201,8 @@ class Staging:
         if record.target:
             reason = Reason(Code.CANONICAL, record.target)
             return replace(record, state=UrlState.DUPLICATE, reason=reason, digest="")
+        if twin := self._preferred_twin(record, page):
+            return _as_twin_of(twin, record)
         original = self._url_by_digest.get(record.digest, record.url)
         if original != record.url and self.records[original].is_original_of(record):
             reason = Reason(Code.SAME_TEXT, original)
@@ -207,6 +219,19 @@ class Staging:
         self._unsaved_pending[page.url] = page
         self._characters += len(page.body)
         return record
+
+    def _preferred_twin(self, record: UrlRecord, page: Page) -> str | None:
+        """Of twins, the one on https stays, or else the one that was found first."""
+        for twin in filter(None, map(self.records.get, twin_urls(page.url))):
+            other = self.latest_page(twin.url) if twin.state == UrlState.PAGE else None
+            if not (other and is_alike(page, other)):
+                continue
+            secure, twin_secure = (url.startswith("https:") for url in (page.url, twin.url))
+            if secure > twin_secure:
+                self.put(_as_twin_of(page.url, twin))
+            elif secure < twin_secure or twin.round == record.round or not record.indexed:
+                return twin.url
+        return None
 
     def _is_in_index(self, page: Page) -> bool:
         """Many sites date every page anew at each build, so another date alone is no change."""
@@ -244,6 +269,11 @@ class Staging:
                 stale = record.anchors != _digest(self._anchors.of(url))
                 if stale and (page := self._index.get(url)):
                     yield page
+
+
+def _as_twin_of(url: str, record: UrlRecord) -> UrlRecord:
+    reason = Reason(Code.SAME_TEXT, url)
+    return replace(record, state=UrlState.DUPLICATE, reason=reason, target=url, digest="")
 
 
 def _half_saved(record: UrlRecord) -> UrlRecord:

@@ -54,14 +54,14 @@ class UrlRecord:
     """The page that led to it."""
     state: UrlState = UrlState.SKIPPED
     reason: Reason = NO_REASON
-    """Why it is no page."""
+    """Why it is no page, or why its page lacks text."""
     failure: Reason = NO_REASON
     """Why the last request failed. The other fields then describe the request before it."""
     target: str = ""
     etag: str = ""
     modified: str = ""
     digest: str = ""
-    """Of its text. A URL that is a duplicate by its canonical link has none."""
+    """Of its text. A URL that is a duplicate by its canonical link or as a twin has none."""
     anchors: str = ""
     """The digest of the anchor texts that it was indexed with."""
     indexed: bool = False
@@ -75,7 +75,8 @@ class UrlRecord:
         if self.failure:
             return str(self.failure) + ("; its page stays in the index" if self.indexed else "")
         if self.state == UrlState.PAGE:
-            return "it is in the index" if self.indexed else "its crawl is unfinished or held"
+            where = "it is in the index" if self.indexed else "its crawl is unfinished or held"
+            return f"{where}, but {self.reason}" if self.reason else where
         return str(self.reason) + ("; its page stays for now" if self.indexed else "")
 
     @property

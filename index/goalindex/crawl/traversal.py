@@ -10,14 +10,16 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from goalindex.crawl.fetch import FetchFailed, HostDown, trusted_authorities
+from goalindex.crawl.fetch import FetchFailed, HostDown
 from goalindex.crawl.frontier import Frontier, QueuedUrl
+from goalindex.crawl.network import trusted_authorities
 from goalindex.crawl.reasons import Reason
+from goalindex.crawl.response import Visit
 from goalindex.crawl.settings import CrawlSettings
 from goalindex.crawl.sites import CrawlSite, Sites
 from goalindex.crawl.staging import Staging
 from goalindex.crawl.state import UrlRecord, UrlState
-from goalindex.crawl.visit import Host, Visit
+from goalindex.crawl.visit import Host
 
 MAX_HOSTS_AT_ONCE = 32
 FULL_CRAWL_EVERY = 7
@@ -37,8 +39,8 @@ class Traversal:
         self._due, self._sites, self._staging = due, sites, staging
         self._frontier = Frontier(due, sites, staging, settings)
         tls = trusted_authorities()
-        starts = {site.host: site.url for site in due}
-        self._hosts = {host: Host(start, settings, tls) for host, start in starts.items()}
+        by_host = {site.host: site for site in due}
+        self._hosts = {host: Host(site, settings, tls) for host, site in by_host.items()}
         self._sitemaps_unread = list(due)
         self._pool = ThreadPoolExecutor(MAX_HOSTS_AT_ONCE, "crawl")
         self._busy: dict[Future[Any], tuple[str, Callable[[Future[Any]], None]]] = {}
@@ -92,12 +94,19 @@ class Traversal:
         if not (queued := self._frontier.take(host)):
             return
         known = self._staging.records.get(queued.url)
-        usable = known if known and not queued.refetch and self._staging.has_page(known) else None
+        anew = queued.refetch or queued.circle
+        usable = known if known and not anew and self._staging.has_page(known) else None
         if usable and _visited_in(usable, queued.site):
             self._follow_links(queued, usable)
         else:
             earlier = usable and self._with_validators(usable, queued.site)
-            visiting = self._pool.submit(self._hosts[host].visit, queued.url, earlier)
+            visiting = self._pool.submit(
+                self._hosts[host].visit,
+                queued.url,
+                earlier,
+                bool(known and known.indexed),
+                queued.circle,
+            )
             self._busy[visiting] = host, partial(self._take_visit, queued)
 
     def _with_validators(self, record: UrlRecord, site: CrawlSite) -> UrlRecord | None:
@@ -130,7 +139,22 @@ class Traversal:
                 record = self._staging.add_visit(record, visit, believed)
             else:
                 self._staging.put(record)
+        if not queued.circle:
+            self._retry_circle(queued)
         self._follow_links(queued, record)
+
+    def _retry_circle(self, queued: QueuedUrl) -> None:
+        """Cookies do not pass from one URL to the next, so go round such redirects in one visit."""
+        circle = self._staging.circle(queued.url)
+        if all(self._is_open(url, queued.site) for url in circle):
+            for url in circle:
+                record = self._staging.records[url]
+                self._frontier.enqueue(
+                    QueuedUrl(url, queued.site, record.depth, record.source, circle=circle)
+                )
+
+    def _is_open(self, url: str, site: CrawlSite) -> bool:
+        return self._sites.of(url) is site and not site.refusal(url)
 
     def _follow_links(self, queued: QueuedUrl, record: UrlRecord) -> None:
         self.visited += 1

@@ -27,8 +27,11 @@ _BOILERPLATE_NAME = re.compile(
 )
 _MARKINGS = ", ".join(
     [
-        "sup > a[href^='#'], a[href^='#']:has(> sup), [role=doc-noteref], [role=doc-backlink]",
+        "sup > a[href^='#'], a[href^='#']:has(> sup), [role=doc-noteref], .fn-bracket",
+        "[role=doc-backlink]:not(.toc-backref), [data-footnote-backref], span.backrefs",
         "a:is(.footnote-reference, .footnote-backref, .reversefootnote)",
+        "pre [style*='user-select:none'], pre [style*='user-select: none'], span.eqno",
+        ".viewcode-link, .viewcode-back, pre button, button[class*=copy i]",
         ".linenos, .lineno, .ln, .lnt, .rouge-gutter, td.gutter, .hljs-ln-numbers",
         "span.line-number, .line-numbers-rows, .line-numbers-wrapper",
         ":is(a, span, i)[aria-hidden=true], :is(a, span):is(.sr-only, .visually-hidden)",
@@ -37,6 +40,8 @@ _MARKINGS = ", ".join(
 )
 _PERMALINK_NAME = re.compile("anchor|permalink|hash|header", re.IGNORECASE)
 _TEX = re.compile(r"\\[([]|\$|\\begin")
+_FORMULA = re.compile(r"\$\$[^$]+\$\$|\\[([].{1,2000}?\\[)\]]|\$(?=[^$]*[\\^_])[^\s$][^$]*\$", re.S)
+_HOME = re.compile(r"(https?://[^/]+)?(/|(\.\./?)+|(\.\./)*/?index\.\w+)|https?://[^/]+")
 _CONTENTS = ":is(div, ul, ol, aside, details):is(.toc, #toc, .contents, #TableOfContents)"
 # So little text in <main> may be a placeholder for content that is streamed in beside it.
 _PLACEHOLDER_CHARACTERS = 40
@@ -49,6 +54,7 @@ def drop_unseen(tree: LexborHTMLParser) -> None:
 def main_content(tree: LexborHTMLParser, title: str) -> LexborNode:
     body = tree.body or tree.create_node("body")
     _drop([tag for tag in body.css(_NEVER_CONTENT) if not tag.css_first(_MAIN[0])])
+    _drop_banner(body, title)
     main = next(filter(None, (_only_one(body, selector) for selector in _MAIN)), body)
     if main is not body and (header := _page_header(body, main, title)) and main.child:
         main.child.insert_before(header)
@@ -57,6 +63,18 @@ def main_content(tree: LexborHTMLParser, title: str) -> LexborNode:
     _drop([tag for tag in suspects if _is_boilerplate(tag, length, inside_main=main is not body)])
     _drop_markings(main)
     return main
+
+
+def _drop_banner(body: LexborNode, title: str) -> None:
+    """A first <h1> that names the site: it links home, or ends the title above another <h1>."""
+    headings = body.css("h1")
+    name = " ".join(headings[0].text().split()) if headings else ""
+    if name in ("", title):
+        return
+    first, *others = headings
+    link = first.css_first("a[href]") or first.parent
+    if (link and _HOME.fullmatch(attribute(link, "href"))) or (others and title.endswith(name)):
+        first.decompose()
 
 
 def _page_header(body: LexborNode, main: LexborNode, title: str) -> LexborNode | None:
@@ -104,10 +122,25 @@ def _drop_markings(main: LexborNode) -> None:
     _drop([tag for tag in main.css(".math, .arithmatex") if _TEX.match(tag.text(strip=True))])
 
 
+def drop_formulas(main: LexborNode) -> None:
+    """Source in the running text, which a script on the page typesets."""
+    for node in [node for node in main.traverse(include_text=True) if node.is_text_node]:
+        text = node.text()
+        if _FORMULA.search(text) and node.parent and node.parent.tag not in ("code", "pre", "span"):
+            node.replace_with(_FORMULA.sub(" ", text))
+
+
 def drop_contents(main: LexborNode) -> None:
     """A table of contents repeats what the headings and the pages that it links to say."""
-    lists = [tag for tag in main.css(_CONTENTS) if tag.mem_id != main.mem_id]
-    _drop([tag for tag in lists if _is_mostly_links(tag) and not tag.css_first("h1")])
+    named = [tag for tag in main.css(_CONTENTS) if _is_mostly_links(tag)]
+    _drop([tag for tag in named if tag.mem_id != main.mem_id and not tag.css_first("h1")])
+    _drop([tag for tag in main.css("ul, ol, div[class*=toc]") if _is_list_of_sections(tag, main)])
+
+
+def _is_list_of_sections(tag: LexborNode, main: LexborNode) -> bool:
+    links = tag.css("a[href^='#']")
+    is_list = len(links) > 2 and sum(map(_length, links)) > 0.9 * _length(tag)
+    return is_list and tag.mem_id != main.mem_id and not tag.css_first(HEADINGS)
 
 
 def _is_permalink(link: LexborNode) -> bool:

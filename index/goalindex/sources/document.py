@@ -21,6 +21,11 @@ MAX_LABEL_CHARACTERS = 100
 
 # Terminal colours, control characters, and the lone surrogates that broken PDF fonts yield.
 _UNPRINTABLE = re.compile(r"\x1b\[[\d;]*m|[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
+_MADE_UP_TITLE = re.compile(
+    r"microsoft \w+ - .*|untitled.*|.*\.(docx?|pptx?|xlsx?|pdf|indd|dvi|tex|odt)"
+    r"|word document|powerpoint.pr\w+|pr\w+ (de |do |di )?powerpoint|slide 1",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +48,8 @@ class Document:
     """Where the document sends its readers at once."""
     robots: frozenset[str] = frozenset()
     """Instructions to crawlers, such as noindex and nofollow."""
+    needs_script: bool = False
+    """It has next to no text until a browser has run its scripts."""
 
     def page(self, url: str, url_labels: Sequence[str] = ()) -> Page:
         """`url_labels` is the setting of that name."""
@@ -87,3 +94,8 @@ def one_line(text: str) -> str:
 
 def tidy(lines: Iterable[str]) -> str:
     return "\n".join(filter(None, map(one_line, lines)))
+
+
+def own_title(title: str) -> str:
+    """The title in a file's properties, unless a program made it up."""
+    return "" if _MADE_UP_TITLE.fullmatch(title := one_line(title)) else title

@@ -13,8 +13,8 @@ from goalindex.sources.document import MAX_DOCUMENT_MEGABYTES, Document
 from goalindex.sources.formats import SUFFIXES
 from goalindex.sources.rows import COLUMNS, date_problem, page_in_row
 from goalindex.sources.workers import extract
-from goalstore.files import Progress, read_lines
-from goalstore.tables import Row, read_table
+from goalstore.files import Progress
+from goalstore.tables import Table, read_tables
 from goaltext import InputError, canonical_url
 
 _logger = logging.getLogger(__name__)
@@ -31,22 +31,26 @@ def read_pages(
 ) -> Iterator[Page]:
     """The pages in a table, a document, or a folder of documents published at `base_url`.
 
-    A fault in a named file is an InputError. A file in a folder that is no page goes to `skipped`.
+    A fault in a named file is an InputError. A file in a folder that is no page goes to `skipped`,
+    and so does a warning about a page that is added all the same.
     """
     path = Path(path)
     base_url = base_url and canonical_url(base_url).removesuffix("/") + "/"
     if not path.exists():
         raise InputError(f"{path} does not exist.")
-    if not (path.is_dir() or _is_document(path)):
-        table = read_table(path, read_lines(path, encoding, progress), COLUMNS)
-        yield from _read_rows(path, table.rows, base_url, url_labels, skipped)
+    if _is_table(path, base_url, encoding):
+        for table in read_tables(path, COLUMNS, encoding, progress):
+            yield from _read_rows(table, base_url, url_labels, skipped)
         return
     if not base_url:
         raise InputError(f"Say where {path} is published, as in --base-url https://uni.example/.")
     root = path if path.is_dir() else path.parent
     for file in _files(path):
         try:
-            yield _read_file(file, root, base_url, encoding, url_labels)
+            document, url = _read_file(file, root, base_url, encoding)
+            if document.needs_script:
+                skipped(f"{file} is added without its text, which seems to come from JavaScript.")
+            yield document.page(url, url_labels)
         except InputError as error:
             if file == path:
                 raise InputError(f"{path} cannot be added: {error}.") from error
@@ -63,8 +67,21 @@ def size_of(path: Path) -> int:
 def _files(path: Path) -> list[Path]:
     files = list(_documents_in(path)) if path.is_dir() else [path]
     if not files:
-        raise InputError(f"{path} holds no HTML, Markdown, text or PDF files.")
+        raise InputError(f"{path} holds no HTML, Markdown, text, PDF or Office files.")
     return files
+
+
+def _is_table(path: Path, base_url: str | None, encoding: str | None) -> bool:
+    """A text file or a workbook is a document if it has a place on a site and no `url` column."""
+    if path.is_dir() or SUFFIXES.get(path.suffix.lower()) not in (None, "text", "xlsx"):
+        return False
+    if not (base_url and _is_document(path)):
+        return True
+    # A published list of names and addresses is no table of pages.
+    strict = replace(COLUMNS, names={**COLUMNS.names, "url": ("url", "page url", "permalink")})
+    with suppress(InputError):
+        return bool(next(read_tables(path, strict, encoding)))
+    return False
 
 
 def _is_document(path: Path) -> bool:
@@ -72,17 +89,15 @@ def _is_document(path: Path) -> bool:
 
 
 def _documents_in(folder: Path) -> Iterator[Path]:
-    """Every document below `folder`, in order, less hidden files and folders."""
+    """Every document below `folder`, in order, less hidden ones and Office's lock files."""
     for parent, folders, files in os.walk(folder):
         folders[:] = sorted(name for name in folders if not name.startswith("."))
-        paths = (Path(parent, name) for name in sorted(files) if not name.startswith("."))
+        paths = (Path(parent, name) for name in sorted(files) if not name.startswith((".", "~$")))
         yield from (path for path in paths if _is_document(path) and path.is_file())
 
 
-def _read_file(
-    path: Path, root: Path, base_url: str, encoding: str | None, url_labels: Sequence[str]
-) -> Page:
-    """The page in `path`, given that the folder `root` is published at `base_url`."""
+def _read_file(path: Path, root: Path, base_url: str, encoding: str | None) -> tuple[Document, str]:
+    """The document in `path` and its URL, given that `root` is published at `base_url`."""
     try:
         if path.stat().st_size > MAX_DOCUMENT_MEGABYTES * 2**20:
             raise InputError(f"it is larger than the limit of {MAX_DOCUMENT_MEGABYTES} MB")
@@ -94,10 +109,10 @@ def _read_file(
     if document.refresh:
         raise InputError("it only redirects")
     if not (document.title or document.body):
-        raise InputError("it has no text")
+        raise InputError("it has no text" + " without JavaScript" * document.needs_script)
     url = canonical_url(base_url + quote(os.fsencode(path.relative_to(root).as_posix())))
     named = document if document.title else replace(document, title=path.stem)
-    return named.page(_preferred_url(document, url), url_labels)
+    return named, _preferred_url(document, url)
 
 
 def _preferred_url(document: Document, url: str) -> str:
@@ -110,20 +125,19 @@ def _preferred_url(document: Document, url: str) -> str:
 
 
 def _read_rows(
-    path: Path,
-    rows: Iterator[Row],
+    table: Table,
     base_url: str | None,
     url_labels: Sequence[str],
     warn: Callable[[str], object],
 ) -> Iterator[Page]:
     warned = False
-    for line, cells, problem in rows:
+    for line, cells, problem in table.rows:
         try:
             if problem:
                 raise InputError(f"{problem}.")
             yield page_in_row(cells, base_url, url_labels)
         except InputError as error:
-            raise InputError(f"{path}, line {line}: {error}") from error
+            raise InputError(f"{table.source}, line {line}: {error}") from error
         if not warned and (undated := date_problem(cells)):
-            warn(f"{path}, line {line}: {undated} Such pages are added without a date.")
+            warn(f"{table.source}, line {line}: {undated} Such pages are added without a date.")
             warned = True

@@ -2,19 +2,46 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
+from io import BytesIO
 from itertools import pairwise
+from zipfile import BadZipFile, ZipFile
 
-import webencodings
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
 from goalindex.sources.dates import first_date
 from goalindex.sources.document import Document, tidy
 from goalindex.sources.html import read_html
+from goalstore.files import encoding_of
 from goaltext import InputError
 
+SUFFIXES = {
+    ".html": "html",
+    ".htm": "html",
+    ".xhtml": "html",
+    ".md": "markdown",
+    ".markdown": "markdown",
+    ".txt": "text",
+    ".pdf": "pdf",
+    ".docx": "docx",
+    ".pptx": "pptx",
+    ".xlsx": "xlsx",
+}
+MEDIA_TYPES = {
+    "text/html": "html",
+    "application/xhtml+xml": "html",
+    "application/pdf": "pdf",
+    "application/vnd.openxmlformats-officedocument.wordprocessingml.document": "docx",
+    "application/vnd.openxmlformats-officedocument.presentationml.presentation": "pptx",
+    "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet": "xlsx",
+}
+"""What the crawler reads. Text and Markdown on a site are mostly the sources of its pages."""
+SIGNATURES = (b"%PDF", b"PK\x03\x04")
+"""How the files that `sniff` knows begin."""
+
+_OFFICE_FOLDERS = {"word": "docx", "ppt": "pptx", "xl": "xlsx"}
 _FRONT_MATTER = re.compile(r"(---|\+\+\+)[ \t]*\n(.*?)\n\1[ \t]*(?:\n|$)", re.DOTALL)
 _FRONT_FIELD = re.compile(r"""^(\w+)\s*[:=][ \t]*(["']?)(.*?)\2\s*$""", re.MULTILINE)
 _FRONT_DATES = ("lastmod", "modified", "last_modified_at", "updated", "date")
@@ -31,22 +58,44 @@ _SHORTCODE = re.compile(
 
 def read_document(content: bytes, type: str, encoding: str | None = None) -> Document:
     """An InputError's message is a clause that says why there is no document."""
+    return replace(_read(content, type, encoding), type=type)
+
+
+def sniff(content: bytes) -> str | None:
+    """The type that a file's own bytes show, whatever it is called."""
+    if content.startswith(b"%PDF-"):
+        return "pdf"
+    if not content.startswith(SIGNATURES):
+        return None
+    with suppress(BadZipFile, ValueError, NotImplementedError):
+        folders = {name.partition("/")[0] for name in ZipFile(BytesIO(content)).namelist()}
+        return next((type for folder, type in _OFFICE_FOLDERS.items() if folder in folders), None)
+    return None
+
+
+def _read(content: bytes, type: str, encoding: str | None) -> Document:
+    # The readers of PDF and Office files are slow to import, and many sites have none.
+    if type == "html":
+        return read_html(content, encoding)
+    if type == "pdf":
+        from goalindex.sources.pdf import read_pdf
+
+        return read_pdf(content)
+    if type in _OFFICE_FOLDERS.values():
+        from goalindex.sources.office import read_office
+
+        return read_office(content, type)
     try:
-        return replace(_READERS[type](content, encoding), type=type)
+        text = content.decode(encoding_of(content, encoding))
     except UnicodeError as error:
         raise InputError(f"it is not {encoding or 'UTF-8'} text") from error
     except LookupError as error:
         raise InputError(f"its encoding, {encoding}, is unknown") from error
+    return _markdown(text) if type == "markdown" else _text(text)
 
 
-def _html(content: bytes, encoding: str | None) -> Document:
-    # On the web, names mean what browsers take them to: ISO-8859-1 is really Windows-1252.
-    declared = encoding and webencodings.lookup(encoding)
-    return read_html(webencodings.decode(content, declared)[0] if declared else content)
-
-
-def _markdown(content: bytes, encoding: str | None) -> Document:
-    text = "\n".join(content.decode(encoding or "utf-8-sig").replace("\0", "").splitlines())
+def _markdown(source: str) -> Document:
+    text = "\n".join(source.replace("\0", "").splitlines())
     front = _FRONT_MATTER.match(text)
     fields = {
         name.lower(): value for name, _, value in _FRONT_FIELD.findall(front[2] if front else "")
@@ -80,31 +129,6 @@ def _heading_id(parts: list[Token], slugs: Counter[str]) -> str:
     return slug if slugs[slug] == 1 else f"{slug}-{slugs[slug] - 1}"
 
 
-def _text(content: bytes, encoding: str | None) -> Document:
-    body = tidy(content.decode(encoding or "utf-8-sig").splitlines())
+def _text(text: str) -> Document:
+    body = tidy(text.splitlines())
     return Document(body.partition("\n")[0], body)
-
-
-def _pdf(content: bytes, encoding: str | None) -> Document:
-    from goalindex.sources.pdf import read_pdf  # pypdf is slow to import
-
-    return read_pdf(content)
-
-
-_READERS: dict[str, Callable[[bytes, str | None], Document]] = {
-    "html": _html,
-    "markdown": _markdown,
-    "text": _text,
-    "pdf": _pdf,
-}
-SUFFIXES = {
-    ".html": "html",
-    ".htm": "html",
-    ".xhtml": "html",
-    ".md": "markdown",
-    ".markdown": "markdown",
-    ".txt": "text",
-    ".pdf": "pdf",
-}
-MEDIA_TYPES = {"text/html": "html", "application/xhtml+xml": "html", "application/pdf": "pdf"}
-"""What the crawler reads. Text and Markdown on a site are mostly the sources of its pages."""

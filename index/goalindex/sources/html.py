@@ -8,9 +8,18 @@ from urllib.parse import quote
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from goalindex.pages import Section
-from goalindex.sources.content import HEADINGS, attribute, drop_contents, drop_unseen, main_content
+from goalindex.sources.content import (
+    HEADINGS,
+    attribute,
+    drop_contents,
+    drop_formulas,
+    drop_unseen,
+    main_content,
+)
 from goalindex.sources.dates import first_date
 from goalindex.sources.document import Document, one_line
+from goalindex.sources.markup import parse
+from goaltext import InputError
 
 ROBOT_NAME = "goalsearch"
 
@@ -28,12 +37,16 @@ _DATE_NAMES = """
     dcterms.date dc.date dcterms.created citation_publication_date pubdate date
 """
 _LINKED_DATE = re.compile(r'"(dateModified|datePublished)"\s*:\s*"([^"]*)"')
+_TYPESETTER = re.compile("mathjax|katex", re.IGNORECASE)
+_PLACEHOLDER = re.compile(
+    r"|.{0,30}(loading\W*|…|\.\.\.)|.*(enable|need|require).*javascript.*", re.I | re.S
+)
 _REFRESH = re.compile(r"\s*[0-5](?:\.\d*)?\s*[;,]\s*(?:url\s*=\s*)?['\"]?([^'\"]+)", re.IGNORECASE)
 
 
-def read_html(markup: str | bytes) -> Document:
-    """Bytes are decoded as the page itself declares."""
-    tree = LexborHTMLParser(markup, encoding=True, scripting=True)
+def read_html(markup: str | bytes, encoding: str | None = None) -> Document:
+    """`encoding` is what a header or the operator says. Text that is garbled is an InputError."""
+    tree, failed_encoding = parse(markup, encoding)
     links = dict.fromkeys((address for address, _ in _links(tree)), "")
     links |= {attribute(frame, "src"): "" for frame in tree.css("frame[src], iframe[src]")}
     refresh = _REFRESH.match(_first(tree, "meta[http-equiv=refresh i]", "content"))
@@ -42,16 +55,21 @@ def read_html(markup: str | bytes) -> Document:
     base = _first(tree, "base[href]", "href")
     canonical = _first(tree, "link[rel~=canonical i]", "href")
     declared_date = first_date(*_declared_dates(tree))
+    scripts = [attribute(tag, "src") for tag in tree.css("script:not([type*=json i])")]
     drop_unseen(tree)
     title = tree.css_first("title")
     named = one_line(title.text()) if title else ""
     _mark_sections(tree)
     main = main_content(tree, named)
+    if any(map(_TYPESETTER.search, scripts)):
+        drop_formulas(main)
     _separate_blocks(main)
     links |= {address: text for address, link in _links(main) if (text := one_line(link.text()))}
     drop_contents(main)
     headings = tuple(filter(None, (one_line(tag.text()) for tag in main.css(HEADINGS))))
     body, sections = _lines(main)
+    if failed_encoding and _is_garbled(named + body):
+        raise InputError(f"it is not {failed_encoding.upper()} text; declare its true encoding")
     return Document(
         title=named or next(iter(headings), ""),
         body=body,
@@ -68,6 +86,7 @@ def read_html(markup: str | bytes) -> Document:
         canonical=canonical,
         refresh=refresh[1].strip() if refresh else "",
         robots=rules,
+        needs_script=bool(scripts) and _is_placeholder(body.removeprefix("\n".join(headings))),
     )
 
 
@@ -75,6 +94,15 @@ def robot_rules(lists: Iterable[str]) -> frozenset[str]:
     """The instructions in robots tags or headers, with `none` spelt out."""
     rules = {rule for text in lists for rule in re.split(r"(?<!:)[\s,]+", text.lower())}
     return frozenset(rules | {"noindex", "nofollow"} if "none" in rules else rules)
+
+
+def _is_garbled(text: str) -> bool:
+    """Whether most characters beyond ASCII are lost. One bad byte in a sound page does no harm."""
+    return text.count("\ufffd") > (len(text) - len(text.encode("ascii", "ignore"))) / 2
+
+
+def _is_placeholder(text: str) -> bool:
+    return len(text) < 200 and bool(_PLACEHOLDER.fullmatch(text.strip()))
 
 
 def _labels(tree: LexborHTMLParser) -> Iterator[tuple[str, str]]:
@@ -96,7 +124,8 @@ def _declared_dates(tree: LexborHTMLParser) -> Iterator[str]:
 
 def _shown_date(main: LexborNode) -> date | None:
     """A page shows when it was written and updated. With more dates, it is a list of others."""
-    days = {first_date(attribute(tag, "datetime") or tag.text()) for tag in main.css("time")[:20]}
+    tags = main.css("time, abbr:is(.published, .updated)")[:20]
+    days = {first_date(attribute(t, "datetime"), attribute(t, "title"), t.text()) for t in tags}
     return max(filter(None, days), default=None) if len(days - {None}) <= 2 else None
 
 

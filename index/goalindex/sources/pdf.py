@@ -1,38 +1,53 @@
-"""The text of a PDF, with its bookmarks as headings."""
+"""The text of a PDF, with its bookmarks as headings and its pages as sections."""
 
-import io
-import logging
 import re
 from collections.abc import Iterator
-from typing import Any
+from contextlib import closing
 
-from pypdf import PdfReader
+from pypdfium2 import PdfDocument, PdfiumError
 
-from goalindex.sources.document import Document, one_line, tidy
+from goalindex.pages import Section
+from goalindex.sources.dates import first_date
+from goalindex.sources.document import Document, one_line, own_title, tidy
 from goaltext import InputError
 
 MAX_PDF_PAGES = 1000
 
-# Titles that a program made up: "Microsoft Word - fees.docx", "untitled".
-_NO_TITLE = re.compile(r"microsoft \w+ - |untitled|.*\.(docx?|pdf|indd|dvi|tex|odt)$", re.I)
+# PDFium joins a word that is broken across lines, and marks where its hyphen stood.
+_LINE_END_HYPHEN = re.compile("\ufffe(.?)")
 
 
 def read_pdf(content: bytes) -> Document:
-    logging.getLogger("pypdf").setLevel(logging.CRITICAL)  # it reports every flaw that it mends
+    lines: list[str] = []
+    sections = []
     try:
-        reader = PdfReader(io.BytesIO(content))
-        text = "\n".join(page.extract_text() for page in reader.pages[:MAX_PDF_PAGES])
-        title = one_line(str((reader.metadata and reader.metadata.title) or ""))
-        headings = tuple(filter(None, map(one_line, _bookmarks(reader.outline))))
-    except Exception as error:  # pypdf lets errors of every type out of a damaged file
+        with closing(PdfDocument(content)) as pdf:
+            for number, text in enumerate(_texts(pdf), 1):
+                if text:
+                    sections.append(Section(f"Page {number}", f"page={number}", len(lines)))
+                    lines += text.split("\n")
+            bookmarks = [one_line(bookmark.get_title()) for bookmark in pdf.get_toc()]
+            title, *dates = map(pdf.get_metadata_value, ("Title", "ModDate", "CreationDate"))
+    except (PdfiumError, UnicodeError) as error:
         raise InputError(f"the PDF is damaged or needs a password ({error})") from error
-    body = tidy(text.splitlines())
-    if not body:
+    if not lines:
         raise InputError("the PDF has no text; if it is a scan, run text recognition on it")
-    is_named = title and not _NO_TITLE.match(title)
-    return Document(title if is_named else body.partition("\n")[0], body, headings)
+    return Document(
+        own_title(title) or lines[0],
+        "\n".join(lines),
+        tuple(filter(None, bookmarks)),
+        tuple(sections),
+        date=first_date(*dates),
+    )
 
 
-def _bookmarks(outline: list[Any]) -> Iterator[str]:
-    for item in outline:
-        yield from _bookmarks(item) if isinstance(item, list) else [str(item.title)]
+def _texts(pdf: PdfDocument) -> Iterator[str]:
+    for number in range(min(len(pdf), MAX_PDF_PAGES)):
+        with closing(pdf[number]) as page:
+            text = page.get_textpage().get_text_range()
+        yield tidy(_LINE_END_HYPHEN.sub(_joined, text).splitlines())
+
+
+def _joined(found: re.Match[str]) -> str:
+    """`accom-modation` is one word, but `Anglo-Saxon` and `COVID-19` keep their hyphens."""
+    return found[1] if found[1].islower() else f"-{found[1]}"

@@ -27,7 +27,7 @@ COLUMNS = Columns(
         "date": ("date", "modified", "last modified", "lastmod", "updated", "published"),
     },
     needed=[("url", "body"), ("url", "html"), ("url", "title")],
-    advice="Pages need a header such as url,title,body.",
+    advice="Pages need a header such as url,title,body. A document needs --base-url.",
     family="label",
 )
 _MAX_TYPE_CHARACTERS = 30

@@ -1,19 +1,22 @@
-"""Web servers' access logs, in the combined format of nginx and Apache.
+"""Searches and clicks in a web server's access log.
 
 A request to the old search page is a search. A request that it referred is that search's click.
-Only `_combined_request` and `AccessReader._seconds` know how a line is written.
+To another host a browser sends only the referrer's origin, so there the click is joined to its
+visitor's last search.
 """
 
 import re
 from collections import OrderedDict
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import lru_cache
-from typing import NamedTuple
+from operator import itemgetter
 from urllib.parse import unquote_plus
 
 from goalsuggest.imports.deduplicator import Deduplicator
 from goalsuggest.imports.normaliser import ImportOptions, Normaliser, RowEvents, check_person
-from goalsuggest.imports.summary import ImportSummary, Malformed, Skip
+from goalsuggest.imports.requests import Format, Request
+from goalsuggest.imports.summary import ImportSummary, Skip
 from goalsuggest.imports.times import Times
 from goalsuggest.log import Click, Search, client_address
 from goalsuggest.log.events import WINDOW_SECONDS
@@ -22,16 +25,9 @@ from goaltext.units import DAY
 
 _OPEN_SEARCHES = 100_000
 _RESULTS_OPEN_SECONDS = DAY
-_QUOTED = r'[^"\\]*(?:\\.[^"\\]*)*'
-_LINE = re.compile(
-    rf"""(?:(?P<host>\S+)\ )?? (?P<address>\S+)\ \S+\ \S+
-         \ \[(?P<time>\d\d/\w{{3}}/\d{{4}}(?::[0-5]\d){{3}}\ [-+]\d{{4}})\]
-         \ "(?P<request>{_QUOTED})"\ (?P<status>\d+)\ \S+
-         (?:\ "(?P<referrer>{_QUOTED})"\ "(?P<agent>{_QUOTED})" (?:\ "(?P<forwarded>[^"]*)")?)?""",
-    re.VERBOSE,
-)
-_BYTE = re.compile(r"\\x([0-9A-Fa-f]{2})")
+_SEARCHES_PER_VISITOR = 50
 _HOST = re.compile(r"[^\W_][\w.-]*(:\d+)?")
+_COMBINED_TIME = re.compile(r"\d\d/\w{3}/\d{4}(?::\d\d){3} [-+]\d{4}")
 _SHOWN = ("200", "206", "304")
 _PART_OF_A_PAGE = re.compile(
     r"\.(css|m?js|map|json|xml|png|jpe?g|gif|svg|ico|webp|avif|woff2?|[ot]tf|eot|webmanifest|axd)$"
@@ -40,56 +36,52 @@ _PART_OF_A_PAGE = re.compile(
 )
 _IRRELEVANT = "it is neither a search nor a click on a result"
 _OTHER_HOST = "it is a search on another host than --site or --search-path names"
-
-
-class Request(NamedTuple):
-    host: str | None
-    address: str
-    forwarded: str | None
-    time: str
-    method: str
-    target: str
-    status: str
-    referrer: str
-    agent: str
-
-
-def is_access_log(head: Iterable[str]) -> bool:
-    return any(_LINE.match(line[:10_000].lstrip()) for line in head)
-
-
-def _combined_request(text: str) -> Request:
-    line = _LINE.match(text.lstrip())
-    if not line:
-        raise Malformed("it is not in the combined log format")
-    host, address, time, request, status, referrer, agent, forwarded = line.groups()
-    if agent is None:
-        raise Malformed("it has no referrer and user agent, as the combined format does")
-    method, _, target = request.rpartition(" ")[0].partition(" ")
-    forwarded = None if forwarded == "-" else forwarded
-    return Request(host, address, forwarded, time, method, target, status, referrer, agent)
+_UNJOINED = "it came from the search's host, but from no search that the log holds"
+_UNDECODED = "the query is not UTF-8; pass its encoding, as in --encoding cp1252"
+_ADVICE = (
+    "To another host, browsers send only the origin of a referrer. If the search had a host of its "
+    "own, import that host's log first and then the site's, each with --search-path as a full URL."
+)
+NO_CLICKS = (
+    "No clicks were found, and suggestions are learned from clicks. No request has a results page "
+    "as its referrer: the log may not record referrers, or a Referrer-Policy may have cut them. "
+    + _ADVICE
+)
 
 
 class AccessReader:
     def __init__(
-        self, normaliser: Normaliser, deduplicator: Deduplicator, options: ImportOptions
+        self,
+        read: Format,
+        normaliser: Normaliser,
+        deduplicator: Deduplicator,
+        options: ImportOptions,
     ) -> None:
         if not normaliser.origin:
             raise InputError(
-                "An access log does not name its site. Pass it, as in --site https://uni.example."
+                "Name the site that an access log is of, as in --site https://uni.example."
             )
         self._normaliser, self._deduplicator, self._options = normaliser, deduplicator, options
         page = options.search_path.partition("?")[0]
         address = page if "://" in page else f"{normaliser.origin}/{page}"
         self._host, self._path = _host_and_path(address)
-        self._hour = lru_cache(100)(Times(options).seconds)
+        self._site = _host_and_path(normaliser.origin)[0]
+        self._read, self._times = read, Times(options)
+        self._hour = lru_cache(100)(self._times.seconds)
         self._typed = lru_cache(10_000)(self._read_typed)
         self._open: OrderedDict[tuple[int, str, str], Search] = OrderedDict()
+        self._views: OrderedDict[str, list[tuple[int, Search | None]]] = OrderedDict()
+        """For each client that has searched: when it saw results, or another page of that host."""
 
     def events(self, lines: Iterable[str], summary: ImportSummary) -> Iterator[RowEvents]:
         numbered = (line for line in enumerate(lines, 1) if not line[1].isspace())
         yield from summary.take(numbered, self._row_events)
-        if not summary.taken and _IRRELEVANT in summary.skipped:
+        if summary.taken or _UNDECODED in summary.skipped:
+            return
+        if _UNJOINED in summary.skipped and self._is_elsewhere(None):
+            raise InputError(f"{summary.source} has no searches. {_ADVICE} Nothing was imported.")
+        summary.check_understood()
+        if _IRRELEVANT in summary.skipped:
             raise InputError(
                 f"{summary.source} has no person's request for /{self._path}?"
                 f"{self._options.parameter}=…. Name the old search page with --search-path "
@@ -97,23 +89,49 @@ class AccessReader:
             )
 
     def _row_events(self, numbered: tuple[int, str]) -> RowEvents:
-        request = _combined_request(numbered[1])
-        is_page_view = request.method == "GET" and request.status in _SHOWN
-        if not (is_page_view and request.target.startswith("/")):
+        request = self._read(numbered[1])
+        if not (request and _is_page_view(request)):
             raise Skip(_IRRELEVANT)
         path, _, parameters = request.target.partition("?")
-        if path.strip("/") == self._path:
-            typed = self._typed(parameters)
-            if typed is not None:
-                self._check_host(request.host)
-                time = self._seconds(request.time)
-                return self._search(request, typed, time, WINDOW_SECONDS), None
-        elif (typed := self._typed_at(request.referrer)) and not _PART_OF_A_PAGE.search(path):
-            url = self._normaliser.url(self._address(request.host, request.target))
-            time = self._seconds(request.time)
-            search = self._search(request, typed, time, _RESULTS_OPEN_SECONDS)
-            return search, Click(search.id, time, url)
-        raise Skip(_IRRELEVANT)
+        if path.strip("/") == self._path and (typed := self._typed(parameters)) is not None:
+            self._check_host(request.host)
+            return self._search(request, typed, WINDOW_SECONDS), None
+        if path.strip("/") == self._path or _PART_OF_A_PAGE.search(path):
+            raise Skip(_IRRELEVANT)
+        if typed := self._typed_at(request.referrer):
+            search = self._search(request, typed, _RESULTS_OPEN_SECONDS)
+        else:
+            search = self._search_before(request)
+        url = self._normaliser.url(self._address(request.host, request.target))
+        return search, Click(search.id, self._seconds(request.time), url)
+
+    def _search_before(self, request: Request) -> Search:
+        """The search that a request from its host's bare origin must have come from."""
+        client = self._client(request)
+        if not self._is_elsewhere(request.host):
+            if client in self._views:
+                self._note_view(client, self._seconds(request.time), None)
+            raise Skip(_IRRELEVANT)
+        if _host_and_path(request.referrer) != (self._host, ""):
+            raise Skip(_IRRELEVANT)
+        check_person(request.agent)
+        time, visitor = self._seconds(request.time), self._normaliser.visitor(client)
+        logged = [(search.time, search) for search in self._deduplicator.around(visitor, time)]
+        views = [view for view in [*logged, *self._views.get(client, ())] if view[0] <= time]
+        seen, search = sorted(views, key=itemgetter(0))[-1] if views else (0, None)
+        if not search or time - seen >= WINDOW_SECONDS:
+            raise Skip(_UNJOINED)
+        return search
+
+    def _note_view(self, client: str, time: int, search: Search | None) -> None:
+        earlier = self._views.pop(client, [])[-_SEARCHES_PER_VISITOR:]
+        self._views[client] = [*earlier, (time, search)]
+        if len(self._views) > _OPEN_SEARCHES:
+            self._views.popitem(last=False)
+
+    def _is_elsewhere(self, host: str | None) -> bool:
+        """Whether a request was to another host than the search's. Without one it is the site's."""
+        return _name(host if host and _HOST.fullmatch(host) else self._site) != _name(self._host)
 
     def _check_host(self, host: str | None) -> None:
         """One server's log may hold the searches of other sites, an intranet's among them."""
@@ -127,20 +145,29 @@ class AccessReader:
         return self._typed(parameters) if is_search_page else None
 
     def _read_typed(self, parameters: str) -> str | None:
-        for pair in _unescaped(parameters).split("&"):
+        for pair in parameters.split("&"):
             name, _, value = pair.partition("=")
             if value and unquote_plus(name) == self._options.parameter:
-                return unquote_plus(value)
+                return self._decoded(value)
         return None
 
+    def _decoded(self, value: str) -> str:
+        """A form on an old page sends that page's encoding, and all else sends UTF-8."""
+        for encoding in ("utf-8", self._options.encoding or "utf-8"):
+            with suppress(UnicodeError):
+                return unquote_plus(value, encoding, "strict")
+        raise Skip(_UNDECODED)
+
     def _seconds(self, time: str) -> int:
-        """Of 13/Apr/2026:12:34:56 +0000. Reading a date is slow, so each hour is read once."""
+        """A date such as 13/Apr/2026:12:34:56 +0000 is slow to read, so each hour is read once."""
+        if not _COMBINED_TIME.fullmatch(time):
+            return self._times.seconds(time)
         return self._hour(f"{time[:14]}:00{time[20:]}") + 60 * int(time[15:17]) + int(time[18:20])
 
-    def _search(self, request: Request, typed: str, time: int, within: int) -> Search:
+    def _search(self, request: Request, typed: str, within: int) -> Search:
         """The visitor's same search `within` so many seconds, as in paging, or else a new one."""
         check_person(request.agent)
-        client = client_address(request.address, request.forwarded, self._options.trusted_proxies)
+        client, time = self._client(request), self._seconds(request.time)
         key = self._normaliser.visitor(client), *self._normaliser.query(typed)
         search = self._open.pop(key, None)
         if not search or abs(time - search.time) >= within:
@@ -149,14 +176,22 @@ class AccessReader:
         self._open[key] = search
         if len(self._open) > _OPEN_SEARCHES:
             self._open.popitem(last=False)
+        self._note_view(client, time, search)
         return search
 
+    def _client(self, request: Request) -> str:
+        return client_address(request.address, request.forwarded, self._options.trusted_proxies)
+
     def _address(self, host: str | None, target: str) -> str:
-        """Apache's vhost_combined format names each request's host, as uni.example:443."""
+        """Some formats name each request's host, as uni.example or uni.example:443."""
         if not host or "." not in host:
-            return _unescaped(target)
+            return target
         scheme = str(self._normaliser.origin).partition(":")[0]
-        return f"{scheme}://{host.removesuffix(':80').removesuffix(':443')}{_unescaped(target)}"
+        return f"{scheme}://{host.removesuffix(':80').removesuffix(':443')}{target}"
+
+
+def _is_page_view(request: Request) -> bool:
+    return request.method == "GET" and request.status in _SHOWN and request.target.startswith("/")
 
 
 def _name(host: str) -> str:
@@ -167,8 +202,3 @@ def _name(host: str) -> str:
 def _host_and_path(url: str) -> tuple[str, str]:
     host, _, path = url.partition("://")[2].partition("/")
     return host.lower().removeprefix("www."), path.strip("/")
-
-
-def _unescaped(text: str) -> str:
-    """Servers write a quote as \\" or \\x22, and bytes beyond ASCII as \\xC3."""
-    return _BYTE.sub(r"%\1", text).replace('\\"', '"') if "\\" in text else text

@@ -13,7 +13,7 @@ from urllib.parse import urljoin
 
 import msgspec
 
-from goalstore.files import read_lines
+from goalstore.files import read_parts
 from goalstore.scratch import scratch_folder
 from goalstore.tables import Row, as_cell, from_cell
 from goalsuggest.imports.normaliser import RowEvents, small_number
@@ -60,8 +60,9 @@ def _check_replaceable(path: Path) -> None:
     # Typing `export` for `import` must not destroy the log that was to be imported.
     if not path.exists() or not path.stat().st_size:
         return
-    with suppress(InputError), closing(read_lines(path)) as lines:
-        if next(lines, "").strip() == ",".join(EXPORT_COLUMNS):
+    with suppress(InputError), closing(read_parts(path)) as parts:
+        first_line = next((line for part in parts for line in part.lines), "")
+        if first_line.strip() == ",".join(EXPORT_COLUMNS):
             return
     raise InputError(f"{path} exists and is not an earlier export. Choose another name.")
 

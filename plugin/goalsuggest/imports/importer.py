@@ -7,21 +7,27 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-from goalstore.files import read_lines
-from goalstore.tables import HEAD_LINES, Columns, Table, read_table
-from goalsuggest.imports.access import AccessReader, is_access_log
+from goalstore.files import Part, read_parts
+from goalstore.tables import HEAD_LINES, Columns, Table, read_tables, tables_in
+from goalsuggest.imports.access import NO_CLICKS, AccessReader
 from goalsuggest.imports.deduplicator import Deduplicator
 from goalsuggest.imports.export import EXPORT_COLUMNS, ExportReader
 from goalsuggest.imports.normaliser import ImportOptions, Normaliser, RowEvents
+from goalsuggest.imports.requests import Format, format_of
 from goalsuggest.imports.summary import ImportSummary
 from goalsuggest.imports.tables import RowReader, read_counts, time_of
 from goalsuggest.imports.times import Times
-from goalsuggest.imports.ubi import UbiReader
+from goalsuggest.imports.ubi import UbiReader, is_ubi
 from goalsuggest.log import Batch, EventLog, Keys
 from goaltext import InputError
 from goaltext.units import DAY
 
 _CHUNK = 2000
+_NO_CLICKS = (
+    "No clicks were found, and suggestions are learned from clicks. If a column holds the clicked "
+    "pages, import the file again with --column url=NAME."
+)
+_NO_EVENTS = "No clicks were found, and suggestions are learned from clicks. Import the events too."
 
 # The column names for each field, best first. Case, spaces and punctuation do not matter.
 _COMMON_NAMES = {
@@ -34,26 +40,31 @@ _COMMON_NAMES = {
     "search keyword, query text, keyword, keywords, term, q, search, top queries, queries, "
     "suchanfrage, suchbegriff, häufigste suchanfragen, requête, requêtes les plus fréquentes, "
     "consulta, consultas principales, query più frequenti, meest uitgevoerde zoekopdrachten, "
-    "上位のクエリ, 热门查询",
+    "上位のクエリ, 热门查询, terme de recherche, término de búsqueda, label",
     "url": "clicked url, click url, result url, url, clicked, click, link, destination, "
     "target url, page url, href, clicked page",
     "agent": "user agent, http user agent, ua, agent, event_attributes.browser",
-    "position": "position, click position, rank, item rank, event_attributes.position.ordinal",
+    "position": "position, click position, rank, item rank, event_attributes.position.ordinal, "
+    "event_attributes.position.ordinal.index",
     "hits": "hits, results, result count, num results, total results, total hits",
     "count": "count, searches, search count, total searches, unique searches, "
-    "total unique searches, frequency, event count, anzahl, clicks, klicks, clics, clic, "
+    "total unique searches, frequency, event count, ereignisanzahl, nombre d'événements, "
+    "número de eventos, nb visits, anzahl, clicks, klicks, clics, clic, "
     "klikken, クリック数, 点击次数, impressions, impressionen, hits",
     # User Behavior Insights
     "query_id": "query_id",
+    "user_query": "user_query",
     "action": "action_name",
     "object_url": "event_attributes.object.url, event_attributes.object.object_detail.url",
     "object_id": "event_attributes.object.object_id",
 }
+_TIMES = {"time", "date"}
 _NEEDED = [
     ("time", "visitor", "query"),
     ("date", "visitor", "query"),
     ("query", "count"),
-    ("time", "query_id", "action"),
+    ("time", "action"),
+    ("time", "query", "query_id"),
 ]
 
 
@@ -71,47 +82,55 @@ class _Import:
         self._columns = _columns(options.columns)
         self._normaliser = Normaliser(keys, options)
         self._times = Times(options, all_times=self._all_times)
-        self._key_id = keys.visitor_key_id
+        self._rows = RowReader(self._normaliser, self._times)
+        self._key_id: str | None = keys.visitor_key_id
+        self._deduplicator = Deduplicator(log.database, keys.visitor_key_id)
         self._summary = ImportSummary(str(path))
         self._seeds: dict[str, int] = {}
+        self._no_clicks = _NO_CLICKS
 
     def run(self) -> ImportSummary:
         summary, options = self._summary, self._options
-        with closing(read_lines(self._path, options.encoding, options.progress)) as lines:
+        with closing(read_parts(self._path, options.encoding, options.progress)) as parts:
+            source, lines = next(parts, Part("", iter(())))
             head = list(islice(lines, HEAD_LINES))
-            whole = chain(head, lines)
-            table = None if is_access_log(head) else read_table(self._path, whole, self._columns)
-            # An export's visitors were hashed with some other key, or with several.
-            key_id = None if table and "visitor_hashed" in table.fields else self._key_id
-            with self._log.batch(ascii(self._path.name), visitor_key_id=key_id) as batch:
-                self._write(batch, self._entries(table, whole))
+            whole = chain([Part(source, chain(head, lines))], parts)
+            if access_format := format_of(head):
+                events = self._in_access_log(access_format, whole)
+            else:
+                events = self._in_tables(tables_in(self._path, whole, self._columns))
+            with self._log.batch(ascii(self._path.name), visitor_key_id=self._key_id) as batch:
+                self._write(batch, events)
                 summary.check_understood()
         summary.searches, summary.clicks, summary.seeds = batch.searches, batch.clicks, batch.seeds
         self._note_age()
         return summary
 
-    def _entries(self, table: Table | None, lines: Iterator[str]) -> Iterator[RowEvents]:
-        """Choose the reader for the file's format. A file that is no table is an access log."""
-        summary, normaliser = self._summary, self._normaliser
-        deduplicator = Deduplicator(self._log.database, self._key_id)
-        rows = RowReader(normaliser, self._times)
-        if table is None:
-            summary.format = "an access log"
-            events = AccessReader(normaliser, deduplicator, self._options).events(lines, summary)
-        elif "visitor_hashed" in table.fields:
+    def _in_access_log(self, read: Format, parts: Iterator[Part]) -> Iterator[RowEvents]:
+        self._summary.format, self._no_clicks = "an access log", NO_CLICKS
+        reader = AccessReader(read, self._normaliser, self._deduplicator, self._options)
+        lines = (line for part in parts for line in part.lines)
+        return self._deduplicator.rekeyed(reader.events(lines, self._summary))
+
+    def _in_tables(self, tables: Iterator[Table]) -> Iterator[RowEvents]:
+        """The first table's columns choose the reader."""
+        summary, first = self._summary, next(tables)
+        rows = chain(first.rows, (row for table in tables for row in table.rows))
+        if "visitor_hashed" in first.fields:
             summary.format = "a Goalsearch export"
-            return ExportReader(normaliser, self._times).events(table.rows, summary, self._seeds)
-        elif "query_id" in table.fields and "url" not in table.fields:
-            summary.format = "User Behavior Insights"
-            events = UbiReader(rows, deduplicator).events(table.rows, summary)
-        elif "visitor" in table.fields and table.fields & {"time", "date"}:
-            summary.format = "searches and clicks"
-            events = summary.take(table.rows, rows.row_events)
-        else:
+            self._key_id = None  # its visitors were hashed with some other key, or with several
+            return ExportReader(self._normaliser, self._times).events(rows, summary, self._seeds)
+        if is_ubi(first.fields, self._options.columns):
+            summary.format, self._no_clicks = "User Behavior Insights", _NO_EVENTS
+            events = UbiReader(self._rows, self._deduplicator).events(rows, summary)
+        elif "count" in first.fields and not ("visitor" in first.fields and first.fields & _TIMES):
             summary.format = "query counts"
-            self._seeds = read_counts(table.rows, normaliser, summary)
-            events = iter(())
-        return deduplicator.rekeyed(events)
+            self._seeds = read_counts(rows, self._normaliser, summary)
+            return iter(())
+        else:
+            summary.format = "searches and clicks"
+            events = summary.take(rows, self._rows.row_events)
+        return self._deduplicator.rekeyed(events)
 
     def _write(self, batch: Batch, events: Iterator[RowEvents]) -> None:
         clicked = False
@@ -124,15 +143,13 @@ class _Import:
             clicked |= bool(clicks)
         batch.add_seeds(self._seeds)
         if self._summary.newest and not (clicked or self._summary.faults):
-            self._summary.notes.append(
-                "No clicks were found, and suggestions are learned from clicks. If a column holds "
-                "the clicked pages, import the file again with --column url=NAME."
-            )
+            self._summary.notes.append(self._no_clicks)
+        if unread := self._rows.unread_hits:
+            self._summary.notes.append(f"Taken without hits, as that is no number: {unread:,}.")
 
     def _all_times(self) -> Iterator[str]:
         if self._path.is_file():  # a pipe cannot be read twice
-            with closing(read_lines(self._path, self._options.encoding)) as lines:
-                table = read_table(self._path, lines, self._columns)
+            for table in read_tables(self._path, self._columns, self._options.encoding):
                 yield from (time_of(row.cells) for row in table.rows)
 
     def _note_age(self) -> None:
@@ -157,6 +174,6 @@ def _columns(mapped: Mapping[str, str]) -> Columns:
     return Columns(
         names,
         [(*needed, *mapped) for needed in _NEEDED],
-        advice="A log needs time, visitor and query, and url for its clicks. "
-        "Name other columns as in --column query=NAME.",
+        advice="A log needs time, visitor and query, and url for its clicks. Counts need query "
+        "and count. Name other columns as in --column query=NAME --column count=NAME.",
     )

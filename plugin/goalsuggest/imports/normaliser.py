@@ -1,6 +1,7 @@
 """An import's options, and the rules of live traffic applied to the values in a file."""
 
 import re
+import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -46,7 +47,9 @@ NO_VALUE = frozenset({"", "-", "null", "none", "nan", "n/a", "#n/a", "na", "\\n"
 _CACHE_SIZE = 100_000
 _ADDRESS = re.compile(r"\d{1,3}(\.\d{1,3}){3}(:\d+)?|[\da-f.\[\]]*(:[\da-f.\[\]]*){2,}", re.I)
 _PLAIN_QUERY = re.compile(r"[!-9;-~][ -9;-~]{0,100}")  # short ASCII without a colon
-_SMALL_NUMBER = re.compile(r"(\d{1,9})(\.0+)?")
+# The number is whole, so 1.886 and 1,886 are both in the thousands.
+_WHOLE_NUMBER = re.compile(r"(\d{1,3}(?:[,.'’ ]\d{3}){1,3}|\d{1,10})(?:[.,]0+)?")
+_SEPARATORS = str.maketrans("", "", ",.'’ ")
 
 
 class Normaliser:
@@ -103,9 +106,10 @@ def origin_of(site: str) -> str:
 
 
 def small_number(text: str | None, limit: int = 2**31) -> int | None:
-    """A rank or a number of hits, or None if it is unreadable: the row is useful without it."""
-    found = text and _SMALL_NUMBER.fullmatch(text)
-    return int(found[1]) if found and int(found[1]) < limit else None
+    """A rank or a count, with or without separators for thousands. None if it is unreadable."""
+    found = text and _WHOLE_NUMBER.fullmatch(unicodedata.normalize("NFKC", text))
+    number = int(found[1].translate(_SEPARATORS)) if found else limit
+    return number if number < limit else None
 
 
 def _query(typed: str) -> tuple[str, str]:

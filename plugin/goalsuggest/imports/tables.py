@@ -1,7 +1,6 @@
 """Tables with a row for each search or click, and tables of query counts."""
 
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping
 
@@ -21,14 +20,17 @@ MAX_POSITION = 2**15
 MIN_COUNT = 3
 
 _CLOCK_ONLY = re.compile(r"\d\d?:\d\d")
-# A count is whole, so 1.886 and 1,886 are both in the thousands.
-_COUNT = re.compile(r"(\d{1,3}(?:[,.'’ ]\d{3}){1,2}|\d{1,9})(?:[.,]00?)?")
-_TOTALS = {"total", "totals", "grand total", "sum", "summe", "gesamt", "insgesamt"}
+_TOTALS = {"total", "totals", "grand total", "sum", "summe", "gesamt", "insgesamt", "totale"}
+_TOTALS |= {"totaal", "total général", "total general", "gesamtsumme", "总计", "合計"}
+# What analytics programs write in place of a query, such as (not set) or (other).
+_NO_QUERY = re.compile(r"\([^()]*\)|Others|(Search )?[Kk]eyword not defined|")
 
 
 class RowReader:
     def __init__(self, normaliser: Normaliser, times: Times) -> None:
         self.normaliser, self.times = normaliser, times
+        self.unread_hits = 0
+        """How many rows had a number of hits that could not be read."""
 
     def row_events(self, row: Row) -> RowEvents:
         cells = cells_of(row)
@@ -46,8 +48,16 @@ class RowReader:
 
     def search(self, cells: Mapping[str, str]) -> Search:
         check_person(cells.get("agent"))
-        time, hits = self.times.seconds(time_of(cells)), small_number(cells.get("hits"))
+        if cells.get("query") == "(not set)":
+            raise Skip("it has no query")
+        time, hits = self.times.seconds(time_of(cells)), self.hits(cells)
         return self.normaliser.search(time, cells.get("visitor", ""), cells.get("query", ""), hits)
+
+    def hits(self, cells: Mapping[str, str]) -> int | None:
+        """The row is useful without it."""
+        hits = small_number(written := cells.get("hits", ""))
+        self.unread_hits += hits is None and written.lower() not in NO_VALUE
+        return hits
 
 
 def cells_of(row: Row) -> Mapping[str, str]:
@@ -72,14 +82,15 @@ def read_counts(
     """Counts without clicks, as from Search Console. Rows for the same query are added up."""
 
     def read(row: Row) -> tuple[str, int]:
-        cells = cells_of(row)
-        query, _ = normaliser.query(cells.get("query", ""))
-        count = _COUNT.fullmatch(unicodedata.normalize("NFKC", cells.get("count", "")))
-        if not count:
+        if row.cells and _NO_QUERY.fullmatch(row.cells.get("query", "")):
+            raise Skip("it is a total, or has no query")
+        query, _ = normaliser.query(cells_of(row).get("query", ""))
+        count = small_number(row.cells.get("count"))
+        if count is None:
             raise Malformed("the count is not a whole number")
         if is_masked(query):
             raise Skip("the query holds personal data")
-        return query, int(re.sub(r"\D", "", count[1]))
+        return query, count
 
     counts = Counter[str]()
     for query, count in summary.take(rows, read):

@@ -1,7 +1,10 @@
-"""User Behavior Insights: queries, and events that name them by `query_id`."""
+"""User Behavior Insights: queries, and events that may name them by `query_id`.
+
+The schema requires little: a query need not name its client, nor an event its query.
+"""
 
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import closing
 from typing import Any
 
@@ -9,19 +12,33 @@ from goalstore.tables import Row
 from goalsuggest.imports.deduplicator import Deduplicator
 from goalsuggest.imports.normaliser import NO_VALUE, RowEvents, check_person
 from goalsuggest.imports.summary import ImportSummary, Skip
-from goalsuggest.imports.tables import RowReader, cells_of, position_of
+from goalsuggest.imports.tables import RowReader, cells_of, position_of, time_of
 from goalsuggest.log import Click, Search, search_id
+from goalsuggest.log.events import WINDOW_SECONDS
 from goaltext import StorageError, fingerprint
 
-# Queries and events come in any order, so clicks wait in a scratch database for their queries.
+_CLICKS = ("click", "click_through")
+# Queries and events come in any order, so they wait for each other in a scratch database.
 _SCRATCH = """
-    CREATE TABLE searched (query_id INTEGER PRIMARY KEY, id, time, visitor, query, scope);
-    CREATE TABLE clicked (line, query_id, time, url, position, visitor, query, scope);
+    CREATE TABLE searched (query_id, time, visitor, query, scope, hits);
+    CREATE TABLE clicked (line, query_id, time, visitor, query, scope, url, position);
+    CREATE INDEX searched_by_id ON searched (query_id);
+    CREATE INDEX searched_by_visitor ON searched (visitor, time);
+    CREATE INDEX clicked_by_id ON clicked (query_id);
 """
-_PAIRED = """
-    SELECT clicked.*, id, searched.time, searched.visitor, searched.query, searched.scope
-    FROM clicked LEFT JOIN searched USING (query_id) ORDER BY clicked.time, line
+_NAME_VISITORS = """
+    UPDATE searched SET visitor = coalesce(
+        (SELECT min(visitor) FROM clicked WHERE clicked.query_id = searched.query_id), ?
+    ) WHERE visitor IS NULL
 """
+
+
+def is_ubi(fields: Collection[str], mapped: Collection[str]) -> bool:
+    """`mapped` are the fields whose columns the operator has named."""
+    own = [name for name in ("query_id", "user_query") if name in fields]
+    if "action" in fields or (len(own) == 2 and "url" not in mapped):
+        return True
+    return bool(own) and "url" not in fields and ("query_id" in own or "count" not in fields)
 
 
 class UbiReader:
@@ -35,59 +52,67 @@ class UbiReader:
         try:
             with closing(self._scratch):
                 self._scratch.executescript(_SCRATCH)
-                yield from filter(None, summary.take(documents, self._read))
-                summary.taken -= self._scratch.execute("SELECT count() FROM clicked").fetchone()[0]
-                yield from summary.take(self._scratch.execute(_PAIRED), self._paired)
+                clicks = sum(summary.take(documents, self._keep))
+                summary.taken -= clicks  # they are counted when they are paired
+                # All unnamed searchers count as one, so that they cannot vouch for each other.
+                self._scratch.execute(_NAME_VISITORS, [self._normaliser.visitor("unnamed")])
+                yield from ((search, None) for search in self._searches("TRUE"))
+                clicked = self._scratch.execute("SELECT * FROM clicked ORDER BY time, line")
+                yield from summary.take(clicked, self._paired)
         except sqlite3.OperationalError as error:
             raise StorageError(f"The temporary folder cannot be used: {error}.") from error
 
-    def _read(self, row: Row) -> RowEvents | None:
+    def _keep(self, row: Row) -> bool:
+        """Put a query or a click in the scratch database, and say whether it is a click."""
         cells = cells_of(row)
-        query_id = fingerprint(ascii(cells["query_id"])) if cells.get("query_id") else None
-        if cells.get("action", "").lower() == "click":
-            self._keep_click(row, query_id)
-            return None
-        if cells.get("action"):
+        cell, action = cells.get, cells.get("action", "").lower()
+        if action and action not in _CLICKS:
             raise Skip("the event is not a click")
-        search, click = self._rows.row_events(row)
-        if query_id:
-            searched = query_id, search.id, search.time, search.visitor, search.query, search.scope
-            self._scratch.execute("INSERT OR IGNORE INTO searched VALUES (?,?,?,?,?,?)", searched)
-        return search, click
-
-    def _keep_click(self, row: Row, query_id: int | None) -> None:
-        cell = row.cells.get
         check_person(cell("agent"))
-        time = self._rows.times.seconds(cell("time", ""))
-        clicked = cell("object_url") or cell("object_id")
+        query_id = fingerprint(ascii(cell("query_id"))) if cell("query_id") else None
+        time = self._rows.times.seconds(time_of(cells))
+        named = cell("visitor", "").lower() not in NO_VALUE
+        visitor = self._normaliser.visitor(cells["visitor"]) if named else None
+        has_query = cell("query") or not action
+        query, scope = self._normaliser.query(cell("query", "")) if has_query else (None, None)
+        shared = query_id, time, visitor, query, scope
+        if action:
+            click = row.line, *shared, self._clicked_url(cells), position_of(cells)
+            self._scratch.execute("INSERT INTO clicked VALUES (?,?,?,?,?,?,?,?)", click)
+        else:
+            search = *shared, self._rows.hits(cells)
+            self._scratch.execute("INSERT INTO searched VALUES (?,?,?,?,?,?)", search)
+        return bool(action)
+
+    def _clicked_url(self, cells: Mapping[str, str]) -> str:
+        """Beside an object, a `url` is most likely the page on which the click was made."""
+        clicked = cells.get("object_url") or cells.get("object_id") or cells.get("url")
         if not clicked:
             raise Skip("the click names no object")
-        named = cell("visitor", "").lower() not in NO_VALUE
-        visitor = self._normaliser.visitor(row.cells["visitor"]) if named else None
-        query, scope = self._normaliser.query(row.cells["query"]) if cell("query") else (None, None)
-        click = row.line, query_id, time, self._normaliser.url(clicked), position_of(row.cells)
-        self._scratch.execute(
-            "INSERT INTO clicked VALUES (?,?,?,?,?,?,?,?)", (*click, visitor, query, scope)
-        )
+        return self._normaliser.url(clicked)
 
-    def _paired(self, pair: tuple[Any, ...]) -> RowEvents:
-        _, _, time, url, position, visitor, query, scope, *searched = pair
-        search = (
-            Search(*searched)
-            if searched[0] is not None
-            else self._search_without_query(time, visitor, query, scope)
-        )
+    def _searches(self, condition: str, *values: object) -> Iterator[Search]:
+        found = self._scratch.execute(f"SELECT * FROM searched WHERE {condition}", values)
+        for _, time, visitor, query, scope, hits in found:
+            yield Search(
+                search_id(time, visitor, query, scope), time, visitor, query, scope, hits=hits
+            )
+
+    def _paired(self, click: tuple[Any, ...]) -> RowEvents:
+        _, query_id, time, visitor, query, scope, url, position = click
+        search = next(self._searches("query_id = ?", query_id), None)
+        search = search or self._search_near(time, visitor, query, scope)
         return search, Click(search.id, time, url, position)
 
-    def _search_without_query(
-        self, time: int, visitor: int | None, query: str | None, scope: str
-    ) -> Search:
-        """The search behind a click whose query is not in this file."""
-        if visitor is not None and query:
-            own = Search(search_id(time, visitor, query, scope), time, visitor, query, scope)
-            return self._deduplicator.same_as(own) or own
-        near = [] if visitor is None else self._deduplicator.around(visitor, time)
-        before = [search for search in near if search.time <= time]
-        if not before:
-            raise Skip("the click's query is unknown; import the queries first")
-        return before[0]
+    def _search_near(self, time: int, visitor: int | None, query: str | None, scope: str) -> Search:
+        """The visitor's last search before a click, in this file or in the log."""
+        if visitor is not None:
+            window = visitor, time - WINDOW_SECONDS, time
+            near = [*self._searches("visitor = ? AND time > ? AND time <= ?", *window)]
+            near += self._deduplicator.around(visitor, time)
+            if query:
+                own = Search(search_id(time, visitor, query, scope), time, visitor, query, scope)
+                near = [s for s in near if (s.query, s.scope) == (query, scope)] or [own]
+            if before := [search for search in near if search.time <= time or query]:
+                return min(before, key=lambda search: abs(search.time - time))
+        raise Skip("the click's query is unknown; import the queries first, or in the same file")

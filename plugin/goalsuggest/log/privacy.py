@@ -63,6 +63,18 @@ def _is_personal(number: str) -> bool:
 # Providers commonly give one household a /56, in which it may use any address.
 IPV6_PREFIX_BITS = 56
 
+# Browsers, the HTTP clients of phone apps, and Flask's test client, which stands in for a browser.
+_BROWSER = re.compile(
+    r"mozilla|opera|chrome|firefox|safari|edge|browser|ucweb|lynx|links|w3m|cfnetwork|dalvik"
+    r"|werkzeug",
+    re.IGNORECASE,
+)
+_ROBOT = re.compile(
+    r"bot\b|crawl|spider|scraper|https?://|compatible; (?!msie|konqueror)", re.IGNORECASE
+)
+# The names of phones, of their builds and of in-app browsers, which look like those of crawlers.
+_MISLEADING = re.compile(r"cubot|Build/[\w.]+|Sogou(?!.*spider)|MetaIAB", re.IGNORECASE)
+
 
 def client_address(peer: str, forwarded: str | None, trusted_proxies: int) -> str:
     """Each trusted proxy appends one hop to X-Forwarded-For. A client can forge the rest."""
@@ -87,7 +99,10 @@ def _without_port_or_suffix(address: str) -> str:
 
 @lru_cache(maxsize=4096)
 def is_bot(user_agent: str) -> bool:
-    """Whether `user_agent` names a crawler or a script. Every browser names itself."""
+    """Whether `user_agent` names no browser, calls itself a robot, or is a known crawler's."""
     import crawleruseragents  # slow to load, and most commands never ask
 
-    return not user_agent or bool(crawleruseragents.is_crawler(user_agent[:512]))
+    agent = _MISLEADING.sub("", user_agent[:512])
+    if not _BROWSER.search(agent) or _ROBOT.search(agent):
+        return True
+    return bool(crawleruseragents.is_crawler(agent))

@@ -1,0 +1,60 @@
+"""Pages that are one though their texts differ a little: twins, and pages for what is not found."""
+
+import re
+from urllib.parse import unquote
+
+from rapidfuzz import fuzz
+
+from goalindex.pages import Page
+from goaltext.urls import host_and_path
+
+_ENDINGS = ("", "/", ".html", "/index.html", "/index.htm", "/index.php", "/default.aspx")
+_COMPARED_CHARACTERS = 5000
+_MIN_SIMILARITY = 85
+_MAX_ERROR_CHARACTERS = 2000
+_NUMBER = re.compile(r"\w*\d\w*")
+_NOT_FOUND = re.compile(
+    r"\b404\b|not (be )?found|n[o'’]t (seem to )?(find|exist)|no such|nicht gefunden|introuvable"
+    r"|non trouvée|no (se ha )?encontrad|non trovata|niet gevonden|não encontrad|не найдена"
+    r"|不存在|找不到|未找到|見つかりません",
+    re.IGNORECASE,
+)
+
+
+def twin_urls(url: str) -> list[str]:
+    """The other URLs under which servers commonly offer the same page."""
+    host, path = host_and_path(url)
+    stem = min((path.removesuffix(ending) for ending in _ENDINGS), key=len)
+    query = "".join(url.partition("?")[1:])
+    twins = (f"{s}://{host}{stem}{ending}{query}" for s in ("https", "http") for ending in _ENDINGS)
+    return [twin for twin in twins if twin != url]
+
+
+def is_alike(one: Page, other: Page) -> bool:
+    """Whether they are the same but for a time, a counter, or the quoting of their own URLs."""
+    bodies = (_NUMBER.sub("0", _unquoted(p.body[:_COMPARED_CHARACTERS], p)) for p in (one, other))
+    same_title = one.title == other.title or _unquoted(one.title, one) == _unquoted(
+        other.title, other
+    )
+    return same_title and fuzz.ratio(*bodies) >= _MIN_SIMILARITY
+
+
+def says_not_found(page: Page) -> bool:
+    text = f"{page.title} {page.body[:300]}"
+    return len(page.body) < _MAX_ERROR_CHARACTERS and bool(_NOT_FOUND.search(text))
+
+
+def quotes_its_path(page: Page) -> bool:
+    """As error pages do, under a title that is the same for every path."""
+    if len(page.body) >= _MAX_ERROR_CHARACTERS or _unquoted(page.title, page) != page.title:
+        return False
+    return _unquoted(page.body, page) != page.body
+
+
+def _unquoted(text: str, page: Page) -> str:
+    """`text` without the page's own path, and the query after that."""
+    path = host_and_path(page.url)[1].rstrip("/")
+    if not path:
+        return text
+    spellings = "|".join(re.escape(spelling) for spelling in (path, unquote(path)))
+    return re.sub(rf"(?:{spellings})/?(?:\?\S*)?(?![\w/-])", "", text)
