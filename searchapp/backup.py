@@ -133,7 +133,8 @@ def _own_files(installation: Installation) -> list[Path]:
     folder = installation.folder
     names = (settings.FILE_NAME, settings.PASSWORD_FILE, installation.settings.logo or "")
     paths = {folder / os.path.normpath(name) for name in names}
-    paths.update(folder.glob("templates/**/*"), folder.glob("static/**/*"))
+    for own in ("templates", "static", "translations"):
+        paths.update(folder.glob(f"{own}/**/*"))
     inside = (path for path in paths if path.is_relative_to(folder) and ".." not in path.parts)
     return sorted(path for path in inside if path.is_file())
 

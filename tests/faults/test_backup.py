@@ -101,6 +101,7 @@ def test_settings_and_templates_come_along(installation, tmp_path):
         "goalsearch.toml": 'language = "english"\nlogo = "art/logo.svg"',
         "art/logo.svg": "<svg/>",
         "static/site.css": "main {}",
+        "translations/de/LC_MESSAGES/goalsearch.po": "",
         "templates/goalsearch/home.html": "Welcome",
     }
     for name, text in files.items():
