@@ -52,6 +52,7 @@ class Answer:
             "last_page": found.last_page,
             "partial": found.partial,
             "full_matches": found.full_matches,
+            "by_meaning": found.by_meaning,
             "correction": found.correction,
             "corrected": found.corrected,
             "correction_url": found.correction

@@ -246,6 +246,7 @@ components:
         last_page: {type: integer}
         partial: {type: boolean, description: "No page has every word, and these have some."}
         full_matches: {type: integer, description: How many pages have every word.}
+        by_meaning: {type: integer, description: How many were found by their meaning alone.}
         correction: {type: [string, "null"], description: The query respelt.}
         corrected: {type: boolean, description: Whether the results are for the correction.}
         correction_url: {type: [string, "null"]}

@@ -20,7 +20,7 @@ NO_FILTERS = Filters()
 MAX_QUESTION_WORDS = 16
 _LEAST_COMPOUND_PART = 5
 _MAX_COMPOUNDS = 12
-_MAX_COMPLETIONS = 8
+_MAX_COMPLETIONS = 5
 _SCRIPT_CHANGE = re.compile(
     rf"(?<=[{UNSPACED}])(?=[!-~、。・])|(?<=[!-~、。・])(?=[{UNSPACED}])",
 )
@@ -61,6 +61,11 @@ class Plan(NamedTuple):
     """What a page holds if it is called just what was typed."""
     also: tuple[str, ...] = ()
     """The URLs of pages that need not hold any word."""
+
+    @property
+    def is_question(self) -> bool:
+        """Whether a page may lack some of the words."""
+        return self.least < len(self.words)
 
     @property
     def is_empty(self) -> bool:

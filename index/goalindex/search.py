@@ -153,8 +153,11 @@ def retrieve(request: Request, searcher: Searcher, meaning: Meaning | None = Non
         if respelt and (mended := _by_words(parse(respelt), request, searcher, order)).total:
             found = typed if request.exact else mended._replace(corrected=True)
             found = found._replace(correction=respelt)
-    is_question = found.plan.least < len(found.plan.words)
-    if found.total < (_FEW_HITS if is_question else 1) and (looser := partial_plan(found.plan)):
+    # Short of finding nothing, the plan depends on no filter, so each filter opens what it counted.
+    few_known = sum(map(bool, found.candidates.counts.holders)) <= found.plan.least
+    if (not found.total or (found.plan.is_question and few_known)) and (
+        looser := partial_plan(found.plan)
+    ):
         found = found._replace(plan=looser, candidates=searcher.retrieve(looser, order))
     if meaning is None or request.unfinished or not typed.plan.words:
         return found
@@ -181,7 +184,9 @@ def _correction(found: Retrieved, request: Request, searcher: Searcher) -> str |
         query = replace(parse(text), scope=request.query.scope)
         return searcher.retrieve(exact_plan(query, searcher, request.filters), Order()).counts.total
 
-    holders = found.candidates.counts.holders
+    holders = list(found.candidates.counts.holders)
+    if request.unfinished and holders and holders[-1]:
+        holders[-1] = spelling.FEW_PAGES + 1  # it starts a word, so it is no typo yet
     return spelling.correct(found.query, found.plan.words, holders, searcher, count)
 
 
@@ -195,9 +200,9 @@ def _by_meaning(found: Retrieved, meaning: Meaning, searcher: Searcher, order: O
     if (
         sense is None
         or any(term.quoted or term.text[0] == "-" for term in typed)
-        or (found.plan.least == len(found.plan.words) and found.full_matches >= _FEW_HITS)
+        or not (found.plan.is_question or min(found.candidates.counts.holders) < _FEW_HITS)
         or not (found.total or all(map(meaning.is_language, typed_tokens(found.query))))
-        or not (urls := sense.neighbours(found.query.scope))
+        or not (urls := sense.neighbours())
     ):
         return found
     plan, wanted = found.plan._replace(also=urls), [*order.wanted, *urls] * (not order.by_date)

@@ -20,6 +20,7 @@ _LEAD_BYTES = 60
 _OPEN, _CLOSE, _NEXT = b"\x01", b"\x02", b"\x03"
 _BEFORE, _AFTER = f"{ELLIPSIS} ".encode(), f" {ELLIPSIS}".encode()
 _SNIPPET_TOKENS = 24
+_OPENING_TOKENS = 60
 _JOINERS = "-_'’".encode()
 _IS_SYMBOLS = re.compile(r"\W+").fullmatch
 _Pieces = list[bytes | memoryview]
@@ -60,10 +61,12 @@ def best_passages(found: Occurrences, pages: list[int]) -> list[Passage]:
         if body == end:
             passages.append(Passage())
             continue
-        focus = offsets[body + scores[body:end].argmax() if end - body > 1 else body]
-        near = slice(bisect_left(offsets, focus - _LEAD_BYTES, body, end), end)
         title_end = bisect_left(kinds, 2 * Zone.HEADINGS, first, body)  # the title comes first
         in_title = title_end - first >= name and len({name, *words[first:title_end]}) > name
+        # Where the whole page is meant, its opening says best what it is.
+        last = bisect_left(offsets, _OPENING_TOKENS, body, end) if in_title else end
+        focus = offsets[body + scores[body:last].argmax()] if last > body else 0
+        near = slice(bisect_left(offsets, focus - _LEAD_BYTES, body, end), end)
         passages.append(Passage(focus, offsets[near], numbers[near], in_title))
     return passages
 

@@ -103,3 +103,17 @@ def test_a_hits_reasons_add_up_to_its_score(index):
     index.add([page("a", "exam dates", "Exams"), page("b", "dates of each exam")])
     for hit in index.search("exam dates", explain=True, boosts={"https://uni.example/b": 1}).hits:
         assert abs(sum(hit.reasons.values()) - hit.score) < 1e-4
+
+
+def test_a_page_that_the_query_names_is_quoted_from_its_opening(index):
+    body = f"Rooms for every student. {FILLER * 20} Housing, housing and more housing."
+    index.add([page("a", body, "Housing")])
+    assert index.search("housing").hits[0].snippet.startswith("Rooms for every student.")
+
+
+def test_a_questions_count_by_site_is_what_that_site_opens(index):
+    index.add(page(n, "renew late books" if n else "renew books") for n in range(12))
+    index.add([page("two", "late books", host="b.example"), page("one", "books", host="b.example")])
+    question = "how do I renew late books"
+    assert index.search(question).sites["b.example"] == 1
+    assert index.search(f"{question} site:b.example").total == 1

@@ -17,7 +17,7 @@ from goalindex.pages import Page
 from goalindex.semantic.encoder import Encoder
 from goalindex.semantic.vectors import Progress, Vectors, quantised, write_vectors
 from goalstore.arrays import Array, Stamp, stamp
-from goaltext import Scope, StorageError
+from goaltext import StorageError
 from goaltext.text import fingerprint, is_unspaced
 
 _PAGE_CHARACTERS = 1000
@@ -42,11 +42,11 @@ class Sense(NamedTuple):
     vector: Array
     vectors: Vectors
 
-    def neighbours(self, scope: Scope) -> tuple[str, ...]:
+    def neighbours(self) -> tuple[str, ...]:
         """The pages that mean most nearly the same, if they are near enough."""
         least = self.vectors.floor + _LEAST_SIMILARITY * (1 - self.vectors.floor)
         near = takewhile(lambda one: one[1] >= least, self.vectors.nearest(self.vector))
-        return tuple(islice((url for url, _ in near if scope.covers(url)), _NEIGHBOURS))
+        return tuple(islice((url for url, _ in near), _NEIGHBOURS))
 
     def similarities(self, urls: Sequence[str], scores: Array, weight: float) -> Array:
         """To the query moved toward its best pages, as in Rocchio's relevance feedback."""
