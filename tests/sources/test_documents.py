@@ -96,7 +96,14 @@ def test_a_list_of_dated_items_has_no_date():
 
 @pytest.mark.parametrize(
     "text",
-    ["2026/4/3", "3.4.2026", "April 3rd, 2026", "Fri, 03 Apr 2026 09:00 GMT", "1775217600000"],
+    [
+        "2026/4/3",
+        "3.4.2026",
+        "April 3rd, 2026",
+        "Fri, 03 Apr 2026 09:00 GMT",
+        "1775217600000",
+        "46115",
+    ],
 )
 def test_a_clear_date_is_read(text):
     assert first_date(text) == DAY

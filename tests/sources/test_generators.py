@@ -73,3 +73,8 @@ def test_prices_and_code_are_no_formulas():
     text = "From $5 to $10_000: <code>echo $a_b$c</code>"
     body = read_html(f"<script src=mathjax.js></script><p>{text}").body
     assert body == "From $5 to $10_000: echo $a_b$c"
+
+
+def test_a_pages_own_first_heading_is_no_banner():
+    document = read_html("<title>Garden - Moss</title><h1>Moss</h1><p>Soft<h1>Care</h1>")
+    assert document.headings == ("Moss", "Care")

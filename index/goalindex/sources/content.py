@@ -1,6 +1,7 @@
 """The text that a reader sees: a page's main content, without menus and markings."""
 
 import re
+from collections.abc import Iterator
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
@@ -66,14 +67,16 @@ def main_content(tree: LexborHTMLParser, title: str) -> LexborNode:
 
 
 def _drop_banner(body: LexborNode, title: str) -> None:
-    """A first <h1> that names the site: it links home, or ends the title above another <h1>."""
+    """A first <h1> that names the site: it links home, or the title starts with another <h1>."""
     headings = body.css("h1")
     name = " ".join(headings[0].text().split()) if headings else ""
     if name in ("", title):
         return
     first, *others = headings
     link = first.css_first("a[href]") or first.parent
-    if (link and _HOME.fullmatch(attribute(link, "href"))) or (others and title.endswith(name)):
+    links_home = link and _HOME.fullmatch(attribute(link, "href"))
+    second = others[0].text().strip().rstrip("¶#") if others else ""
+    if links_home or (second and title.startswith(second) and title.endswith(name)):
         first.decompose()
 
 
@@ -118,7 +121,7 @@ def _in_section(tag: LexborNode) -> bool:
 def _drop_markings(main: LexborNode) -> None:
     """Footnote marks, line numbers, permalinks, formula source and tables of contents."""
     _drop(main.css(_MARKINGS))
-    _drop([link for link in main.css(":is(h1, h2, h3, h4, h5, h6, dt) > a") if _is_permalink(link)])
+    _drop([link for tag in main.css("h1, h2, h3, h4, h5, h6, dt") for link in _permalinks(tag)])
     _drop([tag for tag in main.css(".math, .arithmatex") if _TEX.match(tag.text(strip=True))])
 
 
@@ -143,13 +146,17 @@ def _is_list_of_sections(tag: LexborNode, main: LexborNode) -> bool:
     return is_list and tag.mem_id != main.mem_id and not tag.css_first(HEADINGS)
 
 
-def _is_permalink(link: LexborNode) -> bool:
+def _permalinks(heading: LexborNode) -> Iterator[LexborNode]:
     """Some generators link the whole heading to itself. That link stays."""
-    heading, target = link.parent, attribute(link, "href")
-    if heading is None or not target.startswith("#") or _length(link) == _length(heading):
-        return False
-    is_named = bool(_PERMALINK_NAME.search(attribute(link, "class")))
-    return is_named or target[1:] == heading.id or not any(map(str.isalnum, link.text()))
+    links = [a for a in heading.iter() if a.tag == "a" and attribute(a, "href").startswith("#")]
+    whole = _length(heading) if links else 0
+    for link in links:
+        is_named = _PERMALINK_NAME.search(attribute(link, "class"))
+        is_sign = not any(map(str.isalnum, link.text()))
+        if _length(link) < whole and (
+            is_named or is_sign or attribute(link, "href")[1:] == heading.id
+        ):
+            yield link
 
 
 def _is_mostly_links(tag: LexborNode) -> bool:

@@ -1,13 +1,14 @@
 """Dates as pages, documents and tables spell them. An ambiguous one is never guessed."""
 
 import re
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, timedelta
 
 from dateutil import parser
 
 _YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?!\d)")
 _COMPACT = re.compile(r"(?:D:)?((?:19|20)\d\d)(\d\d)(\d\d)(?:\d{4}|\d{6})?(?!\d)")
 _UNIX_TIME = re.compile(r"(\d{9,10})(?:\d{3})?(?:\.\d+)?")
+_SPREADSHEET_DAY = re.compile(r"([3-6]\d{4})(?:[.,]\d+)?")
 _DOTTED = re.compile(r"\d\d?\. ?\d\d?\.")
 # What programs write when they have no date.
 _PLACEHOLDERS = (date.min, date(1601, 1, 1), date(1970, 1, 1), date(1980, 1, 1))
@@ -29,6 +30,8 @@ def _date(text: str) -> date:
         return date(*map(int, found.groups()))
     if found := _UNIX_TIME.fullmatch(text):
         return datetime.fromtimestamp(int(found[1]), UTC).date()
+    if found := _SPREADSHEET_DAY.fullmatch(text):
+        return date(1899, 12, 30) + timedelta(int(found[1]))
     # A date is whole and clear if it depends neither on dateutil's default nor on its order.
     one, other = (
         parser.parse(text, default=default, dayfirst=day_first, ignoretz=True).date()
