@@ -168,5 +168,5 @@ def _clean_all(texts: Iterable[str]) -> tuple[str, ...]:
 
 def _clean(text: str) -> str:
     if not text.replace("\n", "").isprintable():  # which is far quicker to ask than the pattern
-        text = _UNPRINTABLE.sub(" ", text).replace("\N{SOFT HYPHEN}", "")
+        text = _UNPRINTABLE.sub(" ", text)
     return unicodedata.normalize("NFC", text)

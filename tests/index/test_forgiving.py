@@ -99,7 +99,6 @@ def test_a_page_is_stemmed_in_its_own_language_and_no_other_page_is(connect):
     [
         ("german", "Das Paket kommt", "Paketen"),
         ("german", "Die Bibliotheksgebühren", "Gebühren"),
-        ("german", "Die Studien\u00adgebühren", "Gebühren"),
         ("german", "Der Semesterkalender", "Semester"),
         ("portuguese", "As inscrições", "inscrição"),
         ("portuguese", "A inscrição", "inscricao"),

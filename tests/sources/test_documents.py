@@ -119,3 +119,9 @@ def test_meta_tags_give_labels():
     markup = "".join(f'<meta name="goalsearch:{name}" content="{value}">' for name, value in tags)
     page = read_document(markup.encode(), "html").page("u")
     assert page.labels == (("product", "Mail"), ("product", "Chat"))
+
+
+def test_a_compound_with_a_soft_hyphen_is_found_by_its_parts(tmp_path):
+    index = Index(tmp_path, "german")
+    index.add([read_document(b"Die Lehr&shy;veranstaltung", "html").page("https://uni.example/")])
+    assert index.search("Veranstaltung").total == 1

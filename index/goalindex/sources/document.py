@@ -87,8 +87,8 @@ def _tidy_labels(labels: Iterable[tuple[str, str]]) -> Labels:
 
 
 def one_line(text: str) -> str:
-    """`text` with single spaces, and nothing that a terminal or a database would choke on."""
-    line = " ".join(text.split())
+    """`text` with single spaces, no soft hyphens, and nothing that a terminal would choke on."""
+    line = " ".join(text.replace("\N{SOFT HYPHEN}", "").split())
     return line if line.isprintable() else " ".join(_UNPRINTABLE.sub(" ", line).split())
 
 
