@@ -15,6 +15,7 @@ TOPICS = (
     "indexing",
     "meaning",
     "serving",
+    "learning",
     "suggesting",
     "recomputing",
     "bursts",

@@ -14,7 +14,8 @@ from bench import corpora, logs
 from bench.rows import Row, seconds
 from goalstore.schema import queries
 from goalsuggest import Suggester
-from goalsuggest.model.reading import Position, Reader, position
+from goalsuggest.log.cursor import Cursor
+from goalsuggest.model.reading import Reader
 from goalsuggest.simulation import record, simulate
 
 NEW_TRAFFIC_SECONDS = 300
@@ -76,7 +77,7 @@ def measure(work: Path, quick: bool) -> Iterator[Row]:
 
 def _peer(suggester: Suggester) -> duckdb.DuckDBPyConnection:
     with suggester.database.reading() as connection:
-        log = Reader(connection, Position(), position(connection)).rows(logs.END, 0)
+        log = Reader(connection, Cursor(), Cursor.at_end(connection)).rows(logs.END, 0)
     peer = duckdb.connect()
     peer.execute("SET enable_progress_bar = false")
     peer.register("log", {name: log.clicks[name] for name in ("query", "page", "visitor")})

@@ -5,21 +5,25 @@ import string
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache, partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
 from msgspec.structs import replace
 
 from goalindex import Found, Hit, Tuning
-from goalsuggest import Advice, Destination
+from goalsuggest import Advice, Destination, RankedHit, Ranking
 from goalsuggest.rules import Rules
 from goalsuggest.web import ShownSearch, attempt
 from goaltext import Query
 from searchapp.installation import Installation
 from searchapp.options import Options
 
+if TYPE_CHECKING:
+    from goalsuggest import GoalSuggest
+
 PER_PAGE = 10
 PLAIN = Options()
+_SIGNALS = {"boost": "clicks"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,15 +79,30 @@ class Answer:
         }
 
 
-def find(installation: Installation, query: Query, options: Options, **wanted: Any) -> Found:
-    """Search as the operator's rules have it. `wanted` holds more arguments of the index's."""
-    rules = installation.suggester.rules.current()
+def find(
+    installation: Installation,
+    query: Query,
+    options: Options,
+    plugin: "GoalSuggest | None" = None,
+    **wanted: Any,
+) -> Found:
+    """Search as the rules and the clicks have it. `wanted` holds more arguments of the index's.
+
+    The `plugin` knows the current request's visitor, and so their arm of any experiment.
+    """
+    rules, learned = (
+        installation.suggester.rules.current(),
+        (plugin or installation.suggester).boosts,
+    )
     search = partial(
         installation.index.search, query, tuning=_tuning(rules), **options.for_index(), **wanted
     )
-    found = search()
+    boosts = attempt(learned, query) or {}
+    found = search(boosts=boosts)
     if found.correction and rules.blocks(found.correction):
-        return replace(search(exact=True), correction=None)
+        return replace(search(exact=True, boosts=boosts), correction=None)
+    if found.corrected and (meant := attempt(learned, query, found.correction) or {}) != boosts:
+        return search(boosts=meant)
     return found
 
 
@@ -93,19 +112,38 @@ def answer_query(
     page: int = 1,
     record: Callable[..., ShownSearch] | None = None,
     options: Options = PLAIN,
+    plugin: "GoalSuggest | None" = None,
 ) -> Answer:
     """Search and advise. With the extension's `record`, also log the search and sign its links."""
-    found = find(installation, query, options, page=page, per_page=PER_PAGE, facets=True)
+    found = find(installation, query, options, plugin, page=page, per_page=PER_PAGE, facets=True)
     # To the plugin, only a page that matches every word is a hit.
-    sites = {} if found.partial or found.corrected else found.sites
+    sites, corrected = {} if found.partial else found.sites, _corrected(found)
     if record:
         # That a filter leaves nothing says nothing about the query.
         hits = found.full_matches or (None if options.filters else 0)
-        search = record(query, hits, sites=sites)
+        first = found.hits[0].url if found.hits else None
+        search = record(query, hits, sites=sites, first=first, corrected=corrected)
     else:
-        advice = attempt(installation.suggester.suggest, query, sites=sites)
+        advice = attempt(installation.suggester.suggest, query, sites=sites, corrected=corrected)
         search = ShownSearch(query, advice or Advice())
     return Answer(_within_filters(search, found) if options.filters else search, found, options)
+
+
+def explain_ranking(
+    installation: Installation, query: Query, page: int = 1, options: Options = PLAIN
+) -> Ranking:
+    """The hits, each with the signals that count for it, the weightiest first."""
+    found = find(installation, query, options, page=page, snippets=False, explain=True)
+    hits = []
+    for hit in found.hits:
+        reasons = sorted((hit.reasons or {}).items(), key=lambda reason: -abs(reason[1]))
+        named = {_SIGNALS.get(name, name): n for name, n in reasons if abs(n) >= 0.05}
+        hits.append(RankedHit(hit.url, hit.title, hit.score, named))
+    return Ranking(hits, _corrected(found))
+
+
+def _corrected(found: Found) -> str | None:
+    return found.correction if found.corrected else None
 
 
 def _within_filters(search: ShownSearch, found: Found) -> ShownSearch:

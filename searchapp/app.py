@@ -12,6 +12,7 @@ from werkzeug.middleware.proxy_fix import ProxyFix
 from goalsuggest import GoalSuggest
 from goalsuggest.web import WebSettings
 from goaltext import StorageError
+from searchapp.answer import explain_ranking
 from searchapp.api import add_api
 from searchapp.auth import Login
 from searchapp.guards import RateLimit, noticing_prefix, require_token, with_security_headers
@@ -43,7 +44,7 @@ def build_app(installation: Installation, *, scheduler: bool = True) -> Flask:
         app,
         suggester=installation.suggester,
         jobs=installation.jobs(),
-        pages=partial(pages_while_typing, installation),
+        pages=partial(pages_while_typing, installation, plugin),
         problems=installation.problems,
         notes=installation.embedding_progress,
         checks=installation.crawl_problems,
@@ -51,6 +52,7 @@ def build_app(installation: Installation, *, scheduler: bool = True) -> Flask:
         routes=SitePages(installation).routes(),
         tabs=[("Sites", ".sites")],
         tunes_results=True,
+        ranking=partial(explain_ranking, installation),
         login="login.sign_in",
         logout="login.sign_out",
         stylesheets=["accent"] if settings.accent_colour else [],

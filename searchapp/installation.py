@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 from goalindex import Index, SearchIndex
 from goalindex.crawl.orders import Action, Orders, Patterns
 from goalindex.crawl.reasons import SiteProblem
+from goalindex.crawl.redirects import Redirects
 from goalindex.crawl.state import CrawlStore
 from goalindex.semantic.meaning import Meaning
 from goalsuggest import Suggester
@@ -71,12 +72,14 @@ class Installation:
     @cached_property
     def suggester(self) -> Suggester:
         self.make_folder()
-        return Suggester(
+        suggester = Suggester(
             self.database_url,
             catalog=self.index,
             settings=self.settings,
             folder=self.folder / "log-derived",
         )
+        self.index.moved = Redirects(suggester.database, self.index.version).target
+        return suggester
 
     @cached_property
     def crawler(self) -> "Crawler":

@@ -21,10 +21,12 @@ PAGES_IN_BOX = 5
 FRAME_SECONDS = 300
 
 
-def pages_while_typing(installation: Installation, query: Query) -> list[dict[str, object]]:
+def pages_while_typing(
+    installation: Installation, plugin: GoalSuggest, query: Query
+) -> list[dict[str, object]]:
     """The `pages` of /api/complete."""
     options = _typing()
-    found = find(installation, query, options, per_page=PAGES_IN_BOX, snippets=False)
+    found = find(installation, query, options, plugin, per_page=PAGES_IN_BOX, snippets=False)
     home = f"{request.scheme}://{request.host}{request.script_root}"
     link = f"{home}/choose?{_search(query, options)}"
     return [
@@ -45,7 +47,7 @@ def add_typeahead(app: Flask, installation: Installation, plugin: GoalSuggest) -
     @plugin.shared
     def dialog_results() -> Response:
         query, options = form_query(request.args), _typing()
-        answer = answer_query(installation, query, options=options)
+        answer = answer_query(installation, query, options=options, plugin=plugin)
         return Response(
             render_template(
                 "goalsearch/dialog-results.html",

@@ -75,7 +75,8 @@ def answer_request(
     """Answer and log the current request. Its suggestions keep its filters."""
     page = max(request.args.get("page", 1, type=int), 1)
     url = f"{_results_path()}?{options.query_string()}".removesuffix("?")
-    return answer_query(installation, query, page, partial(plugin.record, results_url=url), options)
+    record = partial(plugin.record, results_url=url)
+    return answer_query(installation, query, page, record, options, plugin)
 
 
 def _results_path() -> str:

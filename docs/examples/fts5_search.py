@@ -73,5 +73,6 @@ def too_long(error: InputError) -> tuple[str, int]:
 def search() -> str:
     typed = request.args.get("q", "")
     hits = find(parse(typed))
+    hits = suggest.reorder(typed, hits, url=lambda hit: hit[0])  # plugin
     suggest.record(typed, hits=len(hits))  # plugin
     return render_template_string(TEMPLATE, typed=typed, hits=hits)

@@ -1,10 +1,11 @@
 """What every index offers, whichever back end keeps its pages."""
 
+import weakref
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from goalindex import keyphrases
+from goalindex import keyphrases, spelling
 from goalindex.analysis import analyzer_for
 from goalindex.backend import Order, Searcher
 from goalindex.pages import Page, stored_url
@@ -23,6 +24,8 @@ class SearchIndex(ABC):
         self._analyzer = analyzer_for(language)
         self.meaning: Meaning | None = None
         """Set it to search by meaning too."""
+        self.moved: Callable[[str], str | None] = lambda _: None
+        """Set it to say where the URL of a page that is gone redirects to."""
 
     @abstractmethod
     def add(self, pages: Iterable[Page]) -> int:
@@ -84,6 +87,17 @@ class SearchIndex(ABC):
         searcher = self._searcher()
         plan = exact_plan(query, searcher)
         return not plan.is_empty and searcher.has_match(plan, url and stored_url(url))
+
+    def is_misspelt(self, query: Query, url: str | None = None) -> bool:
+        """Whether a query that has hits owes them to a word that is cut short, or split in two."""
+        return spelling.is_forgiven(query, self._searcher(), url and stored_url(url))
+
+    def first_hits(self, query: Query) -> Sequence[str]:
+        return [hit.url for hit in self.search(query, snippets=False).hits]
+
+    def version(self) -> object:
+        """A value that is equal to an earlier one only if the pages are as they were."""
+        return weakref.ref(self._searcher())
 
     def sites(self, query: Query) -> Mapping[str, int]:
         """As `Found.sites`, without partial matches."""

@@ -109,3 +109,15 @@ def _neighbours(found: Occurrences) -> Array:
         is_near & (found.word[1:] != found.word[:-1]) & is_word[1:] & is_word[:-1]
     ).nonzero()
     return np.concatenate([firsts, firsts + 1])
+
+
+def lifts(scores: Array, boosts: Array, depth: int) -> Array:
+    """What boosts add to `scores`. However close those are, rank r needs log(r) to reach the top.
+
+    Pages past `depth` were reranked only for their boosts, so they start from behind the others.
+    """
+    ranks = np.full(len(scores), depth + 1)
+    ranks[(-scores[:depth]).argsort(kind="stable")] = np.arange(1, len(scores[:depth]) + 1)
+    added: Array = boosts - (scores - scores[:depth].max() + np.log(ranks)).clip(0)
+    added[:depth] = np.maximum(added[:depth], np.minimum(boosts[:depth], 0))
+    return added

@@ -287,7 +287,9 @@ def _rerank(retrieved: Retrieved, sought: Sought, boosts: Mapping[str, float]) -
     if candidates.points is not None:
         best.add("URL and language", candidates.points.take(places))
     if boosts:
-        best.add("boost", np.array([boosts.get(url, 0.0) for url in candidates.urls(places)]))
+        points = np.array([boosts.get(url, 0.0) for url in candidates.urls(places)])
+        depth = len(places) if retrieved.sense else reranking.DEPTH
+        best.add("boost", reranking.lifts(best.scores, points, depth))
     return best
 
 

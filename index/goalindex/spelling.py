@@ -85,6 +85,19 @@ def correct(
     return f"{text} {query.scope}".strip()
 
 
+def is_forgiven(query: Query, vocabulary: Vocabulary, url: str | None) -> bool:
+    """Whether it matches only as `partit` does, by its stem, or as `middle ware`, by joining."""
+    for token in understanding.typed_tokens(query):
+        if not _is_used(token, vocabulary):
+            word = plain(token)
+            longer = vocabulary.words_starting(word, _CANDIDATES)
+            if longer and not {f"{word}s", f"{word}es"} & set(map(plain, longer)):
+                return True
+    plan = understanding.exact_plan(query, vocabulary)
+    apart = tuple(word for typed in query.required for word in vocabulary.read_words(typed))
+    return apart != plan.words and not vocabulary.has_match(plan._replace(words=apart), url)
+
+
 def _is_used(unit: str, vocabulary: Vocabulary) -> bool:
     return not is_word(unit) or vocabulary.has_word(plain(unit))
 

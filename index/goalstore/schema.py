@@ -95,6 +95,7 @@ searches = Table(
     Column("shown_count", SmallInteger, nullable=False),
     Column("shown", Text),  # JSON: [[query, kind], …]
     Column("parent", BigInteger),
+    Column("first_host", Text),
     sqlite_autoincrement=True,
 )
 
@@ -296,6 +297,14 @@ crawl_links = Table(
     metadata,
     Column("url", Text, primary_key=True),
     Column("links", LargeBinary, nullable=False),
+)
+
+# Where pages that were in the index have gone. It outlasts their rows in `crawl_urls`.
+crawl_moves = Table(
+    "crawl_moves",
+    metadata,
+    Column("url", Text, primary_key=True),
+    Column("target", Text, nullable=False),
 )
 
 # New and changed pages as compressed JSON, until their crawl has been reviewed.

@@ -10,6 +10,8 @@ from goalsuggest.types import (
     Catalog,
     Destination,
     Explanation,
+    RankedHit,
+    Ranking,
     Strategy,
     Suggestion,
 )
@@ -25,6 +27,8 @@ __all__ = [
     "Destination",
     "Explanation",
     "GoalSuggest",
+    "RankedHit",
+    "Ranking",
     "Settings",
     "Strategy",
     "Suggester",

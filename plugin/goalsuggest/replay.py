@@ -21,6 +21,8 @@ from goalsuggest.settings import Settings
 from goalsuggest.suggest.advise import advise
 from goalsuggest.suggest.context import Context
 from goalsuggest.suggest.published import most_clicked
+from goalsuggest.suggest.ranking import likely
+from goalsuggest.suggest.view import View
 from goalsuggest.types import STRATEGIES, Strategy
 from goaltext import InputError, parse
 from goaltext.units import DAY
@@ -30,6 +32,7 @@ __all__ = ["Interval", "Score", "replay"]
 GROUPS = ("all", "hot", "navigational", "other", "frequent", "rare", "unseen")
 
 _FREQUENT_SEARCHES = 10
+_MRR_DEPTH = 5
 
 
 class QueryDay(NamedTuple):
@@ -42,6 +45,8 @@ class QueryDay(NamedTuple):
     suggestions: int
     needing_help: int
     rescued: int
+    clicks: int
+    reciprocal_ranks: float
 
 
 @dataclass(frozen=True)
@@ -54,6 +59,8 @@ class Score:
     coverage: Interval | None
     rescue_rate: Interval | None
     yield_: Interval | None
+    mrr: Interval | None
+    """MRR@5 of the next click: by the estimate for `goal`, and by clicks for the others."""
 
 
 def replay(
@@ -99,19 +106,31 @@ def _test_day(
     settings: Settings,
     strategies: Sequence[Strategy],
 ) -> Iterator[QueryDay]:
-    clicked = _pages_clicked(events, midnight)
+    clicked, view = _pages_clicked(events, midnight), View(snapshot, settings, Rules())
     searched = events.searches.query[events.searches.time // DAY == midnight // DAY]
     for query, searches in Counter(searched.tolist()).items():
         if not (text := snapshot.queries[query]):
             continue
         groups = ("all", snapshot.intent(query, "goal"), _familiarity(snapshot, query))
-        needs = clicked[query]
+        needs = clicked[query].copy()
         del needs[_destination(snapshot, query)]
         for strategy in strategies:
-            shown = advise(Context(parse(text), snapshot, settings, Rules()), strategy).suggestions
+            shown = advise(Context(parse(text), view), strategy).suggestions
             offered = {_destination(snapshot, snapshot.find(s.logged_as or s.query)) for s in shown}
             rescued = sum(needs[page] for page in offered)
-            yield QueryDay(strategy, groups, query, searches, len(shown), needs.total(), rescued)
+            ranked = enumerate(_predicted(view, query, strategy)[:_MRR_DEPTH], 1)
+            ranks = sum(clicked[query][page] / rank for rank, page in ranked)
+            help_given = len(shown), needs.total(), rescued
+            yield QueryDay(
+                strategy, groups, query, searches, *help_given, clicked[query].total(), ranks
+            )
+
+
+def _predicted(view: View, query: int, strategy: Strategy) -> list[int]:
+    graph = view.snapshot.graph
+    if strategy == "goal":
+        return [page.ids[0] for page in likely(view, view.snapshot.queries[query], None).pages]
+    return most_clicked(graph, query, graph.edges.clicks).tolist() if graph.eligible[query] else []
 
 
 def _pages_clicked(events: Events, midnight: int) -> dict[int, Counter[int | None]]:
@@ -135,7 +154,8 @@ def _familiarity(snapshot: Snapshot, query: int) -> str:
 
 
 def _score(strategy: Strategy, group: str, outcomes: Sequence[QueryDay]) -> Score:
-    query, searches, suggestions, needing_help, rescued = np.array([o[2:] for o in outcomes]).T
+    columns = np.array([outcome[2:] for outcome in outcomes]).T
+    query, searches, suggestions, needing_help, rescued, clicks, reciprocal_ranks = columns
     _, cluster = np.unique(query, return_inverse=True)
 
     def rate(successes: Array, trials: Array) -> Interval | None:
@@ -150,6 +170,7 @@ def _score(strategy: Strategy, group: str, outcomes: Sequence[QueryDay]) -> Scor
         coverage=rate(searches * (suggestions > 0), searches),
         rescue_rate=rate(rescued, needing_help),
         yield_=rate(rescued, searches * suggestions),
+        mrr=rate(reciprocal_ranks, clicks),
     )
 
 

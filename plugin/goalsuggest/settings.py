@@ -18,6 +18,7 @@ class Settings:
     recompute_seconds: Positive = 30
     max_suggestions: Count = 5
     min_visitors: Count = 3
+    click_ranking: bool = True
 
     # The published method.
     window_weeks: Count = 28

@@ -19,14 +19,17 @@ from goalsuggest.model.snapshot import empty_snapshot, hot_queries, trend
 from goalsuggest.model.store import ServingSnapshot, SnapshotStore
 from goalsuggest.rules import Rule, RuleBook
 from goalsuggest.settings import Settings
+from goalsuggest.suggest import ranking
 from goalsuggest.suggest.advise import advise
 from goalsuggest.suggest.complete import complete, popular, trending
 from goalsuggest.suggest.context import Context
 from goalsuggest.suggest.explain import explain
 from goalsuggest.suggest.pins import obstacle
+from goalsuggest.suggest.view import View, remembered
 from goalsuggest.types import (
     STRATEGIES,
     Advice,
+    Arm,
     Catalog,
     Explanation,
     Intent,
@@ -69,6 +72,23 @@ class Suggester:
             empty=partial(empty_snapshot, self.settings),
             rebuild=partial(self.runs.request, recompute.JOB),
         )
+        self._last_view: View | None = None
+
+    def pages(self, query: str | Query, *, corrected: str | None = None) -> list[tuple[str, float]]:
+        """The pages that may be the query's goal, likeliest first, each with its likelihood."""
+        context = self._context(query, corrected)
+        pages = ranking.likely(context.view, *context.keys).pages
+        return [(page.url, page.likelihood) for page in pages if context.page(page.url)]
+
+    def boosts(
+        self, query: str | Query, corrected: str | None = None, arm: Arm | None = None
+    ) -> Mapping[str, float]:
+        """What to add to the scores of hits, in log odds, by URL. Nothing without click ranking."""
+        if not {"with_clicks": True, "without_clicks": False}.get(
+            arm or "", self.settings.click_ranking
+        ):
+            return {}
+        return ranking.boosts(self._view(), parse(query).key, corrected and parse(corrected).key)
 
     def suggest(
         self,
@@ -76,26 +96,36 @@ class Suggester:
         strategy: Strategy | None = None,
         *,
         sites: Mapping[str, int] | None = None,
+        corrected: str | None = None,
     ) -> Advice:
-        """Advice for a searcher. Passing the query's hits per site saves asking the catalog."""
-        return advise(self._context(query, sites), self._strategy(strategy))
+        """Advice for a searcher. Passing the query's hits per site saves asking the catalog.
 
-    def explain(self, query: str | Query, strategy: Strategy | None = None) -> Explanation:
-        return explain(self._context(query, None), self._strategy(strategy))
+        `corrected` is the engine's respelling of the query, if the results are for that.
+        """
+        refine = self.site_refinements or sites is not None
+        hits = None if sites is None else tuple(sites.items())
+        return _advice(
+            self._view(), parse(query), self._strategy(strategy), corrected, hits, refine
+        )
+
+    def explain(
+        self, query: str | Query, strategy: Strategy | None = None, *, corrected: str | None = None
+    ) -> Explanation:
+        return explain(self._context(query, corrected), self._strategy(strategy))
 
     def obstacle(self, pin: Rule) -> str | None:
         """Why those who search for a pin's query do not see it, if they do not."""
         if not pin.holds_at(self.clock()):
             return "it has ended"
-        return obstacle(self._context(pin.phrase, None), pin)
+        return obstacle(self._context(pin.phrase), pin)
 
     def complete(self, typed: str) -> list[str]:
-        return complete(typed, self._serving.current(), self.rules.current(), self.catalog)
+        return complete(self._view(), typed)
 
-    def intent(self, query: str | Query) -> Intent:
+    def intent(self, query: str | Query, *, corrected: str | None = None) -> Intent:
         """By `goal`'s classifier, whichever strategy serves."""
-        snapshot = self._serving.current()
-        return snapshot.intent(snapshot.find(parse(query).key), "goal")
+        context = self._context(query, corrected)
+        return ranking.intent(context.view, *context.keys)
 
     def trend(self, query: str | Query) -> Trend:
         return trend(self._serving.current(), parse(query).key, self.settings)
@@ -109,15 +139,11 @@ class Suggester:
 
     def trending(self, limit: int = 5) -> list[str]:
         """For searchers: those hot queries that read well and have hits."""
-        return list(
-            islice(trending(self._serving.current(), self.rules.current(), self.catalog), limit)
-        )
+        return list(islice(trending(self._view()), limit))
 
     def popular(self, limit: int = 5) -> list[str]:
         """For searchers: the most asked queries that read well and have hits."""
-        return list(
-            islice(popular(self._serving.current(), self.rules.current(), self.catalog), limit)
-        )
+        return list(islice(popular(self._view()), limit))
 
     def snapshot_problem(self) -> str | None:
         self._serving.current()
@@ -161,12 +187,36 @@ class Suggester:
     def export_log(self, path: str | Path) -> int:
         return imports.export_log(self.log, Path(path))
 
-    def _context(self, query: str | Query, sites: Mapping[str, int] | None) -> Context:
-        snapshot, rules = self._serving.current(), self.rules.current()
-        refine = self.site_refinements or sites is not None
-        return Context(parse(query), snapshot, self.settings, rules, self.catalog, sites, refine)
+    def _view(self) -> View:
+        """The last one, with all that it remembers, for as long as nothing behind it changes."""
+        snapshot, rules, catalog = self._serving.current(), self.rules.current(), self.catalog
+        version = () if catalog is None else catalog.version()
+        view = View(snapshot, self.settings, rules, catalog, version)
+        if version is None:
+            return view
+        if (last := self._last_view) is not None and last == view:
+            return last
+        self._last_view = view
+        return view
+
+    def _context(self, query: str | Query, corrected: str | None = None) -> Context:
+        meant = parse(corrected) if corrected else None
+        return Context(parse(query), self._view(), meant, None, self.site_refinements)
 
     def _strategy(self, name: Strategy | None) -> Strategy:
         if name and name not in STRATEGIES:
             raise InputError(f"There is no strategy {name!r}. Choose {', '.join(STRATEGIES)}.")
         return name or self.settings.strategy
+
+
+@remembered
+def _advice(
+    view: View,
+    query: Query,
+    strategy: Strategy,
+    corrected: str | None,
+    sites: tuple[tuple[str, int], ...] | None,
+    site_refinements: bool,
+) -> Advice:
+    meant, hits = parse(corrected) if corrected else None, None if sites is None else dict(sites)
+    return advise(Context(query, view, meant, hits, site_refinements), strategy)

@@ -9,7 +9,7 @@ from goaltext import Query
 
 
 class Catalog(Protocol):
-    """Subclass this and write `has_hits` and `title`. The rest add day-one suggestions."""
+    """Subclass this and write `has_hits` and `title`. The rest have defaults."""
 
     def has_hits(self, query: Query, url: str | None = None) -> bool:
         """Whether some page in the query's scope, or the page at `url`, matches every word."""
@@ -29,13 +29,32 @@ class Catalog(Protocol):
         """Phrases that complete `prefix` and have hits in its scope, best first."""
         return ()
 
+    def is_misspelt(self, query: Query, url: str | None = None) -> bool:
+        """Whether a query that has hits owes them to a word that is cut short, or split in two."""
+        return False
+
+    def first_hits(self, query: Query) -> Sequence[str] | None:
+        """The URLs on the first page of results, as it would be without clicks."""
+        return None
+
+    def moved(self, url: str, /) -> str | None:
+        """Where the URL of a page that is gone redirects to."""
+        return None
+
+    def version(self) -> object:
+        """A value that changes whenever an answer above may. With None, nothing is remembered."""
+        return None
+
 
 Intent = Literal["hot", "navigational", "other"]
 Kind = Literal["related", "trending", "site", "pinned"]
 Strategy = Literal["baseline", "paper", "goal"]
+Arm = Literal[Strategy, "with_clicks", "without_clicks"]
+"""Of an experiment: a strategy, or the configured one with `click_ranking` on or off."""
 
 INTENTS: tuple[Intent, ...] = get_args(Intent)
 STRATEGIES: tuple[Strategy, ...] = get_args(Strategy)
+ARMS: tuple[Arm, ...] = get_args(Arm)
 
 
 class Suggestion(NamedTuple):
@@ -78,15 +97,43 @@ class Trend:
     """The query is hot above this count."""
 
 
+class Likelihood(NamedTuple):
+    url: str
+    likelihood: float
+    visitors: float
+    """How many stand behind the estimate."""
+    boost: float
+
+
+class RankedHit(NamedTuple):
+    """A hit of the host's search, for the inspector."""
+
+    url: str
+    title: str
+    score: float
+    reasons: Mapping[str, float]
+    """What each signal adds to the score."""
+
+
+class Ranking(NamedTuple):
+    hits: Sequence[RankedHit]
+    corrected: str | None = None
+
+
 @dataclass(frozen=True, slots=True)
 class Explanation:
     strategy: Strategy
     advice: Advice
     evidence: Sequence[str]
-    """Why the query has this intent, a sentence for each rule."""
+    """Whether the query is shown to others, and why it has this intent."""
     clicks: Mapping[str, int]
     """The query's most clicked pages."""
     near_misses: Sequence[NearMiss]
+    pages: Sequence[Likelihood]
+    sources: Sequence[str]
+    """The logged queries that the estimate draws on, in words."""
+    as_of: datetime | None
+    """The moment that the snapshot shows. None before the first recompute."""
 
 
 @dataclass(frozen=True, slots=True)

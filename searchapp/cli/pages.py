@@ -13,6 +13,7 @@ import click
 from goaltext import canonical_url, parse
 from goaltext.units import counted
 from searchapp.cli.base import embed_pages, pass_existing, pass_installation, progress_bar
+from searchapp.cli.suggesting import score_in_words
 
 if TYPE_CHECKING:
     from searchapp.answer import Answer
@@ -91,23 +92,34 @@ def reindex(installation: Installation) -> None:
 @click.option("--page", default=1, type=click.IntRange(min=1), help="The page of results.")
 @click.option("--exact", is_flag=True, help="Search for the words as typed, even if misspelt.")
 @click.option("--json", "as_json", is_flag=True, help="Print what /api/search answers.")
+@click.option("--explain", is_flag=True, help="Say why each hit stands where it does.")
 @pass_existing
 def search(
-    installation: Installation, words: tuple[str, ...], page: int, exact: bool, as_json: bool
+    installation: Installation,
+    words: tuple[str, ...],
+    page: int,
+    exact: bool,
+    as_json: bool,
+    explain: bool,
 ) -> None:
     """Search as a visitor would, without logging it."""
-    from searchapp.answer import answer_query
+    from searchapp.answer import answer_query, explain_ranking
     from searchapp.options import Options
 
-    answer = answer_query(installation, parse(" ".join(words)), page, options=Options(exact=exact))
+    query, options = parse(" ".join(words)), Options(exact=exact)
+    answer = answer_query(installation, query, page, options=options)
     if as_json:
         click.echo(json.dumps(answer.as_json(), indent=2, ensure_ascii=False))
         return
     _print_summary(answer)
+    explained = explain_ranking(installation, query, page, options).hits if explain else ()
+    scores = {hit.url: score_in_words(hit) for hit in explained}
     for hit in answer.found.hits:
         click.secho(f"\n{_plain(hit.title or hit.url)}", bold=True)
         click.secho(hit.section.url if hit.section else hit.url, fg="green")
         click.echo(_highlighted(hit.snippet))
+        if hit.url in scores:
+            click.secho(scores[hit.url], dim=True)
     if not answer.found.total and not installation.index.count():
         click.echo(
             f"{installation.folder} has no pages. Use `goalsearch crawl` or `goalsearch add`."

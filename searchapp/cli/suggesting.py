@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from goalsuggest import STRATEGIES, Advice, Explanation, Strategy
+from goalsuggest import STRATEGIES, Advice, Explanation, RankedHit, Ranking, Strategy
+from goaltext import parse
 from searchapp.cli.base import pass_existing, utc_time
 
 if TYPE_CHECKING:
@@ -18,20 +19,25 @@ if TYPE_CHECKING:
 @click.command()
 @click.argument("query", nargs=-1, required=True)
 @click.option("--strategy", type=click.Choice(STRATEGIES), help="In place of the configured one.")
-@click.option("--explain", is_flag=True, help="Give the evidence, the sources and the near misses.")
+@click.option("--explain", is_flag=True, help="Give the evidence, the near misses and the ranking.")
 @pass_existing
 def suggest(
     installation: Installation, query: tuple[str, ...], strategy: Strategy | None, explain: bool
 ) -> None:
     """Show a query's intent and suggestions."""
-    suggester = installation.suggester
+    from searchapp.answer import explain_ranking
+
+    suggester, asked = installation.suggester, parse(" ".join(query))
     if not installation.index.count():
         click.echo("The index is empty, so this is from the log alone.", err=True)
         suggester.catalog = None
+    ranking = explain_ranking(installation, asked)
     if explain:
-        _print_explanation(suggester.explain(" ".join(query), strategy))
+        _print_explanation(suggester.explain(asked, strategy, corrected=ranking.corrected), ranking)
     else:
-        _print_advice(suggester.suggest(" ".join(query), strategy), sources=False)
+        _print_advice(
+            suggester.suggest(asked, strategy, corrected=ranking.corrected), sources=False
+        )
 
 
 @click.command()
@@ -60,12 +66,17 @@ def replay(installation: Installation, first: datetime, last: datetime | None) -
     scores = replay(
         suggester.database, suggester.settings, first.date(), last.date() if last else None
     )
-    line = "{:9} {:13} {:>9}  {:22} {:22} {}".format
-    click.echo(line("strategy", "queries", "searches", "coverage", "rescue rate", "yield"))
+    line = "{:9} {:13} {:>9}  {:22} {:22} {:22} {}".format
+    click.echo(line("strategy", "queries", "searches", "coverage", "rescue rate", "yield", "MRR@5"))
     for score in scores:
-        rates = map(_rate, (score.coverage, score.rescue_rate, score.yield_))
+        rates = map(_rate, (score.coverage, score.rescue_rate, score.yield_, score.mrr))
         click.echo(line(score.strategy, score.group, f"{score.searches:,}", *rates))
     click.echo("\nIn brackets: 95% intervals. docs/suggestions.md defines the measures.")
+
+
+def score_in_words(hit: RankedHit) -> str:
+    reasons = ", ".join(f"{signal} {points:+.1f}" for signal, points in hit.reasons.items())
+    return f"{hit.score:.1f} points: {reasons or 'past the best few dozen, by its words alone'}"
 
 
 def _rate(rate: Interval | None) -> str:
@@ -82,11 +93,19 @@ def _print_advice(advice: Advice, sources: bool) -> None:
         click.echo(f"  {suggestion.query}  ({suggestion.kind}{why})")
 
 
-def _print_explanation(explanation: Explanation) -> None:
+def _print_explanation(explanation: Explanation, ranking: Ranking) -> None:
     _print_advice(explanation.advice, sources=True)
+    moment = explanation.as_of
+    click.echo(f"Snapshot: {moment:%Y-%m-%d %H:%M} UTC" if moment else "There is no snapshot yet.")
     sections = {
         f"Evidence, by {explanation.strategy}": explanation.evidence,
         "Clicks": [f"{count:,}  {url}" for url, count in explanation.clicks.items()],
+        "Likely pages": [
+            f"{page.likelihood:.0%}  {page.url}  (boost {page.boost:.1f})"
+            for page in explanation.pages
+        ],
+        "Learned from": explanation.sources,
+        "Hits": [f"{hit.url}  {score_in_words(hit)}" for hit in ranking.hits],
         "Near misses": [f"{miss.query}: {miss.reason}" for miss in explanation.near_misses],
     }
     for heading, lines in sections.items():

@@ -87,3 +87,12 @@ def test_measures_count_what_followed_each_search(experiments, visits, database,
     assert fractions("other") == [(1, 4), (0, 2), (1, 2)]
     assert [arm.visitors for arm in found[None].arms] == [0, 2]
     assert found[None].verdict.startswith("Too early")
+
+
+def test_stop_in_a_stale_tab_leaves_a_newer_experiment_running(suggester, admin):
+    suggester.experiments.start(EVEN)
+    stale = admin.page("/experiment").css_first("[name=id]").attributes["value"]
+    assert admin.send("/experiment", action="stop", id=stale).status_code == 200
+    suggester.experiments.start(EVEN)
+    assert admin.send("/experiment", action="stop", id=stale).status_code == 400
+    assert [bool(each.stopped) for each in suggester.experiments.all()] == [False, True]

@@ -53,17 +53,29 @@ def test_no_clicks_lists_only_queries_with_results_that_nobody_clicked(visits, r
     assert report("no-clicks").rows == [("ignored", 2)]
 
 
-def test_search_belongs_to_its_scope_or_else_to_its_first_click(visits, report):
+def test_search_belongs_to_its_scope_or_else_to_its_first_click_or_result(visits, report):
     visits.search("fees site:law.uni.example/forms")
     visits.search("fees", LAW, BOOKS)
     visits.search("fees", FEES)
-    visits.search("fees -site:law.uni.example")
+    visits.search("fees -site:law.uni.example", first_host="www.other.example")
     assert report("top-queries").rows == [("fees", 4, 0.5, 0)]
     assert report("top-queries", site="law.uni.example").rows == [("fees", 2, 0.5, 0)]
     assert report("top-queries", site="uni.example").rows == [("fees", 3, 2 / 3, 0)]
     assert report("top-queries", site="lib.example").rows == []
     assert report("destinations", site="lib.example").rows == [(BOOKS, 1, 1.0)]
-    assert report("destinations").sites == ["law.uni.example", "lib.example", "uni.example"]
+    assert report("destinations").sites[:3] == ["law.uni.example", "lib.example", "uni.example"]
+
+
+def test_searches_without_a_site_count_for_every_site(visits, report):
+    visits.search("fees", LAW)
+    visits.search("fees", times=3)
+    visits.search("books", BOOKS)
+    visits.search("books")
+    visits.search("dorms", hits=0)
+    visits.search("map")
+    assert report("top-queries", site="law.uni.example").rows == [("fees", 4, 0.25, 0)]
+    assert report("no-results", site="law.uni.example").rows == [("dorms", 1, 0, 1)]
+    assert report("no-clicks", site="law.uni.example").rows == [("map", 1)]
 
 
 def test_site_covers_its_ports_and_no_host_that_only_looks_like_it(visits, report):

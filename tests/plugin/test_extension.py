@@ -175,3 +175,19 @@ with app.test_request_context("/", headers={{"User-Agent": "Mozilla/5.0"}}):
 assert not {{"whoosh", "goalindex", "searchapp"}} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", program], check=True)
+
+
+def test_a_host_can_reorder_its_own_hits(tmp_path):
+    plugin, hits = GoalSuggest(), [f"/page/{number}" for number in range(1, 31)]
+    app = make_host(tmp_path, plugin, hits)
+
+    def reordered(visitors):
+        for who in visitors:
+            search_and_click(app, "fees", who, rank=21)
+        suggester_of(app).recompute()
+        with app.test_request_context():
+            return plugin.reorder("fees", hits)
+
+    assert reordered([1, 2]) == hits
+    assert 0 < reordered([3]).index("/page/21") < 20
+    assert reordered([4, 5]) == ["/page/21", *hits[:20], *hits[21:]]

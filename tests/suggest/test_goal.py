@@ -4,6 +4,7 @@ from goalindex import Page
 from goalsuggest import Destination
 from goalsuggest.log import Origin
 from goalsuggest.types import STRATEGIES
+from goaltext import parse
 from tests.support.history import DAY, HOUR, url
 
 
@@ -21,7 +22,7 @@ def shop(log):
 def test_best_sellers_stay_out_and_each_page_gets_one_query(shop):
     assert shop.suggested("halo", "baseline")[0] == "racing"
     assert shop.suggested("halo") == ["halo reach"]
-    assert shop.near_misses("halo")["racing"] == "it is off topic"
+    assert shop.near_misses("halo")["racing"].startswith("its page is only 0.")
 
 
 def test_an_unseen_query_borrows_from_those_like_it(shop):
@@ -50,7 +51,7 @@ def test_one_visitors_second_tries_teach_nothing(log):
     [
         ("9854804", "it is a bare number"),
         ("halo_sale_20260902", "it is a campaign tag"),
-        ("halo raech", "it is a misspelling of “halo reach”"),
+        ("halo raech", "it is a misspelling or fragment of “halo reach”"),
         ("halos", "it is the query over again"),
     ],
 )
@@ -171,7 +172,7 @@ def test_a_removed_page_leaves_no_trace(campus, index, strategy):
     assert campus.suggester.complete("stu") == []
 
 
-def test_day_one_suggests_from_titles_and_from_how_hits_spread(site, index):
+def test_day_one_suggests_from_titles_and_names_no_site(site, index):
     index.add(
         [
             Page("https://a.example/1", "Financial Aid Office", "aid"),
@@ -179,16 +180,14 @@ def test_day_one_suggests_from_titles_and_from_how_hits_spread(site, index):
             Page("https://b.example/3", "Page", "aid"),
         ]
     )
-    suggested = site.suggested("aid")
-    assert sorted(suggested[:2]) == ["financial aid office", "first aid courses"]
-    assert suggested[2:] == ["aid site:a.example", "aid site:b.example"]
+    assert sorted(site.suggested("aid")) == ["financial aid office", "first aid courses"]
     assert site.suggester.complete("fin") == ["financial aid office"]
 
 
 def test_on_one_host_it_refines_by_section_but_never_to_the_same_results(site, index):
     pages = {"law/1": "fees exams", "law/2": "fees exams", "art/1": "fees"}
     index.add([Page(url(path), "Page", body) for path, body in pages.items()])
-    assert site.suggested("fees") == ["fees site:uni.example/law", "fees site:uni.example/art"]
+    site.add("exams", "law/1", times=9)
     assert site.suggested("exams") == []
     site.add("fees", "art/1", times=3)
     assert site.suggested("fees") == ["fees site:uni.example/art"]
@@ -196,6 +195,9 @@ def test_on_one_host_it_refines_by_section_but_never_to_the_same_results(site, i
 
 def test_a_parent_host_that_covers_all_hits_is_not_offered(site, index):
     index.add([Page(url("a"), "Page", "fees"), Page("https://law.uni.example/", "Page", "fees")])
+    site.add("fees", "a", times=9)
+    assert site.suggested("fees") == []
+    site.add("fees", "https://law.uni.example/", times=30)
     assert site.suggested("fees") == ["fees site:law.uni.example"]
 
 
@@ -240,8 +242,13 @@ def test_one_new_visitor_does_not_outweigh_last_terms_many(log):
 
 
 def test_an_excluded_word_is_not_suggested(shop):
-    assert "reach" not in str(shop.suggested("halo -reach"))
-    assert shop.near_misses("halo -reach")["halo reach"].endswith("the searcher excluded")
+    assert shop.suggested("halo -reach") == []
+    shop.add("halo -reach", "reach", times=3)
+    shop.add("halo reach edition", "reach", times=3)
+    shop.add("halo -reach", "halo4", times=3)
+    assert shop.suggested("halo -reach") == []
+    assert shop.near_misses("halo -reach")["halo"] == "it is the query over again"
+    assert shop.near_misses("halo -reach")["halo reach edition"].endswith("the searcher excluded")
 
 
 @pytest.mark.parametrize(("query", "plural"), [("library", "libraries"), ("class", "classes")])
@@ -276,3 +283,69 @@ def test_a_short_word_with_another_first_letter_is_no_slip(log):
     log.add("tours", "visit", times=9)
     assert log.suggested("tuors") == log.suggested("tourd") == ["tours"]
     assert log.suggested("hours") == []
+
+
+def test_a_typo_that_many_make_is_still_offered_the_right_spelling(log):
+    log.add("skyrim", "skyrim", times=40)
+    log.add("skirim", "skyrim", times=4)
+    assert log.suggested("skirim") == ["skyrim"]
+
+
+def test_a_mere_category_lends_nothing_and_the_telling_word_does(log):
+    for game in ("sports", "adventures", "star wars", "zumba", "animals"):
+        log.add("kinect", game, times=10)
+        log.add(f"kinect {game}", game, times=5)
+    log.add("dance", "central", times=4)
+    log.add("dance central", "central", times=50)
+    assert log.suggested("kinect dance") == ["dance central"]
+
+
+def test_two_narrower_forms_one_word_apart_are_one_suggestion(log):
+    log.add("rocksmith", "game", times=40)
+    for twin, query in enumerate(("rocksmith xbox", "rocksmith xbox 360")):
+        log.add("rocksmith", f"twin{twin}", times=12 - twin)
+        log.add(query, f"twin{twin}", times=5)
+    assert log.suggested("rocksmith") == ["rocksmith xbox"]
+
+
+@pytest.mark.parametrize("pair", [("contract", "contact"), ("marking", "parking"), ("news", "new")])
+def test_a_real_word_is_not_taken_for_its_look_alike(site, index, pair):
+    typed, logged = pair
+    index.add([Page(url(word), "Page", word) for word in pair])
+    site.add(logged, logged, times=50)
+    assert (site.suggested(typed), site.suggester.pages(typed)) == ([], [])
+    site.suggester.catalog = None
+    site.add(typed, typed, times=3)
+    assert site.suggested(typed) == []
+    assert list(dict(site.suggester.pages(typed))) == [url(typed)]
+
+
+@pytest.mark.parametrize("has_catalog", [True, False])
+def test_a_standards_name_is_no_campaign_tag(log, index, has_catalog):
+    index.add([Page(url("dates"), "Page", "iso_8601")])
+    log.suggester.catalog = index if has_catalog else None
+    log.add("iso_8601", "dates", times=3)
+    log.recompute()
+    assert log.suggester.complete("iso") == ["iso_8601"]
+
+
+@pytest.mark.parametrize(
+    ("slip", "right"), [("middle ware", "middleware"), ("table partit", "table partitioning")]
+)
+def test_a_slip_that_the_search_forgives_is_neither_suggested_nor_completed(
+    site, index, slip, right
+):
+    index.add([Page(url("a"), "Page", f"guide to {right}"), Page(url("b"), "Page", "guide")])
+    site.add("guide", "a", times=10)
+    site.add("guide", "b", times=10)
+    site.add(slip, "a", times=9)
+    assert (site.suggested("guide"), site.suggester.complete(slip[:4])) == ([], [])
+    site.add(right, "a", times=3)
+    assert (site.suggested("guide"), site.suggester.complete(slip[:4])) == ([right], [right])
+
+
+def test_the_operator_or_does_not_teach_the_word(site, index):
+    index.add([Page(url("a"), "Page", "a socket or a thread")])
+    site.add(parse("socket OR thread").key, "a", times=9)
+    assert site.advice("socket OR thread").destination.url == url("a")
+    assert site.suggester.pages("socket or thread") == site.suggester.complete("sock") == []

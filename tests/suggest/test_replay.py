@@ -60,6 +60,15 @@ def test_the_commands_recompute_explain_and_replay(scores, tmp_path):
     assert "2 navigational" in run("recompute", "--as-of", f"{TODAY}T00:00Z")
     explanation = run("suggest", "halo", "--explain")
     assert "halo reach  (related: leads to https://uni.example/reach" in explanation
-    assert "12 of 18 visitors went to one page" in explanation
+    assert "go to https://uni.example/halo4, its destination" in explanation
     assert "0.500 [" in run("replay", "--from", str(TODAY))
     assert "write yesterday year first" in run("replay", "--from", "yesterday")
+
+
+def test_mrr_is_of_the_next_click_and_goal_predicts_for_an_unseen_query_too(scores, log):
+    assert scores["baseline", "all"].mrr.estimate == (4 + 3 / 2) / 10
+    log.add("reach halo", "reach", times=2, ago=0)
+    log.recompute()
+    found = replay(log.suggester.database, log.suggester.settings, TODAY)
+    unseen = {score.strategy: score.mrr.estimate for score in found if score.group == "unseen"}
+    assert unseen == {"baseline": 0, "paper": 0, "goal": 2 / 4}

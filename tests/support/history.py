@@ -25,14 +25,15 @@ class History:
         )
         self._visitors, self._visits = count(1000), []
 
-    def add(self, query, *pages, times=1, ago=10 * DAY, visitor=None, **facts):
+    def add(self, query, *pages, times=1, ago=10 * DAY, visitor=None, position=None, **facts):
         """`times` searches that click all `pages`, each by a new visitor unless one is given."""
         for step in range(times):
             who, time = (
                 (visitor, NOW - ago - step) if visitor else (next(self._visitors), NOW - ago)
             )
             search = Search(search_id(time, who, query, ""), time, who, query, **facts)
-            self._visits.append((search, [Click(search.id, time, url(page)) for page in pages]))
+            clicks = [Click(search.id, time, url(page), position) for page in pages]
+            self._visits.append((search, clicks))
 
     def daily(self, query, *pages, times=1, days=range(1, 41)):
         for day in days:
@@ -50,6 +51,11 @@ class History:
 
     def suggested(self, query, strategy=None):
         return [suggestion.query for suggestion in self.advice(query, strategy).suggestions]
+
+    def pages(self, query):
+        """Each likely page's name, with its likelihood."""
+        self.advice(query)
+        return {page.rpartition("/")[2]: chance for page, chance in self.suggester.pages(query)}
 
     def near_misses(self, query):
         self.advice(query)

@@ -181,6 +181,7 @@ class Staging:
             r for r in records if r.indexed and r.state not in (UrlState.PAGE, UrlState.SKIPPED)
         ]
         if lost:
+            self._store.save_moves({r.url: self.original(r.url) for r in lost if r.target})
             self.removed += self._index.remove(record.url for record in lost)
         for record in lost:
             self.put(replace(record, indexed=False, etag="", modified=""))

@@ -17,7 +17,7 @@ from goalindex.crawl.reasons import NO_REASON, Code, Reason, SiteProblem
 from goalindex.crawl.sites import CrawlSite
 from goalindex.pages import Page
 from goalstore.database import Database
-from goalstore.schema import crawl_links, crawl_pending, crawl_sites, crawl_urls, meta
+from goalstore.schema import crawl_links, crawl_moves, crawl_pending, crawl_sites, crawl_urls, meta
 
 ROWS_PER_STEP = 500
 
@@ -129,6 +129,9 @@ class CrawlStore:
     def forget_records(self, urls: list[str]) -> None:
         for table in (crawl_pending, crawl_links, crawl_urls):
             self._drop(table, urls)
+
+    def save_moves(self, targets: Mapping[str, str]) -> None:
+        self._put(crawl_moves, ({"url": url, "target": to} for url, to in targets.items()))
 
     def pages_by_site(self) -> dict[str, int]:
         columns = crawl_urls.c

@@ -20,7 +20,7 @@ from goalsuggest.imports.normaliser import RowEvents, small_number
 from goalsuggest.imports.summary import ImportSummary, Malformed
 from goalsuggest.imports.tables import RowReader
 from goalsuggest.log import Click, EventLog, Origin, Search, mask
-from goalsuggest.types import STRATEGIES, Intent, Kind
+from goalsuggest.types import ARMS, Intent, Kind
 from goaltext import InputError, StorageError
 from goaltext.errors import other_format
 from goaltext.urls import result_url
@@ -29,7 +29,7 @@ FORMAT = 1
 EXPORT_COLUMNS = (
     *("time", "visitor", "query", "url", "click_time", "position", "search_id", "scope"),
     *("origin", "hits", "intent", "strategy", "experiment", "shown", "parent", "count"),
-    *("visitor_hashed", "goalsearch_format"),
+    *("visitor_hashed", "goalsearch_format", "first_host"),
 )
 
 _ID = re.compile(r"[sv]([0-7][0-9a-f]{15})", re.IGNORECASE)
@@ -62,7 +62,7 @@ def _check_replaceable(path: Path) -> None:
         return
     with suppress(InputError), closing(read_parts(path)) as parts:
         first_line = next((line for part in parts for line in part.lines), "")
-        if first_line.strip() == ",".join(EXPORT_COLUMNS):
+        if first_line.startswith(",".join(EXPORT_COLUMNS[:-1])):  # 0.1.0 lacked the last
             return
     raise InputError(f"{path} exists and is not an earlier export. Choose another name.")
 
@@ -99,6 +99,7 @@ def _search_cells(search: Search) -> dict[str, object]:
         "parent": None if search.parent is None else f"s{search.parent:016x}",
         "visitor_hashed": "true",
         "goalsearch_format": FORMAT,
+        "first_host": as_cell(search.first_host or ""),
     }
 
 
@@ -161,10 +162,11 @@ class ExportReader(RowReader):
             origin=Origin[cells["origin"].upper()],
             hits=small_number(cells["hits"]),
             intent=_one_of(get_args(Intent), cells["intent"]),
-            strategy=_one_of(STRATEGIES, cells["strategy"]),
+            strategy=_one_of(ARMS, cells["strategy"]),
             experiment=small_number(cells["experiment"]),
             shown=shown[:_MAX_SHOWN],
             parent=_number(cells["parent"]) if cells["parent"] else None,
+            first_host=_text(cells.get("first_host", "")) or None,
         )
 
 

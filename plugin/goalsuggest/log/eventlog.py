@@ -20,7 +20,7 @@ from goalsuggest.log.events import WINDOW_SECONDS, Click, Origin, Search, search
 from goalsuggest.log.privacy import mask
 from goalsuggest.log.recorder import LogHealth, Recorder
 from goalsuggest.log.spool import MAX_WAITING
-from goalsuggest.types import Intent, Kind, Strategy
+from goalsuggest.types import Arm, Intent, Kind
 from goaltext import Query
 
 _SHOWN = json.Decoder(tuple[tuple[str, Kind], ...])
@@ -54,10 +54,11 @@ class EventLog:
         origin: Origin = Origin.TYPED,
         hits: int | None = None,
         intent: Intent | None = None,
-        strategy: Strategy | None = None,
+        strategy: Arm | None = None,
         experiment: int | None = None,
         shown: Sequence[tuple[str, Kind]] = (),
         parent: int | None = None,
+        first_host: str | None = None,
     ) -> int:
         """Log a search, unless it repeats one, and return its id. Never raises or stalls."""
         now = int(self.clock())
@@ -78,6 +79,7 @@ class EventLog:
             experiment,
             shown,
             parent,
+            first_host,
         )
         return self._recorder.record(search) or number
 
@@ -140,4 +142,5 @@ def _search_of(row: Row[Any]) -> Search:
         experiment=row.experiment,
         shown=_SHOWN.decode(row.shown) if row.shown else (),
         parent=row.parent,
+        first_host=row.first_host,
     )

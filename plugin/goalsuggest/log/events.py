@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 
-from goalsuggest.types import Intent, Kind, Strategy
+from goalsuggest.types import Arm, Intent, Kind
 from goaltext import fingerprint
 
 # A visitor who asks the same again within this time is still on the same search.
@@ -49,11 +49,13 @@ class Search:
     """Pages that match every word. Imported searches may not say."""
     intent: Intent | None = None
     """By `goal`'s classifier whatever the strategy, so that strategies can be compared."""
-    strategy: Strategy | None = None
+    strategy: Arm | None = None
     experiment: int | None = None
     shown: Sequence[tuple[str, Kind]] = ()
     parent: int | None = None
     """The search whose suggestion was clicked to make this one."""
+    first_host: str | None = None
+    """That of the first result."""
 
 
 @dataclass(slots=True)

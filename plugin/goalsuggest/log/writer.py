@@ -8,7 +8,7 @@ from sqlalchemy import ColumnElement, Select, Table, bindparam, func, select, tr
 from goalstore.database import Database
 from goalstore.schema import LIVE, clicks, pages, queries, searches
 from goalsuggest.log.connection import KeptConnection
-from goalsuggest.log.events import IDS_PER_WINDOW, WINDOW_SECONDS, Click, Search
+from goalsuggest.log.events import IDS_PER_WINDOW, WINDOW_SECONDS, Click, Origin, Search
 from goalsuggest.log.privacy import is_masked
 from goaltext import fingerprint
 
@@ -92,6 +92,7 @@ def search_values(search: Search, batch: int, query_fingerprint: int) -> Values:
         "shown_count": len(search.shown),
         "shown": json.encode(search.shown).decode() if search.shown else None,
         "parent": search.parent,
+        "first_host": search.first_host,
     }
 
 
@@ -112,6 +113,7 @@ class LiveWriter:
         self._connection = KeptConnection(database)
         self._inserts = Inserts(database)
         self._lookup = database.compile(select(func.max(searches.c.id)).where(_IS_REPEATED))
+        self._parent = database.compile(select(searches.c.parent).filter_by(id=bindparam("id")))
 
     def write(self, event: Search | Click) -> int | None:
         """Commit `event` and return its search's id, unless it is a click without a search."""
@@ -126,7 +128,18 @@ class LiveWriter:
         self._connection.execute(self._inserts.query, query)
         if self._connection.execute(self._inserts.search_unless_repeat, values).changed:
             return search.id
-        return self._find(repeated) or search.id
+        first = self._find(repeated) or search.id
+        if search.origin == Origin.SUGGESTION and search.parent:
+            return self._followed(first, search.parent, values)
+        return first
+
+    def _followed(self, first: int, parent: int, values: Values) -> int:
+        """To follow a suggestion is a search of its own, even back to a query asked before."""
+        if (parent,) in map(tuple, self._connection.execute(self._parent, {"id": first}).rows):
+            return first  # a reload
+        again = first - first % IDS_PER_WINDOW + fingerprint(f"{first} {parent}") % IDS_PER_WINDOW
+        self._connection.execute(self._inserts.search, values | {"id": again})
+        return again
 
     def _click(self, click: Click) -> int | None:
         # A search that had to wait may have turned out to repeat one from the window before.

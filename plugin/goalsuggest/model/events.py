@@ -58,6 +58,9 @@ class Searches:
     def between(self, since: int, as_of: int) -> Array:
         return np.logical_and(self.time > since, self.time <= as_of)
 
+    def picked(self, rows: Array) -> "Searches":
+        return _picked(self, rows)
+
 
 @dataclass(frozen=True)
 class Clicks:
@@ -65,6 +68,7 @@ class Clicks:
     searched: Array
     visitor: Array
     edge: Array
+    position: Array
     typed: Array
     had_hits: Array
     flags: Array
@@ -93,6 +97,7 @@ class Events:
             new.clicks["searched"],
             new.clicks["visitor"],
             edge.astype(np.int32),
+            new.clicks["position"],
             new.clicks["origin"] == Origin.TYPED,
             new.clicks["had_hits"],
             np.zeros(len(edge), np.uint8),

@@ -10,7 +10,7 @@ from goalstore.lists import unpair
 from goalsuggest.model.bursts import Activity, SiteTraffic, is_burst, is_rising
 from goalsuggest.model.distinct import latest
 from goalsuggest.model.events import Events, Windows
-from goalsuggest.model.graph import Graph, best_edges
+from goalsuggest.model.graph import Graph
 from goalsuggest.settings import Settings
 from goalsuggest.types import INTENTS
 from goaltext.units import DAY, HOUR
@@ -24,6 +24,7 @@ class Intents:
 
     paper: Array
     goal: Array
+    """By the query's own clicks. What is navigational for a searcher, the estimate decides."""
     searches: Activity
     visitors: Activity
     """Distinct visitors who typed the query and clicked."""
@@ -35,31 +36,36 @@ class DailyCounts(NamedTuple):
     searches: Activity
     visitors: Activity
     last_hour: Activity
+    days_logged: int
+    is_hot: Array
+    """By query, under `goal`."""
 
 
-def count_days(events: Events, windows: Windows, settings: Settings) -> DailyCounts:
-    days = settings.hot_history_days + 1
-    return DailyCounts(_searches(events, windows, days), *_clicking_visitors(events, windows, days))
+def count_days(events: Events, windows: Windows, log_start: int, settings: Settings) -> DailyCounts:
+    days, days_logged = settings.hot_history_days + 1, max(windows.as_of - log_start, 0) // DAY
+    visitors, last_hour = _clicking_visitors(events, windows, days)
+    active, traffic = visitors.active_today(), SiteTraffic.of(visitors, days_logged)
+    counts, rush = visitors.table(active), last_hour.table(active)[:, 0]
+    is_hot = np.zeros(len(events.queries), bool)
+    is_hot[active] = is_rising(counts, rush, traffic.besides(counts), traffic, settings)
+    return DailyCounts(_searches(events, windows, days), visitors, last_hour, days_logged, is_hot)
 
 
-def classify(graph: Graph, daily: DailyCounts, days_logged: int, settings: Settings) -> Intents:
-    searches, visitors, last_hour = daily
+def classify(graph: Graph, daily: DailyCounts, settings: Settings) -> Intents:
+    searches, visitors, last_hour, days_logged, is_hot = daily
     edges, share = graph.edges, settings.navigational_share
 
     paper = np.full(len(graph.eligible), OTHER, np.int8)
-    top_clicks = _at(edges.clicks, best_edges(edges, edges.clicks, len(paper)))
-    paper[top_clicks > share * graph.clicked_searches] = NAVIGATIONAL
+    paper[edges.query[edges.clicks > share * graph.clicked_searches[edges.query]]] = NAVIGATIONAL
     active = searches.active_today()
     counts = searches.table(active)
     paper[active[is_burst(counts[:, 0], counts[:, 1:], settings.hot_deviations)]] = HOT
 
     goal = np.full_like(paper, OTHER)
-    top = _at(edges.visitors, graph.best_edge)
-    goal[(top > share * graph.visitors) & (top >= settings.min_visitors)] = NAVIGATIONAL
-    active, traffic = visitors.active_today(), SiteTraffic.of(visitors, days_logged)
-    counts, rush = visitors.table(active), last_hour.table(active)[:, 0]
-    goal[active[is_rising(counts, rush, traffic.besides(counts), traffic, settings)]] = HOT
-
+    goal[edges.query[(edges.share > share) & (edges.visitors >= settings.min_visitors)]] = (
+        NAVIGATIONAL
+    )
+    goal[is_hot] = HOT
     return Intents(paper, goal, searches, visitors, last_hour, np.array([days_logged]))
 
 
@@ -79,8 +85,3 @@ def _clicking_visitors(events: Events, windows: Windows, days: int) -> tuple[Act
     query, age = query[once], age[once]
     fresh = age < HOUR
     return Activity.of(query, age // DAY, days), Activity.of(query[fresh], age[fresh] // DAY, 1)
-
-
-def _at(by_edge: Array, edges: Array) -> Array:
-    """The values at `edges`, and 0 where an edge is -1."""
-    return np.asarray(np.pad(by_edge, (0, 1))[edges])

@@ -28,11 +28,16 @@ Columns = dict[str, Array]
 _ROWS_AT_ONCE = 250_000
 _SEARCH_COLUMNS = {"time": np.uint32, "visitor": np.int64, "query": np.int32}
 _CLICK_COLUMNS = _SEARCH_COLUMNS | {"searched": np.uint32, "page": np.int32, "origin": np.int8}
-_CLICK_COLUMNS |= {"had_hits": bool}
+_CLICK_COLUMNS |= {"had_hits": bool, "position": np.uint8}
 _FOUND_NOTHING = exists().where(
     schema.searches.c.id == schema.clicks.c.search, schema.searches.c.hits == 0
 )
-_DERIVED = {"had_hits": case((_FOUND_NOTHING, 0), else_=1)}
+_POSITION = schema.clicks.c.position
+_DERIVED = {
+    "had_hits": case((_FOUND_NOTHING, 0), else_=1),
+    # The destination's link, and a click whose position is unknown, count as first.
+    "position": case((_POSITION > 255, 255), (_POSITION > 1, _POSITION), else_=1),
+}
 
 
 @dataclass(frozen=True)

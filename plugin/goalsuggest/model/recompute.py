@@ -56,7 +56,7 @@ def scheduled(database_url: str, folder: str, settings: dict[str, Any]) -> dict[
     return dict(to_builtins(result))
 
 
-FORMAT = 4
+FORMAT = 5
 
 # Rereading a few new events is cheaper than writing a checkpoint after every run.
 _GROWTH_WORTH_SAVING = 0.01

@@ -9,14 +9,16 @@ import numpy as np
 
 from goalstore.arrays import Array
 from goalstore.lists import Lists, pair, spans, unpair
+from goaltext import words
 
 # A common trigram says little, so it lists only its most used queries. That bounds a look-up.
 _QUERIES_PER_TRIGRAM = 96
+_SPACE = ord(" ")
 
 
 @dataclass(frozen=True)
 class Similar:
-    """An index of byte trigrams, which serve every script alike."""
+    """An index of byte trigrams, which serve every script alike. None spans two words."""
 
     trigrams: Array
     idf: Array
@@ -28,13 +30,11 @@ class Similar:
     """Of each member's vector of trigram idfs."""
 
     @classmethod
-    def of(cls, queries: Array, spellings: Sequence[str]) -> Self:
+    def of(cls, queries: Array, texts: Sequence[str]) -> Self:
         """Index `queries`, which come most used first."""
-        text = np.frombuffer(
-            "".join(f" {spelling} \0" for spelling in spellings).encode(), np.uint8
-        )
+        text = np.frombuffer("".join(f" {_spaced(text)} \0" for text in texts).encode(), np.uint8)
         member = np.cumsum(text == 0, dtype=np.int32)[:-2]
-        whole = (text[:-2] != 0) & (text[1:-1] != 0) & (text[2:] != 0)
+        whole = (text[:-2] != 0) & (text[1:-1] > _SPACE) & (text[2:] != 0)
         keys = np.sort(pair(_trigrams(text)[whole], member[whole]))
         trigram, member = unpair(keys[np.diff(keys, prepend=-1) != 0])
         trigrams, counts = np.unique(trigram, return_counts=True)
@@ -45,15 +45,16 @@ class Similar:
         holders = Lists(starts, member[place < _QUERIES_PER_TRIGRAM])
         return cls(trigrams, idf, holders, queries, lengths)
 
-    def to(self, spelling: str) -> tuple[Array, Array]:
-        """The queries that share a trigram with `spelling`, and the cosine similarity of each."""
-        text = f" {spelling} ".encode()
-        wanted = {int.from_bytes(text[start : start + 3]) for start in range(len(text) - 2)}
+    def to(self, query: str, limit: int) -> list[tuple[int, float]]:
+        """The queries most like `query`, each with its cosine similarity. The closest first."""
+        text = f" {_spaced(query)} ".encode()
+        middles = (at for at, byte in enumerate(text) if byte > _SPACE)
+        wanted = {int.from_bytes(text[at - 1 : at + 2]) for at in middles}
         sought = np.fromiter(wanted, np.int32)
         places = self.trigrams.searchsorted(sought)
         places = places[places < self.trigrams.searchsorted(sought, "right")]
         if not len(places):
-            return self.members[:0], self.lengths[:0]
+            return []
         idfs, starts = self.idf[places], self.holders.starts[places]
         counts = self.holders.starts[places + 1] - starts
         holders = self.holders.items[spans(starts, counts)]
@@ -63,7 +64,14 @@ class Similar:
         members, shared = holders[firsts], np.add.reduceat(shares, firsts)
         # A trigram that no query has is as rare as can be.
         length = sqrt(idfs.sum() + (len(wanted) - len(places)) * log1p(len(self.members)) ** 2)
-        return self.members[members], shared / self.lengths[members] / length
+        cosines = shared / self.lengths[members] / length
+        best = (-cosines).argsort(kind="stable")[:limit]
+        return list(zip(self.members[members[best]].tolist(), cosines[best].tolist(), strict=True))
+
+
+def _spaced(text: str) -> str:
+    is_plain = text.isascii() and text.replace(" ", "").isalnum()  # most are
+    return text if is_plain else " ".join(words(text))
 
 
 def _trigrams(text: Array) -> Array:

@@ -8,16 +8,15 @@ import numpy as np
 from goalstore.arrays import Array, Strings
 from goalsuggest.model.bursts import SiteTraffic, threshold
 from goalsuggest.model.events import Clicks, Events, Searches, Windows
-from goalsuggest.model.graph import Graph, build_graph
+from goalsuggest.model.graph import Graph, build_graph, tally
 from goalsuggest.model.intent import HOT, OTHER, Intents, classify, count_days
 from goalsuggest.model.prefixes import Prefixes
 from goalsuggest.model.reading import Columns
+from goalsuggest.model.sessions import Retries, read_sessions
 from goalsuggest.model.similarity import Similar
-from goalsuggest.model.wording import compact_form
 from goalsuggest.settings import Settings
 from goalsuggest.types import INTENTS, Intent, Strategy, Trend
 from goaltext import fingerprint
-from goaltext.units import DAY
 
 # No query has this id, so it stands for any that the log has not seen, and has no edges.
 UNSEEN = 0
@@ -31,9 +30,12 @@ class Snapshot:
     """Of every query, sorted."""
     fingerprint_owners: Array
     graph: Graph
+    retries: Retries
     intents: Intents
     similar: Similar
     prefixes: Prefixes
+    as_of: Array
+    """One number: the moment that it shows, or 0 before the first recompute."""
 
     def find(self, key: str) -> int:
         """The id of the query with this key."""
@@ -49,7 +51,7 @@ class Snapshot:
 
     def count_intents(self, strategy: Strategy) -> dict[Intent, int]:
         """How many of the queries in the window have each intent, as searchers see it."""
-        active = self.graph.best_edge >= 0
+        active = self.graph.clicked_searches > 0
         active[self.intents.searches.query] = True
         shown = self.graph.eligible & (strategy != "baseline")
         intents = np.where(shown, self._intents_by(strategy), OTHER)
@@ -71,35 +73,42 @@ def build_snapshot(
 ) -> Snapshot:
     # NumPy lets go of the interpreter, so threads give a run a second core.
     with ThreadPoolExecutor(2) as threads:
-        counts = threads.submit(count_days, events, windows, settings)
+        daily = threads.submit(count_days, events, windows, log_start, settings)
+        sessions = threads.submit(read_sessions, events, windows)
+        counts = tally(events, windows, settings, threads)
         owners = threads.submit(np.argsort, events.fingerprints)
-        graph = build_graph(events, windows, settings, threads)
-        similar = threads.submit(_similar, events.queries, graph)
-        intents = classify(
-            graph, counts.result(), max(windows.as_of - log_start, 0) // DAY, settings
-        )
+        similar = threads.submit(_similar, events.queries, counts.visitors, settings)
+        unclicked, retries = sessions.result()
+        graph = build_graph(events, counts, unclicked, daily.result().is_hot, windows, settings)
+        intents = classify(graph, daily.result(), settings)
         return Snapshot(
             queries=events.queries,
             pages=events.pages,
             fingerprints=events.fingerprints[owners.result()],
             fingerprint_owners=owners.result().astype(np.int32),
             graph=graph,
+            retries=retries,
             intents=intents,
             prefixes=_prefixes(events.queries, graph, intents, seeds, settings),
             similar=similar.result(),
+            as_of=np.array([windows.as_of]),
         )
 
 
-def _similar(texts: Strings, graph: Graph) -> Similar:
-    clicked = np.flatnonzero((graph.visitors > 0) & texts.filled())
-    lenders = clicked[np.argsort(-graph.weight[clicked], kind="stable")[:_MAX_SIMILAR]]
-    return Similar.of(lenders, [compact_form(texts[query]) for query in lenders.tolist()])
+def _similar(texts: Strings, visitors: Array, settings: Settings) -> Similar:
+    eligible = np.flatnonzero((visitors >= settings.min_visitors) & texts.filled())
+    used = eligible[np.argsort(-visitors[eligible], kind="stable")[:_MAX_SIMILAR]]
+    return Similar.of(used, [texts[query] for query in used.tolist()])
 
 
 def _prefixes(
     texts: Strings, graph: Graph, intents: Intents, seeds: Columns, settings: Settings
 ) -> Prefixes:
-    scores: Array = graph.weight * graph.eligible
+    # A query's weight, less the visitors who found nothing to click.
+    scores = np.zeros(len(texts), np.float32)
+    edges = graph.incoming.items
+    np.add.at(scores, graph.edges.query[edges], graph.edges.share[edges])
+    scores = scores.clip(max=1) * graph.weight
     counted = seeds["count"] >= settings.min_visitors
     scores[seeds["query"][counted]] += _SEED_MERIT * np.log1p(seeds["count"][counted])
     scores[(intents.goal == HOT) & graph.eligible] += scores.max()
@@ -112,7 +121,16 @@ def empty_snapshot(settings: Settings) -> Snapshot:
     none, unseen = np.empty(0, np.int32), Strings.of([""])
     events = Events(
         Searches(none, none, none),
-        Clicks(none, none, none, none, none.astype(bool), none.astype(bool), none),
+        Clicks(
+            none,
+            none,
+            none,
+            none,
+            none.astype(np.uint8),
+            none.astype(bool),
+            none.astype(bool),
+            none,
+        ),
         none,
         unseen,
         np.zeros(1, np.int64),

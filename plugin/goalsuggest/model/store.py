@@ -17,7 +17,7 @@ from goalsuggest.log import Database
 from goalsuggest.model.snapshot import Snapshot
 from goaltext import StorageError
 
-FORMAT = 4
+FORMAT = 5
 
 _PART_BYTES = 8 * 2**20
 _ABANDONED_SECONDS = 600

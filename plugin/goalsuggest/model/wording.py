@@ -10,7 +10,6 @@ from goaltext import parse, words
 from goaltext.text import UNSPACED
 
 _REMEMBERED = 20_000
-_OPENING = 3
 
 _LETTER = re.compile(r"[^\W\d_]")
 _UNSPACED = re.compile(f"[{UNSPACED}]")
@@ -23,7 +22,9 @@ _ENDING = re.compile(
 )
 # Without its `s`, each of these is another word.
 _NO_PLURALS = frozenset({"news", "https", "ios", "aids", "goods", "means", "lens", "canvas"})
-_DATED_TAG = re.compile(r"\d{4}\w*_|_\w*\d{4}|\butm_|[^\W\d]-?(19|20)\d\d[01]\d[0-3]\d\b")
+_DATE = r"(?:19|20)\d\d[01]\d"
+_TAG = re.compile(rf"\butm_|\b{_DATE}\d*_|_{_DATE}|[^\W\d]-?{_DATE}[0-3]\d\b")
+_UNDERSCORED = re.compile(r"_\D")  # unlike `iso_8601`
 _URL = re.compile(r"https?://\S+|[\w-]+(\.[\w-]+)*\.[a-z]{2,}(/\S*)?")
 
 
@@ -46,9 +47,12 @@ def is_bare_number(text: str) -> bool:
     return _LETTER.search(text) is None
 
 
-def is_campaign_tag(text: str, underscores_suspect: bool = False) -> bool:
+def is_campaign_tag(text: str, underscores_suspect: bool) -> bool:
     """Whether a link, not a person, wrote this query."""
-    return _DATED_TAG.search(text) is not None or (underscores_suspect and "_" in text)
+    return bool(
+        _TAG.search(text)
+        or (underscores_suspect and (_UNDERSCORED.search(text) or text.count("_") > 1))
+    )
 
 
 @lru_cache(maxsize=_REMEMBERED)
@@ -84,14 +88,34 @@ def narrows(text: str, query: str) -> bool:
     return query in text and query != text and _UNSPACED.search(query) is not None
 
 
-def shares_subject(text: str, other: str) -> bool:
-    """Whether one holds the other's opening. A common tail, such as `opening hours`, won't do."""
-    first, second = compact_form(text), compact_form(other)
-    return first[:_OPENING] in second or second[:_OPENING] in first
+def contains(text: str, other: str, loosely: bool = False) -> bool:
+    """Whether either has all the other's words. Loosely, `text`'s may be typos or cut short."""
+    ours, theirs = word_set(text), word_set(other)
+    if loosely:
+        ours = frozenset(
+            next((word for word in sorted(theirs) if _stands_for(typed, word)), typed)
+            for typed in ours
+        )
+        shorter, longer = sorted((compact_form(text), compact_form(other)), key=len)
+        if len(shorter) > 3 and shorter in longer:
+            return True
+    return ours <= theirs or theirs <= ours
+
+
+def _stands_for(typed: str, word: str) -> bool:
+    return (typed.isalpha() and len(typed) > 2 and word.startswith(typed)) or is_typo(typed, word)
 
 
 def reads_alike(text: str, other: str) -> bool:
     return word_set(text) == word_set(other) or compact_form(text) == compact_form(other)
+
+
+@lru_cache(maxsize=_REMEMBERED)
+def is_respelling(text: str, other: str) -> bool:
+    """Only the words that differ are compared, or `xbox case` would pass for `xbox game`."""
+    ours, theirs = words(text), words(other)
+    typed = "".join(word for word in ours if word not in theirs)
+    return is_typo(typed, "".join(word for word in theirs if word not in ours))
 
 
 def says_too(text: str, query: str) -> bool:
@@ -101,20 +125,19 @@ def says_too(text: str, query: str) -> bool:
 
 def is_typo(typed: str, meant: str) -> bool:
     """Whether two spellings are close enough to be one word or query, typed wrongly once."""
-    # Two errors are allowed in a long text, but `hitman xbox` is no typo of `batman xbox`.
-    allowed = 2 if len(meant) >= 9 and typed[:1] == meant[:1] else 1
+    allowed = 2 if len(meant) >= 9 else 1
     return (
         OSA.distance(typed, meant, score_cutoff=allowed) <= allowed
         and min(len(typed), len(meant)) >= 4
-        and (typed[0] == meant[0] or len(meant) >= 7)  # `hours` and `tours` are two words
+        and typed[0] == meant[0]  # `marking` and `parking` are two words
         and _NUMBERS.findall(typed) == _NUMBERS.findall(meant)
         and not _UNSPACED.search(typed)
     )
 
 
 def misspells(text: str, meant: str, known_words: Container[str]) -> bool:
-    """Whether `text` is a typo of `meant`: as a whole, or in a word that is not known."""
-    if is_typo(compact_form(text), compact_form(meant)):
-        return True
+    """Whether `text` is a typo of `meant`, or has an unknown word that is one or is cut short."""
     odd_words = (word for word in word_set(text) if word not in known_words)
-    return any(is_typo(odd, word) for odd in odd_words for word in word_set(meant))
+    return is_typo(compact_form(text), compact_form(meant)) or any(
+        _stands_for(odd, word) for odd in odd_words for word in word_set(meant)
+    )

@@ -1,6 +1,6 @@
-"""An experiment's results: three measures for each arm, and whether the arms differ."""
+"""An experiment's results: the measures for each arm, and whether the arms differ."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain
@@ -15,7 +15,7 @@ from goalsuggest.experiment import Experiment
 from goalsuggest.log.cursor import visible
 from goalsuggest.log.events import WINDOW_SECONDS, Origin
 from goalsuggest.reports.intervals import Interval, Rate, difference, joint_z
-from goalsuggest.types import INTENTS, STRATEGIES, Intent, Strategy
+from goalsuggest.types import ARMS, INTENTS, STRATEGIES, Arm, Intent
 from goaltext.units import DAY
 
 MIN_VISITORS = 30
@@ -39,13 +39,26 @@ MEASURES = (
     Measure("Result click rate", "Searches with a click on a result", "clicked", "searches"),
 )
 
+# Where arms rank differently, this is what should differ.
+FIRST_CLICK = Measure(
+    "First result click rate",
+    "Searches with a click on the first result or the destination",
+    "first",
+    "searches",
+)
+
+
+def measures_for(arms: Iterable[Arm]) -> Sequence[Measure]:
+    return MEASURES if set(arms) <= set(STRATEGIES) else (*MEASURES, FIRST_CLICK)
+
+
 Visitors = Mapping[str, Array]
 """What an arm's visitors did: an array for each count, an entry for each visitor."""
 
 
 @dataclass(frozen=True)
-class Arm:
-    strategy: Strategy
+class ArmResult:
+    strategy: Arm
     visitors: int
     searches: int
     rates: Mapping[Measure, Rate]
@@ -54,7 +67,7 @@ class Arm:
 class Comparison(NamedTuple):
     """One arm against the first, on one measure."""
 
-    strategy: Strategy
+    strategy: Arm
     measure: Measure
     gap: Interval
 
@@ -65,10 +78,10 @@ class Comparison(NamedTuple):
 
 @dataclass(frozen=True)
 class Results:
-    arms: Sequence[Arm]
+    arms: Sequence[ArmResult]
     comparisons: Sequence[Comparison]
 
-    def intervals(self, measure: Measure) -> dict[Strategy, Interval]:
+    def intervals(self, measure: Measure) -> dict[Arm, Interval]:
         """The rate of each arm that has had any trials."""
         measured = (arm for arm in self.arms if measure in arm.rates)
         return {arm.strategy: arm.rates[measure].interval() for arm in measured}
@@ -100,7 +113,7 @@ def results_by_intent(
     first, last = experiment.started - DAY, int(experiment.stopped or now) + DAY
     searched, taken = (_columns(connection, each) for each in _counts(experiment.id, first, last))
 
-    def visitors(strategy: Strategy, intent: Intent | None) -> Visitors:
+    def visitors(strategy: Arm, intent: Intent | None) -> Visitors:
         return _per_visitor(_of_arm(searched, strategy, intent), _of_arm(taken, strategy, intent))
 
     return {
@@ -109,11 +122,14 @@ def results_by_intent(
     }
 
 
-def compare(visitors: Mapping[Strategy, Visitors]) -> Results:
-    first, *others = arms = [_arm(strategy, counts) for strategy, counts in visitors.items()]
+def compare(visitors: Mapping[Arm, Visitors]) -> Results:
+    wanted = measures_for(visitors)
+    first, *others = arms = [
+        _arm(strategy, counts, wanted) for strategy, counts in visitors.items()
+    ]
     if min(arm.visitors for arm in arms) < MIN_VISITORS:
         return Results(arms, [])
-    measures = [measure for measure in MEASURES if all(measure in arm.rates for arm in arms)]
+    measures = [measure for measure in wanted if all(measure in arm.rates for arm in arms)]
     z = joint_z([[arm.rates[measure] for measure in measures] for arm in arms])
     comparisons = [
         Comparison(arm.strategy, each, difference(arm.rates[each], first.rates[each], z))
@@ -123,27 +139,29 @@ def compare(visitors: Mapping[Strategy, Visitors]) -> Results:
     return Results(arms, comparisons)
 
 
-def _arm(strategy: Strategy, counts: Visitors) -> Arm:
+def _arm(strategy: Arm, counts: Visitors, measures: Sequence[Measure]) -> ArmResult:
     rates = {
         measure: Rate.of(counts[measure.successes], counts[measure.trials])
-        for measure in MEASURES
+        for measure in measures
         if counts[measure.trials].any()
     }
     searches = counts["searches"]
-    return Arm(strategy, int(np.count_nonzero(searches)), int(searches.sum()), rates)
+    return ArmResult(strategy, int(np.count_nonzero(searches)), int(searches.sum()), rates)
 
 
 def _counts(experiment: int, first: int, last: int) -> tuple[Select[Any], Select[Any]]:
     """A row for each of the experiment's searches, and one for each whose suggestion was taken."""
     search, child = searches.c, searches.alias("child")
     in_experiment = select(
-        case(_numbered(STRATEGIES), value=search.strategy, else_=-1).label("strategy"),
+        case(_numbered(ARMS), value=search.strategy, else_=-1).label("strategy"),
         case(_numbered(INTENTS), value=search.intent, else_=-1).label("intent"),
         search.visitor,
     ).where(search.experiment == experiment, visible(searches))
     has_click = exists().where(clicks.c.search == search.id, visible(clicks))
     searched = in_experiment.where(search.time.between(first, last)).add_columns(
-        search.shown_count.label("shown"), case((has_click, 1), else_=0).label("clicked")
+        search.shown_count.label("shown"),
+        case((has_click, 1), else_=0).label("clicked"),
+        case((has_click.where(clicks.c.position <= 1), 1), else_=0).label("first"),
     )
     # A suggestion's link that is passed on, or opened again much later, is not another click on it.
     taken = in_experiment.where(
@@ -171,10 +189,8 @@ def _columns(connection: Connection, numbers: Select[Any]) -> dict[str, Array]:
     return dict(zip(names, table.T, strict=True))
 
 
-def _of_arm(
-    columns: Mapping[str, Array], strategy: Strategy, intent: Intent | None
-) -> dict[str, Array]:
-    wanted = columns["strategy"] == STRATEGIES.index(strategy)
+def _of_arm(columns: Mapping[str, Array], strategy: Arm, intent: Intent | None) -> dict[str, Array]:
+    wanted = columns["strategy"] == ARMS.index(strategy)
     if intent:
         wanted &= columns["intent"] == INTENTS.index(intent)
     return {name: column[wanted] for name, column in columns.items()}
@@ -187,6 +203,6 @@ def _per_visitor(searched: Mapping[str, Array], taken: Mapping[str, Array]) -> V
     total = partial(np.bincount, minlength=len(visitors))
     return {
         "searches": total(searchers),
-        **{name: total(searchers, searched[name]) for name in ("shown", "clicked")},
+        **{name: total(searchers, searched[name]) for name in ("shown", "clicked", "first")},
         **{name: total(takers, taken[name]) for name in ("taken", "followed")},
     }

@@ -25,7 +25,7 @@ class Interval(NamedTuple):
 
 @dataclass(frozen=True)
 class Rate:
-    successes: int
+    successes: float
     trials: int
     effective_trials: float
     """The effective sample size: so many trials by different visitors would tell as much."""
@@ -42,7 +42,7 @@ class Rate:
             effective = min(max(rate * (1 - rate) / variance, 1), total)
         else:  # while no visitor differs, assume the worst: that each always does the same
             effective = total**2 / float(trials @ trials)
-        return cls(int(successes.sum()), int(total), effective, residuals)
+        return cls(float(successes.sum()), int(total), effective, residuals)
 
     def interval(self, z: float = Z) -> Interval:
         rate, prior = min(self.successes / self.trials, 1), z**2 / self.effective_trials

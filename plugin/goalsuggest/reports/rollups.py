@@ -162,13 +162,15 @@ def _since(cursor: Cursor | None) -> tuple[Select[int, int], Select[int, int, in
 
 
 def _count_queries(connection: Connection, day: int, wanted: ColumnElement[bool]) -> Rows:
-    """A search belongs to the site that it was limited to, or else to that of its first click."""
+    """A search belongs to the site of its scope, or else of its first click or first result."""
     clicked = select(pages.c.url).where(pages.c.id == clicks.c.page, visible(clicks))
     first_url = clicked.where(clicks.c.search == searches.c.id).order_by(clicks.c.seq).limit(1)
-    facts = select(searches.c.query, searches.c.scope, searches.c.hits, first_url.scalar_subquery())
+    search, first_click = searches.c, first_url.scalar_subquery()
+    facts = select(search.query, search.scope, search.hits, search.first_host, first_click)
     counts = defaultdict[tuple[int, str], list[int]](lambda: [0, 0, 0])
-    for query, scope, hits, url in connection.execute(facts.where(_on(day), wanted)).all():
-        count = counts[query, _scope_host(scope) or (_url_host(url) if url else "")]
+    for query, scope, hits, host, url in connection.execute(facts.where(_on(day), wanted)).all():
+        site = _scope_host(scope) or (_url_host(url) if url else host or "")
+        count = counts[query, site[:_MAX_HOST_CHARACTERS]]
         count[0] += 1
         count[1] += url is not None
         count[2] += hits == 0
@@ -214,7 +216,7 @@ def _scope_host(scope: str) -> str:
     """The one host that a scope is limited to, or nothing."""
     included = [piece.removeprefix("site:") for piece in scope.split() if piece[0] != "-"]
     hosts = {Site.parse(site).host for site in included}
-    return hosts.pop()[:_MAX_HOST_CHARACTERS] if len(hosts) == 1 else ""
+    return hosts.pop() if len(hosts) == 1 else ""
 
 
 @lru_cache(100_000)

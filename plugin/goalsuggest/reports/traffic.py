@@ -6,7 +6,19 @@ from datetime import date, timedelta
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
-from sqlalchemy import Column, ColumnElement, Row, Select, Table, case, desc, func, select, true
+from sqlalchemy import (
+    Column,
+    ColumnElement,
+    Row,
+    Select,
+    Table,
+    case,
+    desc,
+    false,
+    func,
+    select,
+    true,
+)
 
 from goalstore.arrays import Array
 from goalstore.schema import pages, queries, report_pages, report_queries, report_sites
@@ -74,7 +86,9 @@ def daily(rollups: Rollups, days: range) -> Daily:
 
 def top_queries(rollups: Rollups, period: Period, site: Site | None, limit: int) -> Listing:
     sums = _SEARCHES.label("searches"), _CLICKED.label("clicked"), _EMPTY.label("empty")
-    counts = select(_QUERY, *sums).where(_within(report_queries, period.days, site))
+    counts = select(_QUERY, *sums).where(_searches_for(site, period.days))
+    if site:
+        counts = counts.having(func.max(report_queries.c.site) != "")
     found = _top(rollups, counts, queries.c.text, ["searches"], limit)
     headings = [
         Heading("Query", "query"),
@@ -91,7 +105,7 @@ def no_results(rollups: Rollups, period: Period, site: Site | None, limit: int) 
     now = func.sum(case((day >= period.days.start, empty), else_=0))
     before = _EMPTY - now
     rise = case((now > before, now - before), else_=0)
-    both = _within(report_queries, range(period.days_before.start, period.days.stop), site)
+    both = _searches_for(site, range(period.days_before.start, period.days.stop))
     counts = select(_QUERY, now.label("now"), before.label("before"), rise.label("rise"))
     counts = counts.where(both, empty > 0).having(now > 0)
     found = _top(rollups, counts, queries.c.text, ["rise", "now"], limit)
@@ -108,7 +122,11 @@ def no_results(rollups: Rollups, period: Period, site: Site | None, limit: int) 
 def no_clicks(rollups: Rollups, period: Period, site: Site | None, limit: int) -> Listing:
     answered = _SEARCHES - _EMPTY
     counts = select(_QUERY, answered.label("answered")).having(answered > 0, _CLICKED == 0)
-    counts = counts.where(_within(report_queries, period.days, site))
+    counts = counts.where(_searches_for(site, period.days))
+    if site:  # a query whose visitors click on another site has not failed
+        clicked = select(report_queries.c.query).where(report_queries.c.clicked > 0)
+        elsewhere = clicked.where(_within(report_queries, period.days)).correlate(None)
+        counts = counts.where(report_queries.c.query.not_in(elsewhere))
     found = _top(rollups, counts, queries.c.text, ["answered"], limit)
     headings = [Heading("Query", "query"), Heading("Searches with results", "count")]
     rows = [(row.text, row.answered) for row in found]
@@ -155,6 +173,12 @@ def _within(table: Table, days: range, site: Site | None = None) -> ColumnElemen
     host = "." + table.c.site + ":"
     on_site = host.contains(f".{site.host}:", autoescape=True) if site else true()
     return table.c.day.between(days.start, days.stop - 1) & on_site
+
+
+def _searches_for(site: Site | None, days: range) -> ColumnElement[bool]:
+    """One that has no site, as it had neither a click nor a known result, may be for any."""
+    homeless = _within(report_queries, days) & (report_queries.c.site == "")
+    return _within(report_queries, days, site) | (homeless if site else false())
 
 
 def _top(

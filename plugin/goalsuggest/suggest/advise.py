@@ -12,11 +12,12 @@ _STRATEGIES = {"baseline": baseline, "paper": paper, "goal": goal}
 
 
 def advise(context: Context, strategy: Strategy) -> Advice:
-    key, rules = context.query.key, context.rules
+    key, rules = context.query.key, context.view.rules
     if not context.query.required:
         return Advice()
     offer_pins(context)
     advice = _STRATEGIES[strategy](context)
+    advice = replace(advice, suggestions=tuple(advice.suggestions))  # searchers share it
     if pinned := pinned_destination(context):
         advice = replace(advice, destination=pinned, destination_is_pinned=True)
     # A blocked query is never announced as a trend.

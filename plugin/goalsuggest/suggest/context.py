@@ -3,41 +3,42 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from goalsuggest.model.snapshot import Snapshot
-from goalsuggest.rules import Rules
-from goalsuggest.settings import Settings
-from goalsuggest.suggest.vouching import is_vouched
-from goalsuggest.types import Catalog, Destination, NearMiss, Suggestion
-from goaltext import InputError, Query, Scope, Site, parse
+from goalsuggest.suggest.filters import unvouched
+from goalsuggest.suggest.view import View
+from goalsuggest.types import Destination, NearMiss, Suggestion
+from goaltext import Query, Scope, Site
 
 
 @dataclass(slots=True)
 class Context:
-    """One searcher's query, all that is known to answer it, and the suggestions so far."""
-
     query: Query
-    snapshot: Snapshot
-    settings: Settings
-    rules: Rules
-    catalog: Catalog | None = None
+    view: View
+    corrected: Query | None = None
+    """The engine's respelling of the query, if the results are for that."""
     sites: Mapping[str, int] | None = None
     """The query's hits per site, partial matches aside, if the caller has them at hand."""
     site_refinements: bool = True
     """Whether the search understands `site:`."""
     explaining: bool = False
-    reserved: int = 0
-    """Places held for suggestions that come later."""
     suggestions: list[Suggestion] = field(default_factory=list)
     near_misses: list[NearMiss] = field(default_factory=list)
     asked: int = field(init=False)
     """The query's id in the snapshot."""
 
     def __post_init__(self) -> None:
-        self.asked = self.snapshot.find(self.query.key)
+        self.asked = self.view.snapshot.find(self.query.key)
+
+    @property
+    def meant(self) -> Query:
+        return self.corrected or self.query
+
+    @property
+    def keys(self) -> tuple[str, str | None]:
+        return self.query.key, self.corrected.key if self.corrected else None
 
     @property
     def room(self) -> int:
-        return self.settings.max_suggestions - len(self.suggestions) - self.reserved
+        return self.view.settings.max_suggestions - len(self.suggestions)
 
     def offer(
         self, suggestion: Suggestion, site: Site | None = None, checked: bool = False
@@ -59,47 +60,31 @@ class Context:
             self.near_misses.append(NearMiss(text, reason))
         return False
 
-    def finds(self, query: str | Query, url: str | None = None) -> bool:
-        """Whether `query` has hits, or finds this page. Without a catalog, the log is trusted."""
-        try:
-            parsed = parse(query)
-        except InputError:  # too long, once a scope or a neighbour is added
-            return False
-        return self.catalog is None or self.catalog.has_hits(parsed, url)
-
-    def url_for(self, query: int) -> str:
-        """Of a logged query's destination."""
-        return self.snapshot.pages[self.snapshot.graph.destination(query)]
-
-    def is_gone(self, url: str) -> bool:
-        return self.catalog is not None and self.catalog.title(url) is None
-
-    def title(self, url: str) -> str | None:
+    def page(self, url: str) -> Destination | None:
         """None if the page has left the index, or lies outside the searcher's scope."""
-        if self.query.scope and not self.query.scope.covers(url):
-            return None
-        return self.catalog.title(url) if self.catalog is not None else url
+        page, scope = self.view.locate(url), self.query.scope
+        return page if page and (not scope or scope.covers(page.url)) else None
 
     def destination(self, url: str) -> Destination | None:
-        title = self.title(url)
-        return None if title is None or self.rules.blocks(title) else Destination(url, title or url)
+        page = self.page(url)
+        return None if page is None or self.view.rules.blocks(page.title) else page
 
     def _objection(
         self, suggestion: Suggestion, text: str, narrowed: bool, checked: bool
     ) -> str | None:
-        words, logged = suggestion.query, suggestion.logged_as
+        view, words, logged = self.view, suggestion.query, suggestion.logged_as
         if self.room <= 0:
-            return f"there are {self.settings.max_suggestions} better suggestions"
-        if not narrowed and words.lower() == self.query.key:
+            return f"there are {view.settings.max_suggestions} better suggestions"
+        if not narrowed and words.lower() == self.query.key.lower():
             return "it is the query over again"
         if text.lower() in [taken.query.lower() for taken in self.suggestions]:
             return "it is suggested already"
-        if self.rules.blocks(text):
+        if view.rules.blocks(text):
             return "a rule blocks it"
         if logged and logged != self.query.key:
-            if not is_vouched(self.snapshot, self.snapshot.find(logged), self.catalog):
-                return "no page that its visitors reached has all of it"
+            if objection := unvouched(view, view.snapshot.find(logged)):
+                return objection
             checked |= text == logged
-        if not (checked or self.finds(text)):
+        if not (checked or view.finds(text)):
             return "it has no hits" if text == words else "it has no hits in this scope"
         return None

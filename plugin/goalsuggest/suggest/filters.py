@@ -1,59 +1,118 @@
-"""Keeping out the logged queries that would read badly as suggestions."""
+"""Whether a logged query may be shown to others. Anyone can type anything into a search box.
 
-from goalsuggest.model.snapshot import Snapshot
+Each check gives its objection in words, which the inspector shows.
+"""
+
+import re
+import unicodedata
+
 from goalsuggest.model.wording import (
-    compact_form,
+    has_operators,
     is_bare_number,
     is_campaign_tag,
     misspells,
     word_set,
 )
-from goalsuggest.suggest.context import Context
-from goaltext import words
+from goalsuggest.suggest.view import View, remembered
+from goaltext import parse, words
 
+_PAGES_TRIED = 3
 _RIVAL_SPELLINGS = 8
-# Typos are rare. A spelling this many times commoner than another is the right one.
-_FAR_COMMONER = 10
+FAR_COMMONER = 10
+_CONNECTORS = ("&", "-")
+# Combining letters can spell a text that folding removes.
+_COMBINING_LETTER = re.compile("[\u0363-\u036f]")
+# What the usual engines read as operators: `-a`, `!a`, `field:a`, `a|b`, `a OR b`, `a NOT b`.
+_HOST_OPERATOR = re.compile(r"""(?<!\S)[-!](?=\S)|:\S|[][{}<>|~^*=;"\\]|\b(?:or|not)\b""")
 
 
-def reads_well(context: Context, query: int) -> bool:
-    text = context.snapshot.queries[query]
+@remembered
+def unvouched(view: View, query: int) -> str | None:
+    """For every strategy: a page that the query's visitors reached must hold every part of it.
+
+    Without a catalog, it must be plain words for which the engine had hits. An imported count
+    names no page, so there any page will do.
+    """
+    text, graph = view.snapshot.queries[query], view.snapshot.graph
+    if not _is_all_searched(text) or (view.catalog is None and _HOST_OPERATOR.search(text)):
+        return "it has an operator, or a symbol that a search skips"
+    if not graph.eligible[query]:
+        return None if view.finds(text) else "no page has all of it"
+    if view.catalog is None:
+        return None if graph.had_hits[query] else "no page had all of it"
+    if _voucher(view, query):
+        return None
+    if not any(view.locate(view.snapshot.pages[p]) for p in graph.top_pages(query, _PAGES_TRIED)):
+        return "the pages that its visitors reached are gone"
+    return "no page that its visitors reached has all of it"
+
+
+@remembered
+def unfit(view: View, query: int) -> str | None:
+    """For `goal`, completions and trends: it must also read well."""
+    text = view.snapshot.queries[query]
+    if view.rules.blocks(text):
+        return "a rule blocks it"
     if is_bare_number(text):
-        return context.refuse(text, "it is a bare number")
-    if is_campaign_tag(text, underscores_suspect=context.catalog is None):
-        return context.refuse(text, "it is a campaign tag")
-    if any(word_set(term.text) <= word_set(text) for term in context.query.excluded):
-        return context.refuse(text, "it has a word that the searcher excluded")
-    if _repeats(context, query, text):
-        return context.refuse(text, "it is the query over again")
-    if meant := _meant(context.snapshot, query, text):
-        return context.refuse(text, f"it is a misspelling of “{meant}”")
-    return True
+        return "it is a bare number"
+    if is_campaign_tag(text, underscores_suspect=view.catalog is None):
+        return "it is a campaign tag"
+    if meant := slip_of(view, query):
+        return f"it is a misspelling or fragment of “{meant}”"
+    return _not_on_the_pages(view, query)
 
 
-def _repeats(context: Context, query: int, text: str) -> bool:
-    key, visitors = context.query.key, context.snapshot.graph.visitors
-    if word_set(text) == word_set(key):
-        return True
-    # `border lands` is another search than `borderlands`, and worth mending if it is a typo.
-    mends = visitors.item(query) >= _FAR_COMMONER * visitors.item(context.asked)
-    return compact_form(text) == compact_form(key) and not mends
-
-
-def _meant(snapshot: Snapshot, query: int, text: str) -> str | None:
-    """The commoner query for the same page that this one is a typo of, if there is one."""
-    graph, visitors = snapshot.graph, snapshot.graph.visitors.item(query)
-    commoner = {
-        snapshot.queries[rival]: count
-        for rival in graph.top_queries(graph.destination(query), _RIVAL_SPELLINGS)
-        if (count := graph.visitors.item(rival)) > visitors
-    }
-    known_words = {word for rival in commoner for word in word_set(rival)}
-    for rival, count in commoner.items():
-        # Other punctuation is no typo. Nor is a plural, unless it is far rarer.
-        is_variant = word_set(rival) == word_set(text) and (
-            count < _FAR_COMMONER * visitors or words(rival) == words(text)
-        )
-        if not is_variant and misspells(text, rival, known_words):
-            return rival
+def _not_on_the_pages(view: View, query: int) -> str | None:
+    if objection := unvouched(view, query):
+        return objection
+    text, catalog = view.snapshot.queries[query], view.catalog
+    if catalog is not None and catalog.is_misspelt(parse(text), _voucher(view, query)):
+        return "it has a word that is cut short, or split in two"
     return None
+
+
+@remembered
+def _voucher(view: View, query: int) -> str | None:
+    snapshot = view.snapshot
+    for number in snapshot.graph.top_pages(query, _PAGES_TRIED):
+        page = view.locate(snapshot.pages[number])
+        if page and view.finds(snapshot.queries[query], page.url):
+            return page.url
+    return None
+
+
+@remembered
+def slip_of(view: View, query: int) -> str | None:
+    """The commoner query for the same page that this one misspells or breaks off, if any."""
+    graph, texts = view.snapshot.graph, view.snapshot.queries
+    text, visitors = texts[query], graph.visitors.item(query)
+    rivals = graph.top_queries(graph.top_page.item(query), _RIVAL_SPELLINGS)
+    commoner = {rival: texts[rival] for rival in rivals if graph.visitors.item(rival) > visitors}
+    known_words = {word for meant in commoner.values() for word in word_set(meant)}
+    for rival, meant in commoner.items():
+        is_far_commoner = graph.visitors.item(rival) > FAR_COMMONER * visitors
+        if (
+            word_set(meant) != word_set(text)  # another order, plural or punctuation is no slip
+            and (
+                misspells(text, meant, known_words) or (is_far_commoner and meant.startswith(text))
+            )
+            and not _not_on_the_pages(view, rival)
+        ):
+            return meant
+    return None
+
+
+def _is_all_searched(text: str) -> bool:
+    """Whether a match needs all of `text`: it has no operator, and nothing that a search skips."""
+    return (
+        not (has_operators(text) or parse(text).scope or '"' in text)
+        and all(words(piece) or piece in _CONNECTORS for piece in text.split())
+        and (text.isascii() or all(map(_is_writing, text)))
+    )
+
+
+def _is_writing(character: str) -> bool:
+    """Letters, digits and punctuation. Symbols such as 🅐 are not searched, yet can be read."""
+    category = unicodedata.category(character)
+    is_text = character.isascii() or category[0] in "LMNP" or category == "Sc"
+    return (is_text or character in "\u200c\u200d") and not _COMBINING_LETTER.match(character)

@@ -1,161 +1,234 @@
-"""`goal`: what each intent is offered, and in which order."""
+"""`goal`: the destination, and the best query for each other page that the searcher may want."""
 
-from collections.abc import Iterable, Set
-from itertools import islice
+from collections import Counter
+from collections.abc import Mapping
 
-from goalsuggest.model.intent import HOT
+from goalsuggest.model.estimate import READ, LikelyPage, Relation
 from goalsuggest.model.wording import is_bare_number, narrows, reads_alike, says_too, word_set
-from goalsuggest.suggest.candidates import (
-    Candidate,
-    PageQueries,
-    candidate_pages,
-    fresh_forms,
-    similar_queries,
-)
+from goalsuggest.suggest import ranking
 from goalsuggest.suggest.context import Context
-from goalsuggest.suggest.filters import reads_well
+from goalsuggest.suggest.filters import FAR_COMMONER, slip_of, unfit
 from goalsuggest.suggest.published import more_specific
-from goalsuggest.suggest.refinements import refinements
-from goalsuggest.types import Advice, Intent, Kind, Suggestion
+from goalsuggest.suggest.view import View, remembered
+from goalsuggest.types import Advice, Kind, Suggestion
 from goaltext import Site
+from goaltext.urls import host_and_path
 
-_MAX_SITES = 2
-# Phrases fill the list up to the first number and, once the query has its own clicks, the second.
-_FILL_WHEN_NEW = 4
-_FILL_WHEN_KNOWN = 2
-_SPARE_PHRASES = 2
+# A query in other words is on topic if its page is this likely, stray visitors aside.
+ON_TOPIC_LIKELIHOOD = 0.1
+# A broader query gives the topic if its trigram cosine with the query is this high.
+TOPIC_SIMILARITY = 0.5
+# A query leads to its top page unaided if that has so many times the clicks of the next.
+CLEAR_LEAD = 1.5
+# Phrases fill the list up to the first number and, once the query has clicks, the second.
+_FILL_WHEN_NEW, _FILL_WHEN_KNOWN = 4, 2
+_PAGES_SAMPLED = 200
 
 
 def goal(context: Context) -> Advice:
-    intent = context.snapshot.intent(context.asked, "goal")
-    destination = context.url_for(context.asked)
-    if intent == "navigational" and context.is_gone(destination):
-        intent = "other"
-    learned = Learned(context, intent)
-    sites = list(islice(refinements(context, intent == "navigational"), _MAX_SITES))
-
-    if intent == "navigational":
-        _offer_sites(context, sites)
-        _offer_queries(context, learned)
-        return Advice(intent, context.suggestions, context.destination(destination))
-
-    if intent == "hot":
-        learned.offer_fresh_form()
-    context.reserved = 1 if sites else 0
-    _offer_queries(context, learned)
-    context.reserved = 0
-    _offer_sites(context, sites)
-    return Advice(intent, context.suggestions)
+    return _Goal(context).advice()
 
 
-def _offer_queries(context: Context, learned: "Learned") -> None:
-    """Those from the log and then, if they are few, phrases from the pages."""
-    learned.offer_candidate_pages()
-    served, fill = learned.served, _FILL_WHEN_NEW
-    if context.snapshot.graph.eligible[context.asked]:
-        served, fill = served | {context.url_for(context.asked)}, _FILL_WHEN_KNOWN
-    _offer_phrases(context, min(context.room, fill - len(learned.served)), served)
+class _Goal:
+    def __init__(self, context: Context) -> None:
+        self.context, self.view, self.key = context, context.view, context.meant.key
+        self.graph, self.texts = self.view.snapshot.graph, self.view.snapshot.queries
+        sources, self.pages = ranking.likely(self.view, *context.keys)
+        self.sources = {source.query: source for source in sources}
+        self.intent = ranking.intent(self.view, *context.keys)
 
+    def advice(self) -> Advice:
+        context, destination = self.context, None
+        if self.intent != "other" and not ranking.no_destination(self.view, *context.keys):
+            destination = context.destination(self.pages[0].url)
+        has_clicks = any(page.share for page in self.pages)
+        if has_clicks and context.site_refinements:
+            self._offer_site()
+        served = {page.url for page in self.pages if self._offer_page(page)}
+        if has_clicks:
+            self._offer_phrases(_FILL_WHEN_KNOWN - len(served), served | {self.pages[0].url})
+        else:
+            self._offer_phrases(_FILL_WHEN_NEW - len(served), served)
+        return Advice(self.intent, context.suggestions, destination)
 
-def _offer_phrases(context: Context, places: int, served: Set[str]) -> None:
-    if places <= 0 or context.catalog is None:
-        return
-    key = context.query.key
-    said = {word_set(key), *(word_set(taken.query) for taken in context.suggestions)}
-    for text, url in context.catalog.phrases(context.query, places + _SPARE_PHRASES):
-        is_new = url not in served and word_set(text) not in said and not is_bare_number(text)
-        phrase = Suggestion(text, "related", f"a title or heading of {url}")
-        if places and is_new and says_too(text, key) and context.offer(phrase, checked=True):
-            served, said, places = served | {url}, said | {word_set(text)}, places - 1
+    def _offer_page(self, page: LikelyPage) -> bool:
+        """Offer the best query for `page`, and say whether there was one."""
+        if needless := self._needless(page):
+            for query in self._queries_for(page)[:1] if self.context.explaining else ():
+                self.context.refuse(self.texts[query], needless)
+            return False
+        for query in self._queries_for(page):
+            text = self.texts[query]
+            objection = self._repeats(query) or self._strays(query, page)
+            if objection := objection or unfit(self.view, query):
+                self.context.refuse(text, objection)
+                continue
+            is_hot = "hot" in (self.intent, self.view.snapshot.intent(query, "goal"))
+            kind: Kind = "trending" if is_hot else "related"
+            source = f"leads to {page.url}, {page.likelihood:.0%} likely"
+            if self.context.offer(Suggestion(self._appended(text, page), kind, source, text)):
+                return True
+        return False
 
-
-def _offer_sites(context: Context, sites: Iterable[tuple[Site, str]]) -> None:
-    for site, source in sites:
-        suggestion = Suggestion(context.query.text, "site", source, context.query.key)
-        context.offer(suggestion, site, checked=bool(context.sites))
-
-
-_MAX_CANDIDATES = 12
-
-
-class Learned:
-    def __init__(self, context: Context, intent: Intent) -> None:
-        self._context, self._intent = context, intent
-        self._snapshot, self._asked = context.snapshot, context.asked
-        self._key = context.query.key
-        self.served: set[str] = set()
-        """The pages that the suggestions so far lead to."""
-
-    def offer_fresh_form(self) -> None:
-        for query, source in fresh_forms(self._snapshot, self._key, self._asked):
-            if reads_well(self._context, query) and self._offer(query, source, "trending"):
-                return
-
-    def offer_candidate_pages(self) -> None:
-        alike = similar_queries(self._snapshot, self._key, self._asked)
-        ways = PageQueries(self._context, alike)
-        for candidate in candidate_pages(self._snapshot.graph, self._asked, alike)[
-            :_MAX_CANDIDATES
-        ]:
-            if not (objection := self._objection(candidate)):
-                self._offer_page(candidate, ways)
-            elif self._context.explaining and (best := next(ways.to(candidate.page), None)):
-                self._context.refuse(self._snapshot.queries[best], objection)
-
-    def _objection(self, candidate: Candidate) -> str | None:
+    def _needless(self, page: LikelyPage) -> str | None:
         """Why no query should be offered for this page."""
-        if candidate.likelihood < self._context.settings.min_likelihood:
-            return f"its page is only {candidate.likelihood:.1%} likely"
-        if self._context.room <= 0:
+        if page.likelihood < self.view.settings.min_likelihood:
+            return f"its page is only {page.likelihood:.1%} likely"
+        if self.context.room <= 0:
             return "better suggestions fill the list"
-        if self._is_at_hand(candidate.page):
+        if not self.context.page(page.url):
+            return "its page lies outside this scope"
+        if self._is_at_hand(page) and self.view.finds(self.context.meant, page.url):
             return "it leads where the query already leads"
-        if self._intent == "hot" and not self._snapshot.graph.led_lately(
-            self._asked, candidate.page
-        ):
-            return "the query is hot, and has not led to that page lately"
         return None
 
-    def _is_at_hand(self, page: int) -> bool:
-        """Whether most visitors reach this page unaided. A divided query gets all its senses."""
-        context, graph = self._context, self._snapshot.graph
-        if page != graph.destination(self._asked):
+    def _is_at_hand(self, page: LikelyPage) -> bool:
+        """A divided query is offered all its senses, and a hot one its new sense or form."""
+        graph, asked = self.graph, self.context.asked
+        if self.context.corrected:
+            return self.intent == "navigational" and page is self.pages[0]
+        if graph.top_page.item(asked) not in page.ids or slip_of(self.view, asked):
             return False
-        return self._intent == "navigational" or (
-            graph.focus(self._asked) > context.settings.navigational_share
-            and context.finds(context.query, self._snapshot.pages[page])
-        )
+        edges = graph.outgoing(asked)
+        clicks, is_top = graph.edges.clicks[edges], graph.edges.page[edges] == graph.top_page[asked]
+        if self.intent == "hot":
+            if any(map(self._is_fresh_form, self._queries_for(page))):
+                return False
+            clicks = clicks - graph.edges.recent_clicks[edges]
+        leads = clicks[is_top].sum() > CLEAR_LEAD * clicks[~is_top].max(initial=0)
+        return bool(leads) or (self.intent == "navigational" and page is self.pages[0])
 
-    def _offer_page(self, candidate: Candidate, ways: PageQueries) -> None:
-        url = self._snapshot.pages[candidate.page]
-        for query in ways.to(candidate.page):
-            source = f"leads to {url}, {candidate.likelihood:.0%} likely"
-            is_hot = self._snapshot.intents.goal.item(query) == HOT
-            if self._offer(query, source, "trending" if is_hot else "related"):
-                return
+    def _is_fresh_form(self, query: int) -> bool:
+        is_hot = self.intent == self.view.snapshot.intent(query, "goal") == "hot"
+        return is_hot and narrows(self.texts[query], self.key)
 
-    def _offer(self, query: int, source: str, kind: Kind) -> bool:
-        context = self._context
-        text, url = self._snapshot.queries[query], context.url_for(query)
-        if url in self.served:
-            return context.refuse(text, "a better suggestion leads to the same page")
-        if context.title(url) is None:
-            return context.refuse(text, "its page is gone, or lies outside this scope")
-        if narrows(self._key, text) and url == context.url_for(self._asked):
-            return context.refuse(text, "it says less than the query, and leads to the same page")
-        if any(reads_alike(text, taken.logged_as or "") for taken in context.suggestions):
-            return context.refuse(text, "it reads the same as a better suggestion")
-        longer = self._appended(text, url)
-        if taken := context.offer(
-            Suggestion(longer or text, kind, source, text), checked=bool(longer)
-        ):
-            self.served.add(url)
-        return taken
+    def _queries_for(self, page: LikelyPage) -> list[int]:
+        """Those that have it as their top page. The ones that are worded like the query first."""
+        graph, sources = self.graph, self.sources
+        queries = [q for number in page.ids for q in graph.queries_for[number][:READ].tolist()]
+        queries += [query for query in sources if graph.top_page.item(query) in page.ids]
 
-    def _appended(self, text: str, url: str) -> str | None:
-        """The append rule, where the longer query repeats no word and still finds the page."""
-        if self._intent != "navigational" or self._context.catalog is None:
+        def standing(query: int) -> tuple[bool, bool, float]:
+            is_alike = query in sources or narrows(self.texts[query], self.key)
+            is_best = self._relation(query) == "rewording" or self._is_fresh_form(query)
+            return is_best, is_alike, graph.merit(query)
+
+        return sorted(set(queries) - {self.context.asked}, key=standing, reverse=True)
+
+    def _repeats(self, query: int) -> str | None:
+        """Whether a query adds nothing to what the searcher typed, or has been offered."""
+        context, text, key = self.context, self.texts[query], self.key
+        wanted = " ".join(term.text for group in context.meant.required for term in group)
+        is_known = self.graph.eligible[context.asked]
+        # `borderlands` mends `border lands`, unless that is as good a query.
+        is_as_good = is_known and text != slip_of(self.view, context.asked)
+        if word_set(text) == word_set(wanted) or (is_as_good and reads_alike(text, key)):
+            return "it is the query over again"
+        if is_as_good and narrows(key, text):
+            return "it says less than the query"
+        for other in (taken.logged_as for taken in context.suggestions if taken.logged_as):
+            one_word_apart = len(word_set(text) ^ word_set(other)) == 1
+            if reads_alike(text, other) or (
+                one_word_apart and narrows(text, key) and narrows(other, key)
+            ):
+                return "it reads much like a better suggestion"
+        return None
+
+    def _strays(self, query: int, page: LikelyPage) -> str | None:
+        """Whether a query would lead the searcher away from what they want."""
+        text, relation = self.texts[query], self._relation(query)
+        if any(word_set(term.text) <= word_set(text) for term in self.context.query.excluded):
+            return "it has a word that the searcher excluded"
+        if relation in ("rewording", "searched next") or narrows(text, self.key):
             return None
-        longer = more_specific(self._key, text)
-        fits = longer != text and not word_set(text) & word_set(self._key)
-        return longer if fits and self._context.finds(longer, url) else None
+        if not self._is_focused(query):
+            return "most of its visitors go to other pages"
+        if (relation and (narrows(self.key, text) or self._is_topic(query))) or self._is_sibling(
+            query
+        ):
+            return None
+        # A few visitors reach a popular page after any query.
+        is_popular = any(len(self.graph.incoming[number]) > READ for number in page.ids)
+        strays = self.view.settings.min_visitors if is_popular else 1
+        sought = page.likelihood * (1 - strays / max(page.visitors, strays))
+        is_sought = page.share and sought >= ON_TOPIC_LIKELIHOOD
+        return None if is_sought and self._names_page(query) else "it is off topic"
+
+    def _relation(self, query: int) -> Relation | None:
+        return self.sources[query].relation if query in self.sources else None
+
+    def _is_sibling(self, query: int) -> bool:
+        """Whether it narrows a similar query, as `halo reach` does `halo` for `halo 3`."""
+        text = self.texts[query]
+        return any(narrows(text, self.texts[s]) and self._is_topic(s) for s in self.sources)
+
+    def _is_topic(self, query: int) -> bool:
+        """With words dropped, what is left may be a stray word, or a mere category like `xbox`."""
+        if len(word_set(self.texts[query])) >= len(word_set(self.key)):
+            return True
+        is_category = self.graph.visitors[query] > FAR_COMMONER and not self._is_focused(query)
+        return self.sources[query].similarity >= TOPIC_SIMILARITY and not is_category
+
+    def _is_focused(self, query: int) -> bool:
+        return bool(self.graph.focus.item(query) >= self.view.settings.navigational_share)
+
+    def _names_page(self, query: int) -> bool:
+        """Whether no other query brings its top page far more clicks."""
+        graph = self.graph
+        most = graph.edges.clicks.item(graph.incoming[graph.top_page.item(query)].item(0))
+        return bool(most <= FAR_COMMONER * graph.clicked_searches.item(query))
+
+    def _appended(self, text: str, page: LikelyPage) -> str:
+        """The append rule, where the longer query repeats no word and still finds the page."""
+        is_apart = not word_set(text) & word_set(self.key)
+        if self.intent == "navigational" and self.view.catalog is not None and is_apart:
+            longer = more_specific(self.key, text)
+            return longer if self.view.finds(longer, page.url) else text
+        return text
+
+    def _offer_phrases(self, places: int, served: set[str]) -> None:
+        """From the pages' titles and headings, each for a page that no suggestion serves."""
+        context, places = self.context, min(places, self.context.room)
+        if places <= 0 or self.view.catalog is None:
+            return
+        said = {word_set(self.key), *(word_set(taken.query) for taken in context.suggestions)}
+        for text, url in self.view.catalog.phrases(context.meant, places + 2):
+            is_new = url not in served and word_set(text) not in said and not is_bare_number(text)
+            phrase = Suggestion(text, "related", f"a title or heading of {url}")
+            if (
+                places
+                and is_new
+                and says_too(text, self.key)
+                and context.offer(phrase, checked=True)
+            ):
+                served, said, places = served | {url}, said | {word_set(text)}, places - 1
+
+    def _offer_site(self) -> None:
+        """The site that most visitors want, if it has less than that share of the hits."""
+        context, catalog, hits = self.context, self.view.catalog, self.context.sites
+        if hits is None and catalog is not None:
+            hits = catalog.sites(context.meant)
+        spread, wanted = hits or _logged_sites(self.view), []
+        for site in map(Site.parse, spread):
+            share = min(sum(page.share for page in self.pages if site.covers(page.url)), 1)
+            if share > self.view.settings.navigational_share:
+                # A site covers its subdomains and sections.
+                inside = sum(n for other, n in spread.items() if site.covers(f"https://{other}/"))
+                if inside < share * sum(spread.values()) and context.query.scope.narrowed_by(site):
+                    wanted.append((inside, share, site))
+        if wanted:
+            _, share, site = min(wanted)
+            source = f"{share:.0%} of visitors go there"
+            context.offer(Suggestion(context.meant.text, "site", source), site, checked=bool(hits))
+
+
+@remembered
+def _logged_sites(view: View) -> Mapping[str, int]:
+    """With no hits to go by: the hosts of some clicked pages or, if there is one, its sections."""
+    pages = view.snapshot.pages
+    urls = (pages[page] for page in range(1, len(pages), len(pages) // _PAGES_SAMPLED + 1))
+    places = [place for place in map(host_and_path, filter(None, urls)) if place[0]]
+    hosts = Counter(host for host, _ in places)
+    if len(hosts) > 1:
+        return hosts
+    return Counter(host + "/".join(path.split("/")[:-1][:2]) for host, path in places)

@@ -10,20 +10,22 @@ _KEPT_FOR_LEARNED = 2
 
 
 def offer_pins(context: Context) -> None:
-    for pin in context.rules.pins(context.query, "suggestion"):
+    for pin in context.view.rules.pins(context.query, "suggestion"):
         _offer(context, pin)
 
 
 def pinned_destination(context: Context) -> Destination | None:
     """That of the first pin that can show."""
-    outcomes = (_destination(context, p) for p in context.rules.pins(context.query, "destination"))
+    outcomes = (
+        _destination(context, p) for p in context.view.rules.pins(context.query, "destination")
+    )
     return next((found for found in outcomes if isinstance(found, Destination)), None)
 
 
 def obstacle(context: Context, pin: Rule) -> str | None:
     """Why a pin in force does not show, if it does not. `context` is that of its own query."""
     context.explaining = True
-    for rival in context.rules.pins(context.query, pin.kind):
+    for rival in context.view.rules.pins(context.query, pin.kind):
         if pin.kind == "suggestion":
             if not _offer(context, rival) and rival == pin:
                 return context.near_misses[-1].reason
@@ -48,12 +50,14 @@ def _offer(context: Context, pin: Rule) -> bool:
 def _destination(context: Context, pin: Rule) -> Destination | str:
     """The pin's destination, or the reason why it has none."""
     page, mark, anchor = pin.target.partition("#")
+    found = context.view.locate(page)
+    page = found.url if found else page
     # Only a pin that was made for a scope may lead out of the searcher's.
     if not (context.query.scope.covers(page) or parse(pin.phrase).scope):
         return "it lies outside the query's scope"
-    title = pin.title or (context.catalog.title(page) if context.catalog is not None else page)
+    title = pin.title or (found.title if found else None)
     if title is None:
         return "the page is not in the index. To link to it all the same, give the pin a title"
-    if context.rules.blocks(title):
+    if context.view.rules.blocks(title):
         return "a rule blocks its title"
-    return Destination(page + mark + anchor, title or page)
+    return Destination(page + mark + anchor, title)

@@ -18,14 +18,14 @@ _MAX_CANDIDATES = 40
 
 
 def baseline(context: Context) -> Advice:
-    for neighbour in _neighbours(context, context.snapshot.graph.edges.clicks):
+    for neighbour in _neighbours(context, context.view.snapshot.graph.edges.clicks):
         context.offer(neighbour)
     return Advice("other", context.suggestions)
 
 
 def paper(context: Context) -> Advice:
-    intent = context.snapshot.intent(context.asked, "paper")
-    edges, key = context.snapshot.graph.edges, context.query.key
+    intent = context.view.snapshot.intent(context.asked, "paper")
+    edges, key = context.view.snapshot.graph.edges, context.query.key
     if intent == "other":
         return baseline(context)
     if intent == "hot":
@@ -46,7 +46,7 @@ def more_specific(query: str, neighbour: str) -> str:
 
 def _neighbours(context: Context, clicks: Array) -> Iterator[Suggestion]:
     """The other queries that led to this one's most clicked pages, by their clicks on them."""
-    snapshot, pages = context.snapshot, _top_pages(context, clicks)
+    snapshot, pages = context.view.snapshot, _top_pages(context, clicks)
     if not pages:
         return
     edges = np.concatenate([snapshot.graph.incoming[page] for page in pages])
@@ -60,10 +60,10 @@ def _neighbours(context: Context, clicks: Array) -> Iterator[Suggestion]:
 
 
 def _top_pages(context: Context, clicks: Array) -> list[int]:
-    urls = context.snapshot.pages
-    pages = most_clicked(context.snapshot.graph, context.asked, clicks)
-    present = (page for page in map(int, pages) if context.title(urls[page]) is not None)
-    return list(islice(present, context.settings.top_pages))
+    urls = context.view.snapshot.pages
+    pages = most_clicked(context.view.snapshot.graph, context.asked, clicks)
+    present = (page for page in map(int, pages) if context.page(urls[page]))
+    return list(islice(present, context.view.settings.top_pages))
 
 
 def most_clicked(graph: Graph, query: int, clicks: Array) -> Array:
@@ -74,6 +74,6 @@ def most_clicked(graph: Graph, query: int, clicks: Array) -> Array:
 
 
 def _domains(context: Context) -> list[Site]:
-    pages = _top_pages(context, context.snapshot.graph.edges.clicks)
-    hosts = dict.fromkeys(host_and_path(context.snapshot.pages[page])[0] for page in pages)
+    pages = _top_pages(context, context.view.snapshot.graph.edges.clicks)
+    hosts = dict.fromkeys(host_and_path(context.view.snapshot.pages[page])[0] for page in pages)
     return list(filter(context.query.scope.narrowed_by, map(Site, filter(None, hosts))))

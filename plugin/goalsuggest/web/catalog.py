@@ -8,7 +8,7 @@ from flask import has_request_context, request
 
 from goalsuggest.types import Catalog
 from goaltext import InputError, Query, canonical_url
-from goaltext.urls import host_and_path
+from goaltext.urls import host_and_path, result_url
 
 
 class HostCatalog(Catalog):
@@ -36,6 +36,29 @@ class HostCatalog(Catalog):
 
     def completions(self, prefix: Query, limit: int) -> Sequence[str]:
         return self._catalog.completions(prefix, limit)
+
+    def is_misspelt(self, query: Query, url: str | None = None) -> bool:
+        return self._catalog.is_misspelt(query, url)
+
+    def first_hits(self, query: Query) -> Sequence[str] | None:
+        urls = self._catalog.first_hits(query)
+        return urls and [form for url in urls for form in _url_forms(url)]
+
+    def moved(self, url: str, /) -> str | None:
+        return next(filter(None, map(self._catalog.moved, _url_forms(url))), None)
+
+    def version(self) -> object:
+        """The forms of a URL depend on the request's host, and so do the answers."""
+        version = self._catalog.version()
+        return None if version is None else (version, has_request_context() and request.host_url)
+
+
+def boost_of(url: str, boosts: Mapping[str, float]) -> float:
+    """For a hit's URL as the host writes it."""
+    forms = _url_forms(url)
+    with suppress(InputError):
+        forms.append(result_url(url))
+    return max(boosts.get(form, 0) for form in forms)
 
 
 def _url_forms(url: str) -> list[str]:

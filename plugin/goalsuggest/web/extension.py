@@ -1,10 +1,10 @@
 """The Flask extension, with its public routes and template helpers."""
 
 import string
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import wraps
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 from urllib.parse import quote, unquote, urlencode
 
 import msgspec
@@ -23,17 +23,20 @@ from markupsafe import Markup
 
 import goaltheme
 from goalsuggest.jobs import Job, Scheduler
+from goalsuggest.suggest.ranking import reorder
 from goalsuggest.suggester import Suggester
 from goalsuggest.types import Catalog
-from goalsuggest.web.catalog import HostCatalog
+from goalsuggest.web.catalog import HostCatalog, boost_of
 from goalsuggest.web.console import create_console
 from goalsuggest.web.failures import attempt
 from goalsuggest.web.languages import Languages
 from goalsuggest.web.links import Links, ShownSearch, form_query, read_click
 from goalsuggest.web.settings import HostSettings, validate_settings
-from goalsuggest.web.tracker import Tracker
+from goalsuggest.web.tracker import Hits, Tracker
 from goaltext import InputError, Query, Site, parse
 from goaltext.urls import readable_url
+
+T = TypeVar("T")
 
 STATIC_SECONDS = 3600
 
@@ -116,6 +119,18 @@ class GoalSuggest:
         """The current app's."""
         return _tracker().languages
 
+    def boosts(self, query: str | Query, corrected: str | None = None) -> Mapping[str, float]:
+        """What this visitor's search should add to its scores, in log odds, by URL. Never fails."""
+        return attempt(_tracker().boosts, request, _parse_or_empty(query), corrected) or {}
+
+    def reorder(
+        self, query: str | Query, hits: Iterable[T], url: Callable[[T], str] = str
+    ) -> list[T]:
+        """`hits`, which come best first, with the likely pages lifted. `url` gives a hit's URL."""
+        if not (boosts := self.boosts(query)):
+            return list(hits)
+        return reorder(hits, lambda hit: boost_of(url(hit), boosts))
+
     def record(
         self,
         query: str | Query,
@@ -123,11 +138,14 @@ class GoalSuggest:
         *,
         sites: Mapping[str, int] | None = None,
         results_url: str | None = None,
+        first: str | None = None,
+        corrected: str | None = None,
     ) -> ShownSearch:
         """Log this request's search, and prepare its suggestions and links. Never fails.
 
         `hits` is how many pages match, and `sites` how many of them each site has.
         Suggestions lead back to this request's URL, unless `results_url` names another.
+        `first` is the first hit's URL, and `corrected` the respelt query if the hits are for that.
         """
         tracker, current = _tracker(), request._get_current_object()  # type: ignore[attr-defined]
         page = results_url or _own_url(current, tracker.settings)
@@ -136,7 +154,7 @@ class GoalSuggest:
             f"{current.script_root}{tracker.prefix}/click",
         )
         parsed = _parse_or_empty(query)
-        shown = attempt(tracker.search, current, parsed, links, hits, sites)
+        shown = attempt(tracker.search, current, parsed, links, Hits(hits, sites, first, corrected))
         g.goalsuggest_search = shown = shown or ShownSearch(parsed, links=links)
         return shown
 

@@ -1,7 +1,8 @@
 """Tells who made a request, advises on their search, and logs it and its clicks."""
 
 from collections.abc import Callable, Mapping
-from typing import TypeVar
+from functools import partial
+from typing import NamedTuple, TypeVar
 
 from werkzeug.exceptions import Forbidden, HTTPException
 from werkzeug.wrappers import Request
@@ -9,18 +10,34 @@ from werkzeug.wrappers import Request
 from goalsuggest.jobs import Scheduler
 from goalsuggest.log import client_address, is_bot
 from goalsuggest.suggester import Suggester
-from goalsuggest.types import Advice
+from goalsuggest.types import STRATEGIES, Advice, Arm
 from goalsuggest.web.failures import attempt, log_failure
 from goalsuggest.web.languages import Languages
 from goalsuggest.web.links import ClickedLink, Links, ShownSearch, Signer, read_via
 from goalsuggest.web.origins import AllowedOrigins
 from goalsuggest.web.settings import HostSettings
 from goaltext import Query
-from goaltext.urls import result_url
+from goaltext.urls import host_and_path, result_url
 
 T = TypeVar("T")
 
 _PREFETCH_HEADERS = ("HTTP_SEC_PURPOSE", "HTTP_PURPOSE", "HTTP_X_PURPOSE", "HTTP_X_MOZ")
+_PLACEMENT = "goalsuggest.placement"
+
+
+class Placement(NamedTuple):
+    visitor: int
+    experiment: int | None
+    arm: Arm
+
+
+class Hits(NamedTuple):
+    """What the host says of its results. `GoalSuggest.record` describes each field."""
+
+    total: int | None
+    sites: Mapping[str, int] | None
+    first: str | None
+    corrected: str | None
 
 
 class Tracker:
@@ -47,37 +64,37 @@ class Tracker:
     def signer(self) -> Signer:
         return Signer(self.suggester.keys.signing)
 
-    def search(
-        self,
-        request: Request,
-        query: Query,
-        links: Links,
-        hits: int | None,
-        sites: Mapping[str, int] | None,
-    ) -> ShownSearch:
+    def boosts(self, request: Request, query: Query, corrected: str | None) -> Mapping[str, float]:
+        return self.suggester.boosts(query, corrected, self._placement(request).arm)
+
+    def search(self, request: Request, query: Query, links: Links, hits: Hits) -> ShownSearch:
         """Advise on a search and log it. The links come back signed."""
-        signer, visitor = self.signer(), self._visitor(request)
+        suggester, signer = self.suggester, self.signer()
+        visitor, experiment, arm = self._placement(request)
         links = Links(links.results, links.redirect, signer)
         if not query.key:
             return ShownSearch(query, links=links)
         origin, parent = read_via(signer, request.args.get("via", ""), visitor)
-        default = (None, self.suggester.settings.strategy)
-        experiment, strategy = self.suggester.experiments.assign(visitor) or default
-        advice = attempt(self.suggester.suggest, query, strategy, sites=sites) or Advice()
+        strategy = arm if arm in STRATEGIES else suggester.settings.strategy
+        advice = attempt(
+            suggester.suggest, query, strategy, sites=hits.sites, corrected=hits.corrected
+        )
+        advice = advice or Advice()
         if not self._is_logged(request):
             return ShownSearch(query, advice, links, origin=origin)
         # One classifier labels the searches of every arm, so that arms can be compared.
-        intent = advice.intent if strategy == "goal" else attempt(self.suggester.intent, query)
-        search = self.suggester.log.record_search(
+        classify = partial(attempt, suggester.intent, query, corrected=hits.corrected)
+        search = suggester.log.record_search(
             visitor,
             query,
             origin=origin,
-            hits=hits,
-            intent=intent,
-            strategy=strategy,
+            hits=hits.total,
+            intent=advice.intent if strategy == "goal" else classify(),
+            strategy=arm,
             experiment=experiment,
             shown=[(suggestion.query, suggestion.kind) for suggestion in advice.suggestions],
             parent=parent,
+            first_host=_host(hits.first),
         )
         return ShownSearch(query, advice, links, search, visitor, origin)
 
@@ -101,6 +118,15 @@ class Tracker:
             raise Forbidden(
                 f"The console is closed, as this app's is_admin raised {type(error).__name__}."
             ) from error
+
+    def _placement(self, request: Request) -> Placement:
+        """Once for each request, so that its ranking and its advice are of one arm."""
+        if _PLACEMENT not in request.environ:
+            visitor, default = self._visitor(request), (None, self.suggester.settings.strategy)
+            experiment, arm = self.suggester.experiments.assign(visitor) or default
+            request.environ[_PLACEMENT] = Placement(visitor, experiment, arm)
+        placement: Placement = request.environ[_PLACEMENT]
+        return placement
 
     def _visitor(self, request: Request) -> int:
         """By the name that the host or a sign-on proxy gives, or else by address."""
@@ -135,3 +161,7 @@ def _is_person(request: Request) -> bool:
         and request.environ.keys().isdisjoint(_PREFETCH_HEADERS)
         and not is_bot(request.environ.get("HTTP_USER_AGENT", ""))
     )
+
+
+def _host(url: str | None) -> str | None:
+    return (url and host_and_path(url)[0]) or None

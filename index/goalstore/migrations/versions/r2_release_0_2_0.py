@@ -18,6 +18,7 @@ def upgrade() -> None:
     _replace_reports()
     _upgrade_crawler()
     _add_tuning()
+    _add_learning()
 
 
 def _upgrade_log() -> None:
@@ -102,4 +103,13 @@ def _add_tuning() -> None:
         Column("url", Text, nullable=False),
         Column("patterns", JSON),
         sqlite_autoincrement=True,
+    )
+
+
+def _add_learning() -> None:
+    op.add_column("searches", Column("first_host", Text))
+    op.create_table(
+        "crawl_moves",
+        Column("url", Text, primary_key=True),
+        Column("target", Text, nullable=False),
     )

@@ -9,9 +9,10 @@ from flask import Response, abort, after_this_request, redirect, render_template
 from flask.typing import ResponseReturnValue
 
 from goalsuggest.suggester import Suggester
+from goalsuggest.types import Ranking
 from goalsuggest.web import csrf
 from goalsuggest.web.console import formats
-from goaltext import GoalsearchError, InputError
+from goaltext import GoalsearchError, InputError, Query
 
 _HEADERS = {
     "Content-Security-Policy": (
@@ -53,6 +54,8 @@ class Console:
     """The labels and endpoints of those that the menu lists."""
     tunes_results: bool = False
     """Whether the host's search applies the rules' synonyms and boosts."""
+    ranking: Callable[[Query], Ranking] = lambda _: Ranking(())
+    """A query's first hits, with the reasons for their scores."""
 
     @property
     def now(self) -> datetime:

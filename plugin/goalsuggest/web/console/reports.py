@@ -9,11 +9,11 @@ from flask import Response, abort, request
 from flask.typing import ResponseReturnValue
 
 from goalstore.tables import as_cell
-from goalsuggest.reports.arms import MEASURES, results_by_intent
+from goalsuggest.reports.arms import measures_for, results_by_intent
 from goalsuggest.reports.proposals import Proposal, propose_synonyms
 from goalsuggest.reports.rollups import open_rollups
 from goalsuggest.reports.traffic import EPOCH, REPORTS, Listing, Period
-from goalsuggest.types import STRATEGIES
+from goalsuggest.types import ARMS
 from goalsuggest.web.console.base import Console, back_to, typed_date
 from goaltext import InputError, Site
 
@@ -105,26 +105,27 @@ def experiment(console: Console, error: InputError | None = None) -> str:
         experiments=every,
         experiment=chosen,
         outcomes=found,
-        strategies=STRATEGIES,
-        measures=MEASURES,
+        arms=ARMS,
+        measures=measures_for(chosen.shares if chosen else ()),
         error=error,
     )
 
 
 def change_experiment(console: Console) -> ResponseReturnValue:
     experiments = console.suggester.experiments
-    if request.form["action"] == "stop":
-        experiments.stop()
-        return back_to(".experiment", "stopped")
+    stopping = request.form["action"] == "stop"
     try:
-        experiments.start({strategy: _share(strategy) for strategy in STRATEGIES})
+        if stopping:
+            experiments.stop(request.form.get("id", type=int))
+        else:
+            experiments.start({arm: _share(arm) for arm in ARMS})
     except InputError as error:
         return experiment(console, error), 400
-    return back_to(".experiment", "started")
+    return back_to(".experiment", "stopped" if stopping else "started")
 
 
-def _share(strategy: str) -> int:
+def _share(arm: str) -> int:
     try:
-        return int(request.form.get(strategy) or 0)
+        return int(request.form.get(arm) or 0)
     except ValueError:
-        raise InputError(f"The share for {strategy} must be a whole number.") from None
+        raise InputError(f"The share for {arm} must be a whole number.") from None

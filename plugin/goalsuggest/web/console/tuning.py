@@ -13,13 +13,18 @@ def inspector(console: Console) -> str:
     query, suggester = parse(request.args.get("q", "")), console.suggester
     if not query.key:
         return console.render("inspector")
-    explanations = {strategy: suggester.explain(query, strategy) for strategy in STRATEGIES}
+    hits, corrected = console.ranking(query)
+    explanations = {
+        each: suggester.explain(query, each, corrected=corrected) for each in STRATEGIES
+    }
     trend = suggester.trend(query)
     return console.render(
         "inspector",
         query=query,
         explanations=explanations,
         serving=explanations[suggester.settings.strategy],
+        hits=hits,
+        corrected=corrected,
         trend=trend,
         chart=trend_chart(trend),
         is_blocked=suggester.rules.current().blocks(query.text),

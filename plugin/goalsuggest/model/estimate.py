@@ -1,0 +1,162 @@
+"""How likely each page is to be the goal of a query.
+
+The estimate is a mixture of what the click model says of several logged queries, its sources.
+The query and its rewordings are pooled, each by its visitors. Visitors who tried again count for
+the query that they went on to. Similar queries form a Dirichlet prior.
+"""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cache
+from typing import Literal, NamedTuple
+
+from goalsuggest.model.click_model import PRIOR_VISITORS
+from goalsuggest.model.intent import HOT
+from goalsuggest.model.snapshot import Snapshot
+from goalsuggest.model.wording import (
+    contains,
+    has_operators,
+    is_respelling,
+    reads_alike,
+    word_set,
+)
+
+# A rewording counts as so many visitors at most, so that a query's own clicks can tell it apart.
+MAX_REWORDING_VISITORS = 20
+# A similar query's weight is its trigram cosine to this power, times the root of its visitors.
+SIMILARITY_POWER = 3
+# The weight of "none of these pages", so that a few old clicks make nothing likely.
+DOUBT = 0.5
+# How many similar queries, next queries and pages are read. This bounds the cost.
+READ = 12
+
+Relation = Literal["itself", "rewording", "searched next", "similar"]
+
+
+class Source(NamedTuple):
+    query: int
+    relation: Relation
+    weight: float
+    visitors: float = float("inf")
+    """The most visitors that it can speak for."""
+    similarity: float = 1
+
+
+@dataclass(slots=True)
+class LikelyPage:
+    url: str
+    likelihood: float = 0
+    visitors: float = 0
+    """How many stand behind it. One visitor may be in several sources, so this is the largest."""
+    share: float = 0
+    """Of the visitors of the query and its rewordings, those who clicked it and stayed."""
+    position: float = 1
+    """Where they found it."""
+    ids: tuple[int, ...] = ()
+    """In the snapshot, where a page that has moved has several."""
+
+
+class Estimate(NamedTuple):
+    sources: list[Source]
+    pages: list[LikelyPage]
+    """The likeliest first."""
+
+
+def estimate(
+    snapshot: Snapshot,
+    key: str,
+    corrected: str | None,
+    has_hits: Callable[[], bool],
+    min_visitors: int,
+) -> Estimate:
+    """`corrected` is the engine's respelling of `key`. `has_hits` says if the pages know `key`."""
+    graph, asked = snapshot.graph, snapshot.find(key)
+    sources, seekers = [], DOUBT
+    # The other queries would tell of a hot one's usual sense, which is not wanted today.
+    is_hot = graph.eligible[asked] and snapshot.intents.goal[asked] == HOT
+    retries, stayed = ([], 1.0) if is_hot else _retries(snapshot, key, asked, min_visitors)
+    if graph.eligible[asked]:
+        sources.append(Source(asked, "itself", stayed * graph.weight.item(asked)))
+    if sources or retries:
+        seekers += graph.weight.item(asked)
+    alike = [] if is_hot else _alike(snapshot, key, corrected, has_hits)
+    seekers += sum(source.weight for source in alike if source.relation == "rewording")
+    prior = sum(source.weight for source in alike if source.relation == "similar")
+    sources += retries + alike
+    return Estimate(sources, _mixed(snapshot, sources, seekers, prior))
+
+
+def _mixed(
+    snapshot: Snapshot, sources: list[Source], seekers: float, prior: float
+) -> list[LikelyPage]:
+    edges, pages = snapshot.graph.edges, dict[int, LikelyPage]()
+    columns = edges.page, edges.likelihood, edges.share, edges.visitors, edges.position
+    for source in sources:
+        rows = snapshot.graph.outgoing(source.query, READ)
+        for number, likelihood, share, visitors, position in zip(
+            *(column[rows].tolist() for column in columns), strict=True
+        ):
+            if number not in pages:
+                pages[number] = LikelyPage(snapshot.pages[number], position=position, ids=(number,))
+            page = pages[number]
+            page.likelihood += source.weight * likelihood / (seekers + prior)
+            page.visitors = max(page.visitors, min(visitors, source.visitors))
+            if source.relation in ("itself", "rewording"):
+                page.share += source.weight * share / seekers
+    return likeliest_first(pages.values())[:READ]
+
+
+def likeliest_first(pages: Iterable[LikelyPage]) -> list[LikelyPage]:
+    return sorted((page for page in pages if page.likelihood), key=lambda page: -page.likelihood)
+
+
+def _retries(snapshot: Snapshot, key: str, asked: int, needed: int) -> tuple[list[Source], float]:
+    """The queries that enough visitors went on to, and the share of clicks that were the end.
+
+    After a click, the next search is a second try only if it keeps a word. Else it is a new task.
+    """
+    graph, sources, unsatisfied = snapshot.graph, [], 0
+    clickers = graph.visitors.item(asked)
+    for query, without_click, after_click in snapshot.retries.of(asked, READ):
+        again = after_click if word_set(key) & word_set(snapshot.queries[query]) else 0
+        unsatisfied += again
+        if (visitors := without_click + again) >= needed and graph.eligible[query]:
+            share = visitors / max(clickers + graph.unclicked.item(asked), visitors)
+            weight = share * graph.weight.item(asked)
+            sources.append(Source(query, "searched next", weight, visitors))
+    return sources, max(1 - unsatisfied / max(clickers, 1), 0)
+
+
+def _alike(
+    snapshot: Snapshot, key: str, corrected: str | None, has_hits: Callable[[], bool]
+) -> list[Source]:
+    """The query's rewordings, and the similar queries that make its prior."""
+    if has_operators(key):
+        return []
+    graph, asked, meant = snapshot.graph, snapshot.find(key), corrected or key
+    own_pages = set(graph.top_pages(asked, READ)) if graph.eligible[asked] else set()
+    # `contract` is no typo of `contact` if the pages use it, or if its visitors go elsewhere.
+    may_be_typo = cache(lambda: not (corrected or own_pages or has_hits()))
+    rewordings, similar = [], []
+    for query, cosine in snapshot.similar.to(meant, READ):
+        text, weight = snapshot.queries[query], graph.weight.item(query)
+        if query == asked or has_operators(text):
+            continue
+        shares_page = graph.top_page.item(query) in own_pages
+        if reads_alike(meant, text) or is_respelling(meant, text):
+            if shares_page or (not own_pages and reads_alike(meant, text)) or may_be_typo():
+                rewordings.append(Source(query, "rewording", min(weight, MAX_REWORDING_VISITORS)))
+        elif (
+            contains(meant, text)
+            or (
+                graph.top_page.item(query) == graph.top_page.item(asked)
+                and word_set(meant) & word_set(text)
+            )
+            or (contains(meant, text, loosely=True) and may_be_typo())
+        ):
+            similar.append((query, cosine**SIMILARITY_POWER * weight**0.5, cosine))
+    scale = PRIOR_VISITORS / max(sum(weight for _, weight, _ in similar), PRIOR_VISITORS)
+    return rewordings + [
+        Source(query, "similar", scale * weight, scale * weight, cosine)
+        for query, weight, cosine in similar
+    ]

@@ -1,0 +1,65 @@
+"""One snapshot, one set of rules and one version of the catalog, and what follows from them."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
+from functools import wraps
+from typing import Any, Concatenate, ParamSpec, TypeVar
+
+from goalsuggest.model.snapshot import Snapshot
+from goalsuggest.rules import Rules
+from goalsuggest.settings import Settings
+from goalsuggest.types import Catalog, Destination
+from goaltext import InputError, Query, parse
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+_MAX_REMEMBERED = 10_000
+_MAX_REDIRECTS = 5
+
+
+def remembered(work: Callable[Concatenate["View", P], T]) -> Callable[Concatenate["View", P], T]:
+    """Keep `work`'s answers in its view, so that they go when the view does."""
+
+    @wraps(work)
+    def recall(view: "View", /, *args: P.args, **kwargs: P.kwargs) -> T:
+        key = (work, *args, *kwargs.items())
+        try:
+            answer: T = view.answers[key]
+        except KeyError:
+            if len(view.answers) >= _MAX_REMEMBERED:
+                view.answers.clear()
+            answer = view.answers[key] = work(view, *args, **kwargs)
+        return answer
+
+    return recall
+
+
+@dataclass(frozen=True)
+class View:
+    snapshot: Snapshot
+    settings: Settings
+    rules: Rules
+    catalog: Catalog | None = None
+    version: object = None
+    answers: dict[Hashable, Any] = field(default_factory=dict, compare=False)
+
+    def finds(self, query: str | Query, url: str | None = None) -> bool:
+        """Whether `query` has hits, or finds this page. Without a catalog, the log is trusted."""
+        try:
+            parsed = parse(query)
+        except InputError:  # too long, once a scope or a neighbour is added
+            return False
+        return self.catalog is None or self.catalog.has_hits(parsed, url)
+
+    @remembered
+    def locate(self, url: str) -> Destination | None:
+        """The page that was at `url`, wherever it has moved. None if it is gone."""
+        if self.catalog is None:
+            return Destination(url, url)
+        for _ in range(_MAX_REDIRECTS):
+            if (title := self.catalog.title(url)) is not None:
+                return Destination(url, title or url)
+            if not (url := self.catalog.moved(url) or ""):
+                break
+        return None
