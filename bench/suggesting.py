@@ -17,7 +17,7 @@ from searchapp.app import build_app
 from searchapp.installation import Installation
 from tests.support.server import PASSWORD, visitor
 
-ASKED = 4000
+ASKED, ASKED_AGAIN = 4000, 300
 
 
 def measure(work: Path, quick: bool) -> Iterator[Row]:
@@ -38,9 +38,11 @@ def measure(work: Path, quick: bool) -> Iterator[Row]:
 
         warm_up, asked = _queries(work, quick)
         timed("/search", warm_up, 0)
-        with patch.object(Suggester, "suggest", lambda *_, **__: Advice()):
+        with patch.multiple(Suggester, suggest=lambda *_, **__: Advice(), boosts=lambda *_: {}):
             bare, _ = timed("/search", asked, ASKED)
         whole, _ = timed("/search", asked, 2 * ASKED)
+        timed("/search", asked[:ASKED_AGAIN], 4 * ASKED)
+        again, _ = timed("/search", asked[:ASKED_AGAIN], 5 * ASKED)
         search, _ = timed("/api/search", asked, 3 * ASKED)
         chance = random.Random(0)
         prefixes = list({query[: chance.randint(2, len(query))]: None for query in asked})
@@ -48,6 +50,7 @@ def measure(work: Path, quick: bool) -> Iterator[Row]:
     yield Row(
         "Results page with suggestions, median", "ms", whole, "1.25 × without", 1.25 * bare, 1
     )
+    yield Row("The same for a query asked before", "ms", again, "1.25 × without", 1.25 * bare, 1)
     yield Row("Completion, median", "ms", completion, "a search", search, 1)
 
 

@@ -93,6 +93,8 @@ def is_forgiven(query: Query, vocabulary: Vocabulary, url: str | None) -> bool:
             longer = vocabulary.words_starting(word, _CANDIDATES)
             if longer and not {f"{word}s", f"{word}es"} & set(map(plain, longer)):
                 return True
+    if len(query.required) < 2:
+        return False
     plan = understanding.exact_plan(query, vocabulary)
     apart = tuple(word for typed in query.required for word in vocabulary.read_words(typed))
     return apart != plan.words and not vocabulary.has_match(plan._replace(words=apart), url)

@@ -25,6 +25,7 @@ from goalsuggest.model.wording import (
 MAX_REWORDING_VISITORS = 20
 # A similar query's weight is its trigram cosine to this power, times the root of its visitors.
 SIMILARITY_POWER = 3
+LEAST_SIMILARITY = 0.2
 # The weight of "none of these pages", so that a few old clicks make nothing likely.
 DOUBT = 0.5
 # How many similar queries, next queries and pages are read. This bounds the cost.
@@ -140,11 +141,12 @@ def _alike(
     rewordings, similar = [], []
     for query, cosine in snapshot.similar.to(meant, READ):
         text, weight = snapshot.queries[query], graph.weight.item(query)
-        if query == asked or has_operators(text):
+        if cosine < LEAST_SIMILARITY or query == asked or has_operators(text):
             continue
-        shares_page = graph.top_page.item(query) in own_pages
-        if reads_alike(meant, text) or is_respelling(meant, text):
-            if shares_page or (not own_pages and reads_alike(meant, text)) or may_be_typo():
+        is_reworded = reads_alike(meant, text)
+        if is_reworded or is_respelling(meant, text):
+            agrees = graph.top_page.item(query) in own_pages if own_pages else is_reworded
+            if agrees or may_be_typo():
                 rewordings.append(Source(query, "rewording", min(weight, MAX_REWORDING_VISITORS)))
         elif (
             contains(meant, text)
@@ -152,7 +154,7 @@ def _alike(
                 graph.top_page.item(query) == graph.top_page.item(asked)
                 and word_set(meant) & word_set(text)
             )
-            or (contains(meant, text, loosely=True) and may_be_typo())
+            or (not own_pages and contains(meant, text, loosely=True) and may_be_typo())
         ):
             similar.append((query, cosine**SIMILARITY_POWER * weight**0.5, cosine))
     scale = PRIOR_VISITORS / max(sum(weight for _, weight, _ in similar), PRIOR_VISITORS)

@@ -9,7 +9,7 @@ import numpy as np
 
 from goalstore.arrays import Array
 from goalstore.lists import Lists, pair, spans, unpair
-from goaltext import words
+from goalsuggest.model.wording import words
 
 # A common trigram says little, so it lists only its most used queries. That bounds a look-up.
 _QUERIES_PER_TRIGRAM = 96
@@ -32,7 +32,8 @@ class Similar:
     @classmethod
     def of(cls, queries: Array, texts: Sequence[str]) -> Self:
         """Index `queries`, which come most used first."""
-        text = np.frombuffer("".join(f" {_spaced(text)} \0" for text in texts).encode(), np.uint8)
+        spaced = "".join(f" {' '.join(words(text))} \0" for text in texts)
+        text = np.frombuffer(spaced.encode(), np.uint8)
         member = np.cumsum(text == 0, dtype=np.int32)[:-2]
         whole = (text[:-2] != 0) & (text[1:-1] > _SPACE) & (text[2:] != 0)
         keys = np.sort(pair(_trigrams(text)[whole], member[whole]))
@@ -47,7 +48,7 @@ class Similar:
 
     def to(self, query: str, limit: int) -> list[tuple[int, float]]:
         """The queries most like `query`, each with its cosine similarity. The closest first."""
-        text = f" {_spaced(query)} ".encode()
+        text = f" {' '.join(words(query))} ".encode()
         middles = (at for at, byte in enumerate(text) if byte > _SPACE)
         wanted = {int.from_bytes(text[at - 1 : at + 2]) for at in middles}
         sought = np.fromiter(wanted, np.int32)
@@ -67,11 +68,6 @@ class Similar:
         cosines = shared / self.lengths[members] / length
         best = (-cosines).argsort(kind="stable")[:limit]
         return list(zip(self.members[members[best]].tolist(), cosines[best].tolist(), strict=True))
-
-
-def _spaced(text: str) -> str:
-    is_plain = text.isascii() and text.replace(" ", "").isalnum()  # most are
-    return text if is_plain else " ".join(words(text))
 
 
 def _trigrams(text: Array) -> Array:

@@ -1,12 +1,13 @@
 """Judging a query by its wording alone."""
 
 import re
-from collections.abc import Container
+from collections.abc import Container, Sequence
 from functools import lru_cache
 
 from rapidfuzz.distance import OSA
 
-from goaltext import parse, words
+import goaltext
+from goaltext import parse
 from goaltext.text import UNSPACED
 
 _REMEMBERED = 20_000
@@ -29,11 +30,17 @@ _URL = re.compile(r"https?://\S+|[\w-]+(\.[\w-]+)*\.[a-z]{2,}(/\S*)?")
 
 
 @lru_cache(maxsize=_REMEMBERED)
+def words(text: str) -> Sequence[str]:
+    is_plain = text.isascii() and text.islower() and text.replace(" ", "").isalnum()  # most are
+    return text.split() if is_plain else goaltext.words(text)
+
+
 def compact_form(text: str) -> str:
     """The letters and digits of `text`, so that `X-Men`, `x men` and `xmen` are alike."""
     return "".join(words(text))
 
 
+@lru_cache(maxsize=_REMEMBERED)
 def without_plural(word: str) -> str:
     """What a word and its regular plural share. A stem would join `universe` and `university`."""
     return word if word in _NO_PLURALS else _ENDING.sub("", word)
@@ -63,6 +70,8 @@ def word_set(text: str) -> frozenset[str]:
 
 def has_operators(text: str) -> bool:
     """Whether the query excludes something, or has alternatives."""
+    if "-" not in text and " OR " not in text:  # most are spared the parsing
+        return False
     query = parse(text)
     return bool(query.excluded) or any(len(group) > 1 for group in query.required)
 
@@ -110,7 +119,6 @@ def reads_alike(text: str, other: str) -> bool:
     return word_set(text) == word_set(other) or compact_form(text) == compact_form(other)
 
 
-@lru_cache(maxsize=_REMEMBERED)
 def is_respelling(text: str, other: str) -> bool:
     """Only the words that differ are compared, or `xbox case` would pass for `xbox game`."""
     ours, theirs = words(text), words(other)

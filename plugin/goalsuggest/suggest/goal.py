@@ -66,7 +66,9 @@ class _Goal:
             is_hot = "hot" in (self.intent, self.view.snapshot.intent(query, "goal"))
             kind: Kind = "trending" if is_hot else "related"
             source = f"leads to {page.url}, {page.likelihood:.0%} likely"
-            if self.context.offer(Suggestion(self._appended(text, page), kind, source, text)):
+            longer = self._appended(text, page)
+            is_checked = longer != text and not self.context.query.scope
+            if self.context.offer(Suggestion(longer, kind, source, text), checked=is_checked):
                 return True
         return False
 
@@ -78,7 +80,8 @@ class _Goal:
             return "better suggestions fill the list"
         if not self.context.page(page.url):
             return "its page lies outside this scope"
-        if self._is_at_hand(page) and self.view.finds(self.context.meant, page.url):
+        context = self.context
+        if self._is_at_hand(page) and (context.sites or self.view.finds(context.meant, page.url)):
             return "it leads where the query already leads"
         return None
 
@@ -204,12 +207,16 @@ class _Goal:
                 served, said, places = served | {url}, said | {word_set(text)}, places - 1
 
     def _offer_site(self) -> None:
-        """The site that most visitors want, if it has less than that share of the hits."""
+        """The likeliest page's site, if most visitors want it and it has fewer of the hits."""
         context, catalog, hits = self.context, self.view.catalog, self.context.sites
         if hits is None and catalog is not None:
             hits = catalog.sites(context.meant)
         spread, wanted = hits or _logged_sites(self.view), []
-        for site in map(Site.parse, spread):
+        host = host_and_path(self.pages[0].url)[0].partition(":")[0]
+        for name in spread if len(spread) > 1 else ():
+            if not host.endswith(name.partition("/")[0].partition(":")[0]):
+                continue
+            site = Site.parse(name)
             share = min(sum(page.share for page in self.pages if site.covers(page.url)), 1)
             if share > self.view.settings.navigational_share:
                 # A site covers its subdomains and sections.

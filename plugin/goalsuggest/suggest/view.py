@@ -14,7 +14,7 @@ from goaltext import InputError, Query, parse
 P = ParamSpec("P")
 T = TypeVar("T")
 
-_MAX_REMEMBERED = 10_000
+_MAX_REMEMBERED = 50_000
 _MAX_REDIRECTS = 5
 
 
