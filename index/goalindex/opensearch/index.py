@@ -81,7 +81,9 @@ class OpenSearchIndex(SearchIndex):
         if self._current(fresh=True).name is None:
             return 0
         ids = {document_id(stored_url(url)) for url in urls}
-        return self._send(self._alias, ({"_op_type": "delete", "_id": id} for id in ids))
+        removed = self._send(self._alias, ({"_op_type": "delete", "_id": id} for id in ids))
+        self._current(fresh=True)  # for a new `version`
+        return removed
 
     def pages(self) -> Iterator[Page]:
         self._current()
