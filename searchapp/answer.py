@@ -2,19 +2,21 @@
 
 import dataclasses
 import string
-from collections.abc import Callable, Iterator
+import time
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import lru_cache, partial
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
 from msgspec.structs import replace
 
-from goalindex import Found, Hit, Tuning
+from goalindex import Found, Hit, SearchIndex, Tuning
 from goalsuggest import Advice, Destination, RankedHit, Ranking
 from goalsuggest.rules import Rules
 from goalsuggest.web import ShownSearch, attempt
 from goaltext import Query
+from goaltext.units import DAY
 from searchapp.installation import Installation
 from searchapp.options import Options
 
@@ -90,19 +92,21 @@ def find(
 
     The `plugin` knows the current request's visitor, and so their arm of any experiment.
     """
-    rules, learned = (
-        installation.suggester.rules.current(),
-        (plugin or installation.suggester).boosts,
-    )
-    search = partial(
-        installation.index.search, query, tuning=_tuning(rules), **options.for_index(), **wanted
-    )
+    rules, index = installation.suggester.rules.current(), installation.index
+    learned = (plugin or installation.suggester).boosts
+    moment = index.version(), int(time.time() // DAY)  # the facets count back from today
+
+    def search(boosts: Mapping[str, float], options: Options = options) -> Found:
+        return _remembered(
+            index, moment, query, options, _tuning(rules), tuple(boosts.items()), **wanted
+        )
+
     boosts = attempt(learned, query) or {}
-    found = search(boosts=boosts)
+    found = search(boosts)
     if found.correction and rules.blocks(found.correction):
-        return replace(search(exact=True, boosts=boosts), correction=None)
+        return replace(search(boosts, options._replace(exact=True)), correction=None)
     if found.corrected and (meant := attempt(learned, query, found.correction) or {}) != boosts:
-        return search(boosts=meant)
+        return search(meant)
     return found
 
 
@@ -140,6 +144,20 @@ def explain_ranking(
         named = {_SIGNALS.get(name, name): n for name, n in reasons if abs(n) >= 0.05}
         hits.append(RankedHit(hit.url, hit.title, hit.score, named))
     return Ranking(hits, _corrected(found))
+
+
+@lru_cache(maxsize=1024)
+def _remembered(
+    index: SearchIndex,
+    moment: object,
+    query: Query,
+    options: Options,
+    tuning: Tuning,
+    boosts: tuple[tuple[str, float], ...],
+    **wanted: Any,
+) -> Found:
+    """All that the hits depend on is in the arguments, so what is remembered is never stale."""
+    return index.search(query, tuning=tuning, boosts=dict(boosts), **options.for_index(), **wanted)
 
 
 def _corrected(found: Found) -> str | None:

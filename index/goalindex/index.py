@@ -97,7 +97,7 @@ class SearchIndex(ABC):
 
     def version(self) -> object:
         """A value that is equal to an earlier one only if the pages are as they were."""
-        return weakref.ref(self._searcher())
+        return weakref.ref(self._searcher()), self.meaning and self.meaning.version()
 
     def sites(self, query: Query) -> Mapping[str, int]:
         """As `Found.sites`, without partial matches."""

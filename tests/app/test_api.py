@@ -3,6 +3,7 @@ from unittest.mock import Mock
 
 import pytest
 
+from goalindex import Index, Page
 from goalsuggest.log import Origin
 from goaltext import StorageError
 from searchapp.app import build_app
@@ -147,3 +148,12 @@ def test_a_failing_plugin_fails_no_request_and_loses_no_search(tmp_path, monkeyp
     assert response.status_code == 200
     assert texts(response, ".hits h2") == texts(healthy, ".hits h2")
     assert len(campus.searches()) == (2 if url.startswith("/search") else 0)
+
+
+def test_a_repeated_search_sees_each_change_of_the_pages(tmp_path):
+    campus, url = Campus(tmp_path, pages=[]), "https://uni.example/zebra"
+    writer, totals = Index(tmp_path / "index"), []
+    for change in (lambda: writer.add([Page(url, "Zebra")]), lambda: writer.remove([url])):
+        change()
+        totals += [campus.get("/api/search", q="zebra").json["total"] for _ in range(2)]
+    assert totals == [1, 1, 0, 0]

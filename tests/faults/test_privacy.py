@@ -53,7 +53,7 @@ def test_no_address_and_nothing_masked_reaches_a_file_or_our_output(server, inst
     access, table = write_old_logs(tmp_path)
     output.append(goalsearch(folder, "log", "import", access, "--site", "https://uni.example"))
     output.append(goalsearch(folder, "log", "import", table))
-    assert {"fees or [number]", "[email]", "call [number]"} <= logged(
+    assert {"fees OR [number]", "[email]", "call [number]"} <= logged(
         installation.database_url
     ).keys()
 
@@ -74,7 +74,7 @@ def test_no_address_and_nothing_masked_reaches_a_file_or_our_output(server, inst
     with zipfile.ZipFile(backup) as archive:
         contents |= {name: archive.read(name) for name in archive.namelist()}
     contents["output"] = "\n".join([*output, server.output()]).encode()
-    assert b"fees or [number]" in contents[export] and b"[number]" in contents["log.db"]
+    assert b"fees OR [number]" in contents[export] and b"[number]" in contents["log.db"]
     found = [
         (name, t) for name, content in contents.items() for t in TRACES if t.encode() in content
     ]

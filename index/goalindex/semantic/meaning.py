@@ -87,6 +87,10 @@ class Meaning:
         pieces = self._encoder.pieces(word) if self._encoder else 0
         return pieces == 1 or len(word) >= _LETTERS_PER_PIECE * pieces or bool(is_unspaced(word))
 
+    def version(self) -> object:
+        """It changes whenever `sense` may give another answer."""
+        return stamp(self._path), self._vectors() is not None and self._loaded() is not None
+
     def progress(self) -> Progress | None:
         vectors = self._vectors()
         return vectors.progress if vectors else None

@@ -47,6 +47,8 @@ class Links(NamedTuple):
     """The results page's URL, up to the query."""
     redirect: str = "/click"
     signer: Signer | None = None
+    cross_origin: bool = False
+    """Whether a script on another site asked, which may not have sent the admin's sign-in."""
 
     def to_results(self, query: str, via: str = "") -> str:
         url = self.results + quote_plus(query, safe=":/")
@@ -59,7 +61,7 @@ class Links(NamedTuple):
         if target is None or self.signer is None:
             return target or "#"
         page = "" if url == target else url
-        payload = f"{search}.{'' if position is None else position}"
+        payload = f"{search}.{'' if position is None else position}{'x' * self.cross_origin}"
         token = self.signer.sign(payload, _click_context(target, page))
         link = f"{self.redirect}?to={as_parameter(target)}&token={token}"
         return f"{link}&page={as_parameter(page)}" if page else link
@@ -141,6 +143,7 @@ class ClickedLink(NamedTuple):
     """The target as the host wrote it, which may be relative to the results page."""
     search: int
     position: int | None
+    cross_origin: bool
 
 
 def read_click(signer: Signer, parameters: Mapping[str, str]) -> ClickedLink | None:
@@ -150,7 +153,10 @@ def read_click(signer: Signer, parameters: Mapping[str, str]) -> ClickedLink | N
     search, _, position = (payload or "").partition(".")
     if not search.isdigit():
         return None
-    return ClickedLink(target, page or target, int(search), int(position) if position else None)
+    rank = position.removesuffix("x")
+    return ClickedLink(
+        target, page or target, int(search), int(rank) if rank else None, rank != position
+    )
 
 
 def read_via(signer: Signer, via: str, visitor: int) -> tuple[Origin, int | None]:

@@ -71,7 +71,7 @@ class Tracker:
         """Advise on a search and log it. The links come back signed."""
         suggester, signer = self.suggester, self.signer()
         visitor, experiment, arm = self._placement(request)
-        links = Links(links.results, links.redirect, signer)
+        links = Links(links.results, links.redirect, signer, "HTTP_ORIGIN" in request.environ)
         if not query.key:
             return ShownSearch(query, links=links)
         origin, parent = read_via(signer, request.args.get("via", ""), visitor)
@@ -99,8 +99,8 @@ class Tracker:
         return ShownSearch(query, advice, links, search, visitor, origin)
 
     def log_click(self, request: Request, click: ClickedLink) -> None:
-        """Even the admin's counts if its search did, as a search without a click has failed."""
-        if click.search and _is_person(request):
+        """Where the admin's search was logged, so is the click, or the search would seem failed."""
+        if click.search and (_is_person if click.cross_origin else self._is_logged)(request):
             self.suggester.log.record_click(click.search, result_url(click.page), click.position)
 
     def address(self, request: Request) -> str:
