@@ -23,7 +23,6 @@ from searchapp.options import Options
 if TYPE_CHECKING:
     from goalsuggest import GoalSuggest
 
-PER_PAGE = 10
 PLAIN = Options()
 _SIGNALS = {"boost": "clicks"}
 
@@ -36,7 +35,7 @@ class Answer:
 
     def hits(self) -> Iterator[tuple[Hit, str]]:
         """Each hit with the link that leads to it."""
-        first = (self.found.page - 1) * PER_PAGE + 1
+        first = (self.found.page - 1) * self.options.per_page + 1
         for position, hit in enumerate(self.found.hits, first):
             fragment = hit.section.url.partition("#")[2] if hit.section else ""
             yield hit, self.search.click_url(hit.url, position, fragment)
@@ -119,7 +118,9 @@ def answer_query(
     plugin: "GoalSuggest | None" = None,
 ) -> Answer:
     """Search and advise. With the extension's `record`, also log the search and sign its links."""
-    found = find(installation, query, options, plugin, page=page, per_page=PER_PAGE, facets=True)
+    found = find(
+        installation, query, options, plugin, page=page, per_page=options.per_page, facets=True
+    )
     # To the plugin, only a page that matches every word is a hit.
     sites, corrected = {} if found.partial else found.sites, _corrected(found)
     if record:

@@ -14,7 +14,7 @@ from goalsuggest.status import Status
 from goalsuggest.web import form_query
 from goaltext import StorageError
 from searchapp.installation import Installation
-from searchapp.options import read_options
+from searchapp.options import read_options, read_per_page
 from searchapp.views import answer_request
 
 _HARMLESS_CAUSE = re.compile(r"database is locked|disk is full|killed by signal \d+")
@@ -25,7 +25,10 @@ def add_api(app: Flask, installation: Installation, plugin: GoalSuggest) -> None
     @plugin.shared
     def api_search() -> Response:
         answer = answer_request(
-            installation, plugin, form_query(request.args), read_options(request)
+            installation,
+            plugin,
+            form_query(request.args),
+            read_per_page(request, read_options(request)),
         )
         body = msgspec.json.encode(answer.as_json(f"{request.scheme}://{request.host}"))
         return Response(body, content_type="application/json")

@@ -16,6 +16,7 @@ paths:
       parameters:
         - $ref: "#/components/parameters/q"
         - {name: page, in: query, description: Any value gives the nearest page that exists., schema: {type: integer, default: 1}}
+        - {name: per_page, in: query, schema: {type: integer, default: 10, minimum: 1, maximum: 100}}
         - $ref: "#/components/parameters/site"
         - $ref: "#/components/parameters/lang"
         - $ref: "#/components/parameters/type"

@@ -14,6 +14,7 @@ from goaltext import InputError
 
 LABEL = "label:"
 MAX_FILTERS = 20
+MAX_PER_PAGE = 100
 
 _FILTERS = ("lang", "type", "since")
 _FIRST_LANGUAGE = re.compile(r"[a-z]{2,3}\b")
@@ -29,6 +30,7 @@ class Options(NamedTuple):
     unfinished: bool = False
     language: str = ""
     """The first that the searcher's browser asks for."""
+    per_page: int = 10
 
     def kept(self) -> Parameters:
         """The parameters that the next query keeps."""
@@ -71,6 +73,15 @@ def read_options(request: Request) -> Options:
         unfinished=first("unfinished") == "1",
         language=language[0] if language else "",
     )
+
+
+def read_per_page(request: Request, options: Options) -> Options:
+    """Only the API lets its caller choose."""
+    if not request.args.get("per_page"):
+        return options
+    if not 1 <= (per_page := request.args.get("per_page", 0, type=int)) <= MAX_PER_PAGE:
+        raise InputError(f"per_page must be a number from 1 to {MAX_PER_PAGE}.")
+    return options._replace(per_page=per_page)
 
 
 def _filters(fields: Iterable[tuple[str, list[str]]]) -> Iterator[tuple[str, str]]:

@@ -10,7 +10,8 @@ from goalindex.analysis import analyzer_for
 from goalindex.backend import Order, Searcher
 from goalindex.pages import Page, stored_url
 from goalindex.query import exact_plan
-from goalindex.search import Found, Request, retrieve, search
+from goalindex.retrieval import Request, retrieve
+from goalindex.search import Found, search
 from goalindex.semantic.meaning import Meaning
 from goaltext import Query, StorageError, parse
 
@@ -71,11 +72,8 @@ class SearchIndex(ABC):
         **options: Any,
     ) -> Found:
         """`options` are the other fields of a `Request`."""
-        return search(
-            Request(parse(query), page, per_page, snippets, **options),
-            self._searcher(),
-            self.meaning,
-        )
+        request = Request(parse(query), page, per_page, snippets, **options)
+        return search(request, self._searcher(), self.meaning)
 
     def correct(self, query: str | Query) -> str | None:
         """The query, scope and all, with its misspelt words mended, if that has hits."""

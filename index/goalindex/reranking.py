@@ -32,8 +32,6 @@ _NEAR_TOKENS = 4
 _EARLY_TOKENS = 50
 # What the first tokens of a body count, with a 0 for those before it and those far into it.
 _EARLINESS = np.pad((1 + np.arange(20 * _EARLY_TOKENS) / _EARLY_TOKENS) ** -2, 1)
-
-
 _OPENING = (Zone.TITLE, Zone.PROSE_START, Zone.SHORT_LINE_START, Zone.SECTION_HEADING)
 # Six signals are BM25 on a count of their own. These are the counts that depend on the kind alone.
 _BY_KIND = np.column_stack(
@@ -49,7 +47,7 @@ _BY_KIND = np.column_stack(
 # For each of those, the count at which a word has half of its full worth.
 _K1 = np.array([3, 0.8, 1.2, 1.2, 0.5, 0.5])
 # Likewise the tokens in a page's link texts, and in its body.
-_HALF_SIZES = np.array([20.0, 3000.0])
+_SIZED, _HALF_SIZES = np.array([Zone.ANCHORS, BODY]), np.array([20.0, 3000.0])
 
 
 class Reranked:
@@ -84,14 +82,13 @@ def signals(retrieved: Array, found: Occurrences) -> Array:
 
     best = np.zeros(pages, np.float32)
     np.maximum.at(best, found.page, found.passages(_PASSAGE_TOKENS))
-    sizes = (found.bounds[:, 1:] - found.bounds[:, :-1])[
-        :, Zone.ANCHORS :: BODY - Zone.ANCHORS
-    ] - 1.0
+    lengths = found.bounds[:, 1:] - found.bounds[:, :-1] - 1.0  # less each field's break
+    sizes = lengths.take(_SIZED, axis=1)
     table = np.empty((pages, len(WEIGHTS)))
     table[:, 0] = retrieved / (retrieved.max() or 1)
     table[:, 1] = best
     table[:, 2:8] = weights.dot(saturated)
-    table[:, 7] = saturated[:, -1, -1]
+    table[:, 7] = saturated[:, -1, -1]  # the name stands after the words, and has no weight
     table[:, 8:] = sizes / (sizes + _HALF_SIZES)
     return table
 
@@ -105,9 +102,8 @@ def _neighbours(found: Occurrences) -> Array:
     reach = np.array([len(phrase.tokens) + _NEAR_TOKENS for phrase in found.sought.phrases])
     is_near = found.address[1:] - found.address[:-1] <= reach.take(found.phrase[:-1])
     is_word = found.phrase != 0  # and not the name
-    (firsts,) = (
-        is_near & (found.word[1:] != found.word[:-1]) & is_word[1:] & is_word[:-1]
-    ).nonzero()
+    is_pair = (found.word[1:] != found.word[:-1]) & is_word[1:] & is_word[:-1]
+    (firsts,) = (is_near & is_pair).nonzero()
     return np.concatenate([firsts, firsts + 1])
 
 

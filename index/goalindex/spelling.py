@@ -15,7 +15,7 @@ from rapidfuzz.distance import OSA
 from goalindex import query as understanding
 from goalindex.query import Word
 from goaltext import Query, parse
-from goaltext.text import TOKEN, is_unspaced, plain
+from goaltext.text import MARKS, TOKEN, is_unspaced, plain
 
 MIN_LETTERS, MAX_LETTERS = 3, 40
 FEW_PAGES = 5
@@ -29,7 +29,7 @@ _TWO_EDITS_FROM = 6
 # The costs are logarithms: an edit makes a candidate about 150 times less likely.
 _EDIT_COST = 5.0
 _NOT_OF_A_WORD = re.compile(r"[\d'’+#]|^\W")
-_UNIT = re.compile(r"\w+(?:-\w+)*")
+_UNIT = re.compile(rf"[\w{MARKS}]+(?:-[\w{MARKS}]+)*")
 
 
 class Vocabulary(understanding.Vocabulary, Protocol):
@@ -61,23 +61,22 @@ def correct(
     count: Count,
 ) -> str | None:
     """`holders` says how many pages have each of the query's `words`."""
+    rare = [at for at, pages in enumerate(holders) if pages <= FEW_PAGES]
     unknown = [
-        (at, unit, pages)
-        for at, (word, pages) in enumerate(zip(words, holders, strict=True))
-        for unit in (
-            _UNIT.findall(word.text) if pages <= FEW_PAGES and not word.has_synonyms else ()
-        )
-        if not _is_used(unit, vocabulary)
+        (at, unit)
+        for at in rare
+        for unit in _UNIT.findall(words[at].text)
+        if not (words[at].has_synonyms or _is_used(unit, vocabulary))
     ]
     if not 0 < len(unknown) <= _MAX_MISSPELT_WORDS:
         return None
-    known = [at for at, pages in enumerate(holders) if pages and at not in {a for a, *_ in unknown}]
+    known = [at for at, pages in enumerate(holders) if pages and at not in dict(unknown)]
     replacements = {}
-    for at, unit, pages in unknown:
+    for at, unit in unknown:
         nearest = sorted(known, key=lambda other: abs(other - at))[:_CONTEXT_WORDS]
         context = [words[other].text for other in sorted(nearest)]
         costs = _candidates(unit, query.text.endswith(unit), vocabulary)
-        if likeliest := _likeliest(costs, pages, context, count):
+        if likeliest := _likeliest(costs, holders[at], context, count):
             replacements[unit] = likeliest
     if not replacements:
         return None

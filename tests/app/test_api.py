@@ -157,3 +157,13 @@ def test_a_repeated_search_sees_each_change_of_the_pages(tmp_path):
         change()
         totals += [campus.get("/api/search", q="zebra").json["total"] for _ in range(2)]
     assert totals == [1, 1, 0, 0]
+
+
+def test_per_page_sets_the_size_of_a_page_and_positions_follow(campus):
+    whole = campus.get("/api/search", q="library").json
+    second = campus.get("/api/search", q="library", per_page=1, page=2).json
+    assert (second["last_page"], len(second["results"])) == (whole["total"], 1)
+    assert campus.get(second["results"][0]["click_url"]).location == whole["results"][1]["url"]
+    assert [click.position for _, clicks in campus.events() for click in clicks] == [2]
+    for bad in ("0", "101", "ten"):
+        assert campus.get("/api/search", q="library", per_page=bad).status_code == 400

@@ -217,3 +217,9 @@ def test_boosts_move_pages_that_match_and_paging_still_gives_each_once(index):
     seen = [name for n in range(1, 13) for name in names(index.search("fees", n, boosts=boosts))]
     assert (seen[0], "0" in seen[:25]) == ("119", False)
     assert sorted(map(int, seen)) == list(range(120))
+
+
+def test_one_page_of_results_may_hold_thousands_of_hits(tmp_path):
+    (index := Index(tmp_path)).add(page(number, "fees") for number in range(2100))
+    hits = index.search("fees", per_page=5000).hits
+    assert (len({hit.url for hit in hits}), marked(hits[-1])) == (2100, ["fees"])
