@@ -96,7 +96,7 @@ def test_its_parameters_take_effect(campus, operations):
 
     for path in ("/api/search", "/api/complete"):
         names = {parameter["name"] for parameter in operations["GET", path]["parameters"]}
-        assert names - set(CHANGES) <= {"exact", "unfinished", "via"}
+        assert names - set(CHANGES) <= {"exact", "per_page", "unfinished", "via"}
         for name, change in CHANGES.items():
             assert (answer(path, **change) != answer(path)) == (name in names), (path, name)
     assert answer("/api/search", q="librery", exact=1) != answer("/api/search", q="librery")
