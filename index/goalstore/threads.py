@@ -1,11 +1,14 @@
-"""Threads and forks. Servers fork their workers, and no connection or thread survives that."""
+"""Threads, forks and child processes. Servers fork, and no connection or thread survives that."""
 
 import os
+import subprocess
+import sys
 import threading
 import weakref
 from collections.abc import Callable
 from concurrent.futures import Future
 from multiprocessing.util import Finalize
+from pathlib import Path
 from queue import SimpleQueue
 from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
@@ -49,27 +52,41 @@ if hasattr(os, "register_at_fork"):
     )
 
 
-Orders = SimpleQueue[tuple[Future[Any], Callable[[], Any]] | None]
+def start_python(*arguments: str) -> subprocess.Popen[bytes]:
+    """A Python process that imports what this one does, with pipes to its input and output."""
+    # Servers that embed Python, such as uWSGI, give their own name as `sys.executable`.
+    is_python = Path(sys.executable).name.lower().startswith("py")
+    with no_forks:  # a fork would inherit the pipes, and keep them open
+        return subprocess.Popen(
+            [sys.executable if is_python else Path(sys.prefix, "bin", "python3"), "-P", *arguments],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "OMP_NUM_THREADS": "1"},
+            process_group=0,  # Ctrl-C is for the parent, which then stops the child
+        )
+
+
+Tasks = SimpleQueue[tuple[Future[Any], Callable[[], Any]] | None]
 
 
 class BackgroundThread:
     """Unlike a ThreadPoolExecutor, it works on while the process exits, and never delays that."""
 
     def __init__(self) -> None:
-        self._orders: Orders = SimpleQueue()
+        self._tasks: Tasks = SimpleQueue()
         self._started = threading.Lock()
-        weakref.finalize(self, self._orders.put, None).atexit = False
+        weakref.finalize(self, self._tasks.put, None).atexit = False
 
     def submit(self, work: Callable[[], T]) -> Future[T]:
         if self._started.acquire(blocking=False):
-            threading.Thread(target=_serve, args=(self._orders,), daemon=True).start()
+            threading.Thread(target=_serve, args=(self._tasks,), daemon=True).start()
         future: Future[T] = Future()
-        self._orders.put((future, work))
+        self._tasks.put((future, work))
         return future
 
 
-def _serve(orders: Orders) -> None:
-    for future, work in iter(orders.get, None):
+def _serve(tasks: Tasks) -> None:
+    for future, work in iter(tasks.get, None):
         if future.set_running_or_notify_cancel():
             try:
                 future.set_result(work())

@@ -9,6 +9,7 @@ from docx.oxml.ns import nsdecls
 from pypdf import PdfWriter
 
 from goalindex import Index, Page
+from goalindex.sources import workers
 from goalindex.sources.dates import first_date
 from goalindex.sources.formats import read_document
 from tests.sources.office import saved, workbook
@@ -125,3 +126,10 @@ def test_a_compound_with_a_soft_hyphen_is_found_by_its_parts(tmp_path):
     index = Index(tmp_path, "german")
     index.add([read_document(b"Die Lehr&shy;veranstaltung", "html").page("https://uni.example/")])
     assert index.search("Veranstaltung").total == 1
+
+
+def test_documents_are_read_in_a_server_that_embeds_python(monkeypatch, tmp_path):
+    monkeypatch.setattr("sys.executable", str(tmp_path / "uwsgi"))
+    monkeypatch.setattr(workers, "_RESTART_AFTER_SECONDS", 0)
+    for _ in range(2):  # the first may find a worker running
+        assert workers.extract(b"<title>Fees</title>", "html").title == "Fees"

@@ -17,6 +17,7 @@ from queue import LifoQueue
 
 from goalindex.sources.document import Document
 from goalindex.sources.formats import read_document
+from goalstore.threads import start_python
 from goaltext import GoalsearchError, InputError
 
 MAX_SECONDS = 30
@@ -79,13 +80,7 @@ class _Worker:
 
 
 def _start() -> subprocess.Popen[bytes]:
-    process = subprocess.Popen(
-        [sys.executable, "-P", "-c", f"from {__name__} import serve; serve()"],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
-        process_group=0,  # Ctrl-C is for the parent
-    )
+    process = start_python("-c", f"from {__name__} import serve; serve()")
     assert process.stdout
     # Wait for its first byte, so that a failure to start is not blamed on a document.
     if not process.stdout.read(1):

@@ -9,10 +9,9 @@ import time
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
-from pathlib import Path
 from pkgutil import resolve_name
 
-from goalstore.threads import no_forks
+from goalstore.threads import start_python
 from goalsuggest.jobs.job import Job, Report
 from goalsuggest.jobs.lease import Failure, Run, RunError
 from goalsuggest.jobs.runs import Runs
@@ -45,26 +44,12 @@ def _spawn(job: Job, run: Run) -> subprocess.Popen[bytes]:
         "parent": os.getpid(),
     }
     # The request goes by pipe, since anyone on the machine can read a command line.
-    with no_forks:
-        child = subprocess.Popen(
-            [_interpreter(), "-P", "-m", "goalsuggest.jobs", job.name],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "OMP_NUM_THREADS": "1"},
-            process_group=0,  # Ctrl-C is for the server, which then stops the child
-        )
+    child = start_python("-m", "goalsuggest.jobs", job.name)
     with suppress(AttributeError, OSError):  # not on Windows
         os.setpriority(os.PRIO_PROCESS, child.pid, NICENESS)
     assert child.stdin
     child.stdin.write(json.dumps(request).encode() + b"\n")
     return child
-
-
-def _interpreter() -> str:
-    # Servers that embed Python, such as uWSGI, give their own name as `sys.executable`.
-    if Path(sys.executable).name.lower().startswith("py"):
-        return sys.executable
-    return str(Path(sys.prefix, "bin", "python3"))
 
 
 def _report(answer: bytes, exit_code: int) -> Report:
