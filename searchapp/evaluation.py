@@ -5,7 +5,6 @@ from itertools import takewhile
 from pathlib import Path
 from statistics import fmean
 from typing import NamedTuple
-from urllib.parse import urljoin
 
 from goalindex import SearchIndex
 from goalindex.pages import stored_url
@@ -46,10 +45,10 @@ def read_judged(
         paths.setdefault(cells["query"], []).extend(cells["paths"].splitlines())
     if not base_url and any("://" not in one for some in paths.values() for one in some):
         base_url = _common_folder([page.url for page in index.pages()])
-    base = f"{(base_url or '').rstrip('/')}/"
+    base = base_url and f"{base_url.rstrip('/')}/"
     judged = []
     for query, some in paths.items():
-        urls = (stored_url(urljoin(base, one)) for one in some)
+        urls = (stored_url(one, base) for one in some)
         judged.append(Judged(query, {url for url in urls if index.title(url) is not None}))
     if not any(one.urls for one in judged):
         raise InputError(f"No page that {path} names is in the index. Check --base-url.")

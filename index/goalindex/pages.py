@@ -130,10 +130,10 @@ def page_from(url: str, fields: Fields, details: Mapping[str, Any]) -> Page:
 
 
 @lru_cache(maxsize=4096)
-def stored_url(url: str) -> str:
+def stored_url(url: str, base: str | None = None) -> str:
     """The URL that a page at `url` is stored under. No page is stored under an invalid one."""
     try:
-        return canonical_url(url)
+        return canonical_url(url, base)
     except InputError:
         return ""
 

@@ -41,3 +41,9 @@ def test_a_wrong_base_url_or_a_bad_line_is_named(folder):
     )
     file.write_text(file.read_text() + '\n{"query": "fees"}')
     assert "line 4" in run(folder, "evaluate", file, exit_code=1)
+
+
+def test_a_malformed_url_counts_as_a_page_that_is_not_in_the_index(folder):
+    file = folder / "judged.jsonl"
+    file.write_text('{"query": "parking", "paths": ["http://[campus", "parking.html"]}')
+    assert json.loads(run(folder, "evaluate", file, "--json"))["MRR@10"] == 1

@@ -191,3 +191,5 @@ def test_a_host_can_reorder_its_own_hits(tmp_path):
     assert reordered([1, 2]) == hits
     assert 0 < reordered([3]).index("/page/21") < 20
     assert reordered([4, 5]) == ["/page/21", *hits[:20], *hits[21:]]
+    with app.test_request_context():
+        assert plugin.reorder("fees", ["http://[bad", "/page/21"]) == ["/page/21", "http://[bad"]

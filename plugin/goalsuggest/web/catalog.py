@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from urllib.parse import unquote, urljoin
+from urllib.parse import unquote
 
 from flask import has_request_context, request
 
@@ -66,7 +66,7 @@ def _url_forms(url: str) -> list[str]:
     forms = [url, unquote(url), url.partition("#")[0]]
     if has_request_context():
         with suppress(InputError):
-            full = canonical_url(urljoin(request.base_url, url))
+            full = canonical_url(url, request.base_url)
             forms.append(full)
             if host_and_path(full)[0] == request.host.lower():
                 forms.append(f"/{full.split('/', 3)[3]}")
