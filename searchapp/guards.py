@@ -1,6 +1,7 @@
 """What every request passes: the rate limit, and the security headers of its response."""
 
 import ipaddress
+import math
 import time
 from collections.abc import Callable, Hashable, Iterable
 from functools import lru_cache
@@ -36,17 +37,17 @@ class WindowCounter:
 
     def __init__(self, limit: int, seconds: int, clock: Callable[[], float] = time.time) -> None:
         self._limit, self._seconds, self._clock = limit, seconds, clock
-        self._window_ends = 0.0
+        self._window_began = -math.inf
         self._counts: dict[Hashable, int] = {}
 
     def count(self, client: Hashable, refusal: str) -> None:
         """Count a request, and refuse it if the client has passed the limit."""
         now = self._clock()
-        if now >= self._window_ends:
-            self._window_ends, self._counts = now + self._seconds, {}
+        if abs(now - self._window_began) >= self._seconds:  # the clock may have been put back
+            self._window_began, self._counts = now, {}
         count = self._counts[client] = self._counts.get(client, 0) + 1
         if count > self._limit:
-            raise too_many(refusal, self._window_ends - now)
+            raise too_many(refusal, self._window_began + self._seconds - now)
 
 
 class RateLimit:

@@ -157,11 +157,12 @@ def test_no_forged_header_escapes_the_limit(tmp_path, header):
     assert statuses(campus, "192.0.0.9", forged) == [200, 200, 200, 429]
 
 
-def test_a_limit_starts_afresh_with_the_next_window():
+@pytest.mark.parametrize("step", [60, -3600])
+def test_a_limit_starts_afresh_with_the_next_window_or_a_clock_put_back(step):
     clock = Clock()
     counter = WindowCounter(1, 60, clock)
     counter.count("client", "Too many.")
     with pytest.raises(TooManyRequests):
         counter.count("client", "Too many.")
-    clock.now += 60
+    clock.now += step
     counter.count("client", "Too many.")
