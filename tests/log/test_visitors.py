@@ -84,3 +84,8 @@ PHONE = "Mozilla/5.0 (Linux; Android 10; K) AppleWebKit/537.36 Chrome/130.0 Mobi
 )
 def test_crawlers_and_scripts_are_bots(user_agent, bot):
     assert is_bot(user_agent) is bot
+
+
+def test_the_folder_of_derived_data_is_private_when_the_keys_are_first_in_it(keys, tmp_path):
+    assert keys.signing
+    assert (tmp_path / "log-derived").stat().st_mode & 0o077 == 0

@@ -116,7 +116,7 @@ class Keys:
 
     def _save(self, key_set: _KeySet, publish: Callable[[Path, Path], object]) -> None:
         with suppress(OSError):
-            self._copy.parent.mkdir(parents=True, exist_ok=True)
+            self._copy.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             with tempfile.TemporaryDirectory(dir=self._copy.parent) as folder:
                 draft = Path(folder, "keys")
                 draft.touch(mode=0o600)
