@@ -1,13 +1,11 @@
 """One answer to a query, which the page, the API and the command line each present."""
 
 import dataclasses
-import string
 import time
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
-from urllib.parse import quote
 
 from msgspec.structs import replace
 
@@ -17,6 +15,7 @@ from goalsuggest.rules import Rules
 from goalsuggest.web import ShownSearch, attempt
 from goaltext import Query
 from goaltext.units import DAY
+from goaltext.urls import escaped
 from searchapp.installation import Installation
 from searchapp.options import Options
 
@@ -176,6 +175,6 @@ def _within_filters(search: ShownSearch, found: Found) -> ShownSearch:
 @lru_cache(maxsize=4)
 def _tuning(rules: Rules) -> Tuning:
     """One for each revision of the rules. A rule's pattern matches any part of a URL."""
-    patterns = ((quote(pattern, safe=string.punctuation), n) for pattern, n in rules.boosts)
+    patterns = ((escaped(pattern), n) for pattern, n in rules.boosts)
     whole = [(f"*{p[:-1]}" if p.endswith("$") else f"*{p}*", n) for p, n in patterns]
     return Tuning(rules.synonyms, whole)

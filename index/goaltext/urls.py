@@ -38,13 +38,13 @@ def canonical_url(url: str, base: str | None = None) -> str:
     address, _, query = written.partition("?")
     try:
         parts = _PARTS.fullmatch(_parsed(_PATH_SESSION.sub("", address), base))
-        pairs = [_escaped(pair) for pair in query.split("&") if pair and not _TRACKING.match(pair)]
+        pairs = [escaped(pair) for pair in query.split("&") if pair and not _TRACKING.match(pair)]
     except ValueError:
         parts = None
     if not parts:
         raise InputError(f"{url[:80]!r} is not a full http or https URL.")
     scheme, host, port, path = parts.groups("")
-    address = f"{scheme}{host}{port}{_escaped(path) or '/'}{'?' if pairs else ''}{'&'.join(pairs)}"
+    address = f"{scheme}{host}{port}{escaped(path) or '/'}{'?' if pairs else ''}{'&'.join(pairs)}"
     if len(address) > MAX_URL_LENGTH:
         raise InputError(f"{url[:80]!r}… is longer than the limit of {MAX_URL_LENGTH} characters.")
     return address
@@ -154,7 +154,7 @@ def _parsed(address: str, base: str | None) -> str:
     return join_url(base.partition("?")[0], address) if base else normalize_url(address)
 
 
-def _escaped(part: str) -> str:
+def escaped(part: str) -> str:
     """Percent-encode what must be, in upper case, and nothing that need not be."""
 
     def respell(escape: re.Match[str]) -> str:

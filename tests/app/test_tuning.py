@@ -47,9 +47,10 @@ def test_a_proposed_synonym_is_accepted_with_one_click(campus, rule):
     assert (len(texts(accepted, "[role=status]")), texts(accepted, ".proposals")) == (1, [])
 
 
-@pytest.mark.parametrize("pattern", ["/früher/", "docs.*/fr%C3%BCher", "/setup$"])
+@pytest.mark.parametrize("pattern", ["/früher/", "docs.*/fr%c3%bcher", "/set[up]$"])
 def test_a_pattern_demotes_and_boosts_the_pages_that_it_matches(campus, rule, pattern):
-    old, new = "https://docs.example/fr%C3%BCher/setup", "https://docs.example/now/setup.html"
+    old = "https://docs.example/fr%C3%BCher/set%5Bup%5D"
+    new = "https://docs.example/now/set%5Bup%5D.html"
     campus.installation.index.add(
         [Page(old, "Setup", "Setup, and more setup."), Page(new, "Setup guide", "Run the setup.")]
     )
