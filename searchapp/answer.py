@@ -95,7 +95,7 @@ def find(
     moment = index.version(), int(time.time() // DAY)  # the facets count back from today
 
     def search(boosts: Mapping[str, float], options: Options = options) -> Found:
-        return _remembered(
+        return _cached_search(
             index, moment, query, options, _tuning(rules), tuple(boosts.items()), **wanted
         )
 
@@ -147,7 +147,7 @@ def explain_ranking(
 
 
 @lru_cache(maxsize=1024)
-def _remembered(
+def _cached_search(
     index: SearchIndex,
     moment: object,
     query: Query,
@@ -156,7 +156,7 @@ def _remembered(
     boosts: tuple[tuple[str, float], ...],
     **wanted: Any,
 ) -> Found:
-    """All that the hits depend on is in the arguments, so what is remembered is never stale."""
+    """All that the hits depend on is in the arguments, so the cache is never stale."""
     return index.search(query, tuning=tuning, boosts=dict(boosts), **options.for_index(), **wanted)
 
 

@@ -175,11 +175,9 @@ def _module_page(name: str, url: str) -> Page:
         if "." not in member:
             sections.append(Section(member, f"{name}.{member}", len(lines)))
         lines += f"{member}: {text}".split("\n")
-    title, headings = (
-        _title(name.removesuffix(".base"), _text(module)),
-        [s.heading for s in sections],
-    )
-    return Page(url, title, "\n".join(lines), tuple(headings), sections=tuple(sections))
+    title = _title(name.removesuffix(".base"), _text(module))
+    headings = tuple(section.heading for section in sections)
+    return Page(url, title, "\n".join(lines), headings, sections=tuple(sections))
 
 
 def _documented(module: ModuleType) -> Iterator[tuple[str, str]]:

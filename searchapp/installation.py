@@ -13,8 +13,7 @@ from typing import TYPE_CHECKING, Any
 from goalindex import Index, SearchIndex
 from goalindex.crawl.orders import Action, Orders, Patterns
 from goalindex.crawl.reasons import SiteProblem
-from goalindex.crawl.redirects import Redirects
-from goalindex.crawl.state import CrawlStore
+from goalindex.crawl.state import CrawlStore, Redirects
 from goalindex.semantic.meaning import Meaning
 from goalsuggest import Suggester
 from goalsuggest.jobs import Job, Run

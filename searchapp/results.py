@@ -12,11 +12,11 @@ from searchapp.answer import Answer, find
 from searchapp.installation import Installation
 from searchapp.options import LABEL, Options
 
-MAX_ROWS = 10
+MAX_REFINEMENTS = 10
 PAGE_LINKS = 5
 
 
-class Row(NamedTuple):
+class Refinement(NamedTuple):
     """A way to narrow a search, with how many hits it leaves."""
 
     name: str
@@ -56,15 +56,15 @@ class ResultsPage:
                 title = f"{_facet_title(name, language)}: {title}"
             yield title, self._link(str(self._query), self.options._replace(filters=others))
 
-    def sites(self) -> list[Row]:
+    def sites(self) -> list[Refinement]:
         """The sites with most hits that would narrow the search."""
         counts = _with_subdomains(self._found.sites)
         return [
-            Row(name, hits, self._url(_intersection(self._query.scope, name)))
+            Refinement(name, hits, self._url(_intersection(self._query.scope, name)))
             for name, hits in self._dividing(counts)
         ]
 
-    def facets(self, language: Language) -> list[tuple[str, list[Row]]]:
+    def facets(self, language: Language) -> list[tuple[str, list[Refinement]]]:
         """Each facet that divides the hits, with its commonest values, in words."""
         listed = []
         for name, counts in sorted(self._found.facets.items(), key=_facet_order):
@@ -76,10 +76,11 @@ class ResultsPage:
                         filters=tuple(f for f in options.filters if f[0] != name)
                     )
                 link = f"{self._link(str(self._query), options)}&{quote_plus(name, safe=':')}="
-                rows = [
-                    Row(_value_title(name, v, language), n, link + quote_plus(v)) for v, n in values
+                refinements = [
+                    Refinement(_value_title(name, value, language), hits, link + quote_plus(value))
+                    for value, hits in values
                 ]
-                listed.append((_facet_title(name, language), rows))
+                listed.append((_facet_title(name, language), refinements))
         return listed
 
     def other_order(self) -> str | None:
@@ -113,10 +114,10 @@ class ResultsPage:
             return None
         return self._first_to_find(self._query.scope, [self.options._replace(filters=())])
 
-    def sections(self) -> list[Row]:
+    def sections(self) -> list[Refinement]:
         """The largest sites or sections of the whole index, each with a link to all its pages."""
         largest = _commonest(_with_subdomains(self._installation.index.all_sites()).items())
-        return [Row(name, n, self._link(f"site:{name}", Options())) for name, n in largest]
+        return [Refinement(name, n, self._link(f"site:{name}", Options())) for name, n in largest]
 
     def _dividing(self, counts: Mapping[str, int]) -> list[tuple[str, int]]:
         return _commonest([pair for pair in counts.items() if pair[1] < self._found.total])
@@ -147,7 +148,7 @@ class ResultsPage:
 
 
 def _commonest(counts: Iterable[tuple[str, int]]) -> list[tuple[str, int]]:
-    return sorted(counts, key=itemgetter(1), reverse=True)[:MAX_ROWS]
+    return sorted(counts, key=itemgetter(1), reverse=True)[:MAX_REFINEMENTS]
 
 
 def _facet_order(facet: tuple[str, object]) -> tuple[bool, str]:

@@ -5,11 +5,12 @@ import re
 import selectors
 import sqlite3
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from itertools import islice
 from pathlib import Path
 from secrets import token_hex
-from typing import Any, cast
+from typing import Any, TypeVar, cast
 from urllib.parse import urlsplit
 
 from filelock import FileLock, Timeout
@@ -50,6 +51,7 @@ _POSTGRESQL_DEFAULTS = {
     "keepalives_interval": "1",
 }
 
+T = TypeVar("T")
 logger = logging.getLogger("goalstore")
 
 
@@ -233,6 +235,13 @@ class Database:
         server = url.set(drivername="postgresql", query={})
         hosts = f" on {url.query['host']}" if "host" in url.query else ""
         return f"The database {self.file or server}{hosts}"
+
+
+def batched(items: Iterable[T], size: int = ROWS_PER_STEP) -> Iterator[list[T]]:
+    """As `itertools.batched`, which Python 3.11 lacks."""
+    remaining = iter(items)
+    while batch := list(islice(remaining, size)):
+        yield batch
 
 
 def insert_row(connection: Connection, table: Table, **values: object) -> int:

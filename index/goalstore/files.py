@@ -13,7 +13,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
-from goalstore.workbooks import read_sheets
 from goaltext.errors import InputError
 
 MAX_LINE_CHARACTERS = 20_000_000
@@ -27,7 +26,7 @@ _DECOMPRESSORS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     b"\xfd7zXZ": lzma.open,
 }
 _ZIP, _OLD_WORKBOOK = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
-_MARKS = {
+_BYTE_ORDER_MARKS = {
     codecs.BOM_UTF8: "utf-8-sig",
     codecs.BOM_UTF16_LE: "utf-16",
     codecs.BOM_UTF16_BE: "utf-16",
@@ -67,7 +66,8 @@ def read_parts(
 
 def encoding_of(start: bytes, named: str | None) -> str:
     """A byte-order mark settles it. Without one, text is UTF-8 unless another is `named`."""
-    return next((name for mark, name in _MARKS.items() if start.startswith(mark)), named or "utf-8")
+    marked = (name for mark, name in _BYTE_ORDER_MARKS.items() if start.startswith(mark))
+    return next(marked, named or "utf-8")
 
 
 def _lines(source: str, file: Any, encoding: str | None) -> Iterator[str]:
@@ -124,3 +124,24 @@ def _member(archive: zipfile.ZipFile, name: str) -> IO[bytes]:
 def _as_csv(cells: list[str]) -> str:
     csv.writer(line := io.StringIO(), quoting=csv.QUOTE_ALL).writerow(cells)
     return line.getvalue()
+
+
+def read_sheets(file: IO[bytes]) -> Iterator[tuple[str, Iterator[list[str]]]]:
+    """The name and the rows of each sheet that is not hidden. Damage is an OSError."""
+    import python_calamine as calamine  # few commands need it
+
+    try:
+        workbook = calamine.CalamineWorkbook.from_filelike(file)
+        for about in workbook.sheets_metadata:
+            is_shown = about.visible == calamine.SheetVisibleEnum.Visible
+            if is_shown and about.typ == calamine.SheetTypeEnum.WorkSheet:
+                sheet = workbook.get_sheet_by_name(about.name, load_merged_cells=False)
+                if sheet.end:
+                    yield about.name, (list(map(_as_text, row)) for row in sheet.iter_rows())
+    except calamine.CalamineError as error:
+        raise OSError(f"it is no workbook, is damaged or needs a password ({error})") from error
+
+
+def _as_text(cell: object) -> str:
+    """A workbook holds every number as a float. Dates and times come out in ISO 8601."""
+    return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)

@@ -37,7 +37,7 @@ def starts_of(owners: Array, size: int) -> Array:
 
 
 def ranking(owners: Array, scores: Array) -> Array:
-    """The order by owner, then by falling merit."""
+    """The order by owner, then by falling score."""
     # The bits of a positive float sort as the float does, so one integer sort does both.
     return np.argsort(pair(owners, ~scores.astype(np.float32).view(np.uint32)))
 

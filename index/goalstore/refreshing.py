@@ -9,9 +9,9 @@ from goaltext.errors import StorageError
 
 
 class Refresher:
-    """A refresh-ahead cache, less the value: `refresh` keeps that, and may raise StorageError.
+    """The timing of a refresh-ahead cache. `refresh` stores the value, or raises StorageError.
 
-    The refresh runs in a thread, so that a request can walk away from storage that hangs.
+    The refresh runs in a thread, so that a request need not wait for storage that hangs.
     """
 
     def __init__(self, refresh: Callable[[], object]) -> None:

@@ -25,7 +25,7 @@ _TRACKING = re.compile(
 _PATH_SESSION = re.compile(r";jsessionid=[^/]*", re.IGNORECASE)
 _ESCAPE = re.compile("%[0-9A-Fa-f]{2}")
 _SCHEME = re.compile("^https?://", re.IGNORECASE)
-_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 
 def canonical_url(url: str, base: str | None = None) -> str:
@@ -64,7 +64,7 @@ def result_url(url: str) -> str:
         kept = "&".join(pair for pair in query.split("&") if not _TRACKING.match(pair))
         address = f"{path}?{kept}" if kept else path
     address += f"#{fragment}" if fragment else ""
-    if not 0 < len(address) <= MAX_URL_LENGTH or _UNSTORABLE.search(address):
+    if not 0 < len(address) <= MAX_URL_LENGTH or UNSTORABLE.search(address):
         raise InputError(f"{url[:80]!r} is not a valid URL.")
     return address
 

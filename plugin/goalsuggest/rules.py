@@ -15,7 +15,7 @@ from sqlalchemy import delete, insert, select
 from goalstore.database import Database
 from goalstore.schema import rules
 from goalsuggest.controls import ControlState, controls_of
-from goalsuggest.model.wording import rewording_key, without_plural
+from goalsuggest.model.wording import has_operators, rewording_key, without_plural
 from goaltext import InputError, Query, Scope, canonical_url, fold, parse, words
 from goaltext.text import MARKS, UNSPACED
 from goaltext.urls import MAX_URL_LENGTH
@@ -227,7 +227,7 @@ def _pinned_query(typed: str) -> str:
 
 def _plain_words(typed: str) -> str:
     query = parse(_checked(typed, "synonym"))
-    if query.scope or query.excluded or any(len(group) > 1 for group in query.required):
+    if query.scope or has_operators(query.key):
         raise InputError("A synonym is a word or a phrase, without site:, OR or a minus.")
     return " ".join(term.text for (term,) in query.required).lower()
 

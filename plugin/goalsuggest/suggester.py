@@ -20,12 +20,11 @@ from goalsuggest.model.store import ServingSnapshot, SnapshotStore
 from goalsuggest.rules import Rule, RuleBook
 from goalsuggest.settings import Settings
 from goalsuggest.suggest import ranking
-from goalsuggest.suggest.advise import advise
+from goalsuggest.suggest.advise import advise, obstacle
 from goalsuggest.suggest.complete import complete, popular, trending
 from goalsuggest.suggest.context import Context
 from goalsuggest.suggest.explain import explain
-from goalsuggest.suggest.pins import obstacle
-from goalsuggest.suggest.view import View, remembered
+from goalsuggest.suggest.view import View, memoized
 from goalsuggest.types import (
     STRATEGIES,
     Advice,
@@ -84,9 +83,7 @@ class Suggester:
         self, query: str | Query, corrected: str | None = None, arm: Arm | None = None
     ) -> Mapping[str, float]:
         """What to add to the scores of hits, in log odds, by URL. Nothing without click ranking."""
-        if not {"with_clicks": True, "without_clicks": False}.get(
-            arm or "", self.settings.click_ranking
-        ):
+        if arm == "without_clicks" or not (arm == "with_clicks" or self.settings.click_ranking):
             return {}
         return ranking.boosts(self._view(), parse(query).key, corrected and parse(corrected).key)
 
@@ -182,13 +179,13 @@ class Suggester:
 
     def import_log(self, path: str | Path, **options: Any) -> imports.ImportSummary:
         options.setdefault("window_weeks", self.settings.window_weeks)
-        return imports.import_log(self.log, self.keys, Path(path), **options)
+        return imports.import_log(self.log, self.keys, path, **options)
 
     def export_log(self, path: str | Path) -> int:
-        return imports.export_log(self.log, Path(path))
+        return imports.export_log(self.log, path)
 
     def _view(self) -> View:
-        """The last one, with all that it remembers, for as long as nothing behind it changes."""
+        """The last one, with its cache, for as long as nothing behind it changes."""
         snapshot, rules, catalog = self._serving.current(), self.rules.current(), self.catalog
         version = () if catalog is None else catalog.version()
         view = View(snapshot, self.settings, rules, catalog, version)
@@ -209,7 +206,7 @@ class Suggester:
         return name or self.settings.strategy
 
 
-@remembered
+@memoized
 def _advice(
     view: View,
     query: Query,

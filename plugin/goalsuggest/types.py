@@ -42,7 +42,7 @@ class Catalog(Protocol):
         return None
 
     def version(self) -> object:
-        """A value that changes whenever an answer above may. With None, nothing is remembered."""
+        """A value that changes whenever an answer above may. With None, nothing is cached."""
         return None
 
 

@@ -69,8 +69,7 @@ def import_(installation: Installation, files: tuple[Path, ...], **options: Any)
     User Behavior Insights; and query counts from Search Console, Matomo or Google Analytics. What
     the log already holds is not added again.
     """
-    settings = installation.settings
-    options |= {"trusted_proxies": settings.trusted_proxies, "window_weeks": settings.window_weeks}
+    options["trusted_proxies"] = installation.settings.trusted_proxies
     refused = False
     for file in files:
         try:

@@ -28,7 +28,7 @@ def test_a_long_prefix_is_matched_to_its_end(log):
     assert completed(log, stem + "f") == [stem + "form"]
 
 
-def test_a_slip_of_a_commoner_query_is_left_out_but_another_word_is_not(log):
+def test_a_typo_of_a_commoner_query_is_left_out_but_another_word_is_not(log):
     log.add("library hours", "a", times=30)
     log.add("library huors", "a", times=3)
     log.add("library tours", "b", times=3)

@@ -1,4 +1,4 @@
-"""Requests to one host: one at a time, with pauses, and with limits on time and size."""
+"""Requests to one host: one at a time, through any proxy, with pauses and with limits."""
 
 import re
 import socket
@@ -7,17 +7,20 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from datetime import UTC
 from email.utils import parsedate_to_datetime
+from ipaddress import ip_address, ip_network
 from ssl import SSLContext
 from threading import Event, Lock, Thread
 from typing import Any, NamedTuple
+from urllib.parse import urlsplit
+from urllib.request import getproxies, proxy_bypass
 
 import httpx
 from socksio import SOCKSError
 
-from goalindex.crawl.network import transports
 from goalindex.crawl.reasons import Code, Reason
 from goalindex.crawl.settings import CrawlSettings
 from goalindex.sources.html import ROBOT_NAME
+from goaltext import InputError
 
 USER_AGENT = f"Mozilla/5.0 (compatible; {ROBOT_NAME.title()}/0.1; site search crawler)"
 MAX_REDIRECTS = 10
@@ -131,10 +134,8 @@ class Fetcher:
             if response.is_success:
                 is_wanted = wanted(response, b"")
                 return Download(response, _read(response, megabytes, wanted) if is_wanted else b"")
-            with suppress(Unusable):
-                _read(
-                    response, 0.1, lambda *_: True
-                )  # reading to the end keeps the connection open
+            with suppress(Unusable):  # reading to the end keeps the connection open
+                _read(response, 0.1, lambda *_: True)
             return Download(response, b"")
 
     def _pause_asked(self, response: httpx.Response, attempt: int) -> float | None:
@@ -241,3 +242,42 @@ class _Deadline:
             with suppress(OSError):
                 # Not SSLSocket's own method, which drops state that the reading thread uses.
                 socket.socket.shutdown(connection, socket.SHUT_RDWR)
+
+
+def trusted_authorities() -> SSLContext:
+    """The public ones, and the system's store, where an organisation installs its own."""
+    try:
+        context = httpx.create_ssl_context()
+    except OSError as error:
+        raise InputError(f"The file that SSL_CERT_FILE names cannot be used: {error}.") from error
+    context.load_default_certs()
+    return context
+
+
+def transports(start: str, tls: SSLContext) -> dict[str, httpx.BaseTransport]:
+    """The proxy for each scheme on the host of `start`. httpx's own choice fails on a range."""
+    proxies = getproxies()
+    if _is_exempt(start, proxies.get("no", "")):
+        return {}
+    named = {scheme: proxies.get(scheme) or proxies.get("all") for scheme in ("http", "https")}
+    try:
+        return {
+            f"{scheme}://": httpx.HTTPTransport(tls, proxy=url if "://" in url else f"http://{url}")
+            for scheme, url in named.items()
+            if url
+        }
+    except (ValueError, httpx.InvalidURL):
+        raise InputError(  # which does not quote the URL, as that may hold a password
+            "HTTP_PROXY, HTTPS_PROXY and ALL_PROXY must each be unset, or a URL that starts with "
+            "http://, https:// or socks5://."
+        ) from None
+
+
+def _is_exempt(url: str, no_proxy: str) -> bool:
+    parts = urlsplit(url)
+    for entry in map(str.strip, no_proxy.split(",")):
+        with suppress(ValueError):
+            network = entry.replace("[", "").replace("]", "")
+            if entry == "*" or ip_address(parts.hostname or "") in ip_network(network, False):
+                return True
+    return bool(proxy_bypass(parts.netloc))

@@ -80,11 +80,8 @@ class Budget:
         return len(self._variants) > self._size / 2
 
     def _rank(self, queued: QueuedUrl) -> int:
-        return (
-            self._by_path[_path(queued)]
-            if "?" in queued.url and queued.url != queued.site.url
-            else 0
-        )
+        is_variant = "?" in queued.url and queued.url != queued.site.url
+        return self._by_path[_path(queued)] if is_variant else 0
 
 
 class Frontier:

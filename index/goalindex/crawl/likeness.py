@@ -32,11 +32,10 @@ def twin_urls(url: str) -> list[str]:
 
 def is_alike(one: Page, other: Page) -> bool:
     """Whether they are the same but for a time, a counter, or the quoting of their own URLs."""
-    bodies = (_NUMBER.sub("0", _unquoted(p.body[:_COMPARED_CHARACTERS], p)) for p in (one, other))
-    same_title = one.title == other.title or _unquoted(one.title, one) == _unquoted(
-        other.title, other
-    )
-    return same_title and fuzz.ratio(*bodies) >= _MIN_SIMILARITY
+    starts = (_without_path(page.body[:_COMPARED_CHARACTERS], page) for page in (one, other))
+    bodies = (_NUMBER.sub("0", start) for start in starts)
+    titles = {_without_path(page.title, page) for page in (one, other)}
+    return (one.title == other.title or len(titles) == 1) and fuzz.ratio(*bodies) >= _MIN_SIMILARITY
 
 
 def says_not_found(page: Page) -> bool:
@@ -46,12 +45,12 @@ def says_not_found(page: Page) -> bool:
 
 def quotes_its_path(page: Page) -> bool:
     """As error pages do, under a title that is the same for every path."""
-    if len(page.body) >= _MAX_ERROR_CHARACTERS or _unquoted(page.title, page) != page.title:
+    if len(page.body) >= _MAX_ERROR_CHARACTERS or _without_path(page.title, page) != page.title:
         return False
-    return _unquoted(page.body, page) != page.body
+    return _without_path(page.body, page) != page.body
 
 
-def _unquoted(text: str, page: Page) -> str:
+def _without_path(text: str, page: Page) -> str:
     """`text` without the page's own path, and the query after that."""
     path = host_and_path(page.url)[1].rstrip("/")
     if not path:

@@ -4,10 +4,9 @@ from contextlib import closing
 from dataclasses import replace
 
 from goalindex import SearchIndex
-from goalindex.crawl.fetch import MAX_REDIRECTS, FetchFailed
+from goalindex.crawl.fetch import MAX_REDIRECTS, FetchFailed, trusted_authorities
 from goalindex.crawl.frontier import QueuedUrl
 from goalindex.crawl.likeness import twin_urls
-from goalindex.crawl.network import trusted_authorities
 from goalindex.crawl.response import Visit
 from goalindex.crawl.settings import CrawlSettings
 from goalindex.crawl.sites import CrawlSite, Sites

@@ -4,10 +4,9 @@ The database is the log's too, so every transaction here is short.
 """
 
 import zlib
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
-from itertools import islice
 from typing import Any, TypeVar
 
 import msgspec
@@ -15,10 +14,12 @@ from sqlalchemy import ColumnElement, Table, bindparam, delete, func, insert, se
 
 from goalindex.crawl.reasons import NO_REASON, Code, Reason, SiteProblem
 from goalindex.crawl.sites import CrawlSite
-from goalindex.pages import Page
-from goalstore.database import Database
+from goalindex.pages import Page, stored_url
+from goalstore.database import Database, batched
+from goalstore.refreshing import Refresher
 from goalstore.schema import crawl_links, crawl_moves, crawl_pending, crawl_sites, crawl_urls, meta
 
+PATIENCE_SECONDS = 0.25
 ROWS_PER_STEP = 500
 
 _LINKS_OF = select(crawl_links.c.links).where(crawl_links.c.url == bindparam("url"))
@@ -176,14 +177,14 @@ class CrawlStore:
             last = rows[-1].url
 
     def _put(self, table: Table, rows: Iterable[dict[str, Any]]) -> None:
-        for step in _steps(rows):
+        for step in batched(rows, ROWS_PER_STEP):
             urls = [row["url"] for row in step]
             with self._database.writing() as connection:
                 connection.execute(delete(table).where(table.c.url.in_(urls)))
                 connection.execute(insert(table), step)
 
     def _drop(self, table: Table, urls: Iterable[str]) -> None:
-        for step in _steps(urls):
+        for step in batched(urls, ROWS_PER_STEP):
             with self._database.writing() as connection:
                 connection.execute(delete(table).where(table.c.url.in_(step)))
 
@@ -209,7 +210,24 @@ def _unpacked(packed: bytes, kind: type[T]) -> T:
     return msgspec.json.decode(zlib.decompress(packed), type=kind)
 
 
-def _steps(items: Iterable[T]) -> Iterator[list[T]]:
-    remaining = iter(items)
-    while step := list(islice(remaining, ROWS_PER_STEP)):
-        yield step
+class Redirects:
+    """A worker's copy of where pages have moved. It is read again after the index has changed."""
+
+    def __init__(self, database: Database, index_version: Callable[[], object]) -> None:
+        self._database, self._index_version = database, index_version
+        self._version: object = None
+        self._targets: dict[str, str] = {}
+        self._refresher = Refresher(self._read)
+
+    def target(self, url: str) -> str | None:
+        if self._version != self._index_version():
+            self._refresher.require(0, PATIENCE_SECONDS)
+        return self._targets.get(stored_url(url))
+
+    def _read(self) -> None:
+        version = self._index_version()
+        # An imported log may name URLs that redirected before the first crawl.
+        current = select(*crawl_urls.c["url", "target"]).where(crawl_urls.c.target != "")
+        with self._database.reading() as connection:
+            rows = [*connection.execute(select(crawl_moves)), *connection.execute(current)]
+        self._targets, self._version = {row.url: row.target for row in rows}, version

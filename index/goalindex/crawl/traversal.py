@@ -10,9 +10,8 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from goalindex.crawl.fetch import FetchFailed, HostDown
+from goalindex.crawl.fetch import FetchFailed, HostDown, trusted_authorities
 from goalindex.crawl.frontier import Frontier, QueuedUrl
-from goalindex.crawl.network import trusted_authorities
 from goalindex.crawl.reasons import Reason
 from goalindex.crawl.response import Visit
 from goalindex.crawl.settings import CrawlSettings
@@ -82,7 +81,7 @@ class Traversal:
             self._frontier.waiting[host].clear()
         taken = {host for host, _ in self._busy.values()}
         return [
-            host for host, leads in self._frontier.waiting.items() if leads and host not in taken
+            host for host, queue in self._frontier.waiting.items() if queue and host not in taken
         ]
 
     def _start_next(self, host: str) -> None:

@@ -101,10 +101,10 @@ class Host:
         if says and quotes:
             return True
         suspect = says or (quotes and not indexed)
-        return bool(suspect and self._page_for_nothing and is_alike(page, self._page_for_nothing))
+        return bool(suspect and self._not_found_page and is_alike(page, self._not_found_page))
 
     @cached_property
-    def _page_for_nothing(self) -> Page | None:
+    def _not_found_page(self) -> Page | None:
         """What the host shows at a URL that cannot exist, if it shows a page."""
         url = canonical_url(f"{self._site.folder}{token_hex(6)}", self._site.url)
         with suppress(FetchError):

@@ -92,7 +92,7 @@ def one_line(text: str) -> str:
     return line if line.isprintable() else " ".join(_UNPRINTABLE.sub(" ", line).split())
 
 
-def tidy(lines: Iterable[str]) -> str:
+def tidy_lines(lines: Iterable[str]) -> str:
     return "\n".join(filter(None, map(one_line, lines)))
 
 

@@ -12,7 +12,7 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
 from goalindex.sources.dates import first_date
-from goalindex.sources.document import Document, tidy
+from goalindex.sources.document import Document, tidy_lines
 from goalindex.sources.html import read_html
 from goalstore.files import encoding_of
 from goaltext import InputError
@@ -130,5 +130,5 @@ def _heading_id(parts: list[Token], slugs: Counter[str]) -> str:
 
 
 def _text(text: str) -> Document:
-    body = tidy(text.splitlines())
+    body = tidy_lines(text.splitlines())
     return Document(body.partition("\n")[0], body)

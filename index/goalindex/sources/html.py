@@ -151,9 +151,8 @@ def _fragment(heading: LexborNode) -> str:
     """Its own id, that of an anchor in it or just before it, or that of the block it opens."""
     if heading.id:
         return heading.id
-    if (anchor := heading.css_first("a[id], a[name], span[id]")) and not anchor.text().strip(
-        "#¶§ "
-    ):
+    anchor = heading.css_first("a[id], a[name], span[id]")
+    if anchor and not anchor.text().strip("#¶§ "):
         return anchor.id or attribute(anchor, "name")
     if (before := _element_before(heading)) and before.tag == "a" and not before.text().strip():
         return before.id or attribute(before, "name")

@@ -14,7 +14,7 @@ from docx.oxml import parse_xml
 
 from goalindex.sources.dates import first_date
 from goalindex.sources.document import Document, one_line, own_title
-from goalstore.workbooks import read_sheets
+from goalstore.files import read_sheets
 from goaltext import InputError
 
 _HEADING_STYLE = re.compile("title|heading [1-4]")

@@ -8,7 +8,7 @@ from pypdfium2 import PdfDocument, PdfiumError
 
 from goalindex.pages import Section
 from goalindex.sources.dates import first_date
-from goalindex.sources.document import Document, one_line, own_title, tidy
+from goalindex.sources.document import Document, one_line, own_title, tidy_lines
 from goaltext import InputError
 
 MAX_PDF_PAGES = 1000
@@ -45,7 +45,7 @@ def _texts(pdf: PdfDocument) -> Iterator[str]:
     for number in range(min(len(pdf), MAX_PDF_PAGES)):
         with closing(pdf[number]) as page:
             text = page.get_textpage().get_text_range()
-        yield tidy(_LINE_END_HYPHEN.sub(_joined, text).splitlines())
+        yield tidy_lines(_LINE_END_HYPHEN.sub(_joined, text).splitlines())
 
 
 def _joined(found: re.Match[str]) -> str:

@@ -7,7 +7,7 @@ from typing import Any
 
 from goalindex.pages import Page
 from goalindex.sources.dates import first_date
-from goalindex.sources.document import Document, one_line, tidy
+from goalindex.sources.document import Document, one_line, tidy_lines
 from goalindex.sources.formats import MEDIA_TYPES, SUFFIXES
 from goalindex.sources.workers import extract
 from goalstore.tables import Columns
@@ -53,7 +53,7 @@ def page_in_row(cells: Mapping[str, str], base_url: str | None, url_labels: Sequ
     cell = cells.get
     url = _full_url(cell("url", ""), base_url)
     marked_up = _read_markup(cells["html"]) if cell("html") else Document("", "")
-    body = tidy(cell("body", "").splitlines())
+    body = tidy_lines(cell("body", "").splitlines())
     headings = tuple(filter(None, map(one_line, cell("headings", "").splitlines())))
     description = one_line(cell("description", "")) if cell("description") != cell("body") else ""
     labels = (

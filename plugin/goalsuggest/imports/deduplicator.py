@@ -8,16 +8,14 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import lru_cache
-from itertools import islice
 
 from sqlalchemy import ColumnElement, func, select
 
+from goalstore.database import batched
 from goalstore.schema import batches, queries, searches
 from goalsuggest.imports.normaliser import RowEvents
 from goalsuggest.log import Database, Search, visible
 from goalsuggest.log.events import WINDOW_SECONDS
-
-_CHUNK = 2000
 
 
 class Deduplicator:
@@ -56,7 +54,8 @@ class Deduplicator:
         """
         if not self._other_key_batches:
             yield from events
-        while chunk := list(islice(events, _CHUNK)):
+            return
+        for chunk in batched(events):
             times = {search.time for search, _ in chunk if self._first <= search.time <= self._last}
             candidates = defaultdict(list)
             for old in self._read(

@@ -23,7 +23,7 @@ from goalsuggest.log import Click, EventLog, Origin, Search, mask
 from goalsuggest.types import ARMS, Intent, Kind
 from goaltext import InputError, StorageError
 from goaltext.errors import other_format
-from goaltext.urls import result_url
+from goaltext.urls import UNSTORABLE, result_url
 
 FORMAT = 1
 EXPORT_COLUMNS = (
@@ -34,7 +34,6 @@ EXPORT_COLUMNS = (
 
 _ID = re.compile(r"[sv]([0-7][0-9a-f]{15})", re.IGNORECASE)
 _SHOWN = msgspec.json.Decoder(tuple[tuple[str, Kind], ...])
-_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 _MAX_SHOWN = 1000
 _MAX_TEXT = 10_000
 
@@ -182,7 +181,7 @@ def _number(cell: str) -> int:
 
 
 def _text(cell: str) -> str:
-    if len(cell) > _MAX_TEXT or _UNSTORABLE.search(cell):
+    if len(cell) > _MAX_TEXT or UNSTORABLE.search(cell):
         raise Malformed("its query is nothing that could have been typed")
     return mask(from_cell(cell))
 

@@ -7,6 +7,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
+from goalstore.database import batched
 from goalstore.files import Part, read_parts
 from goalstore.tables import HEAD_LINES, Columns, Table, read_tables, tables_in
 from goalsuggest.imports.access import NO_CLICKS, AccessReader
@@ -22,7 +23,6 @@ from goalsuggest.log import Batch, EventLog, Keys
 from goaltext import InputError
 from goaltext.units import DAY
 
-_CHUNK = 2000
 _NO_CLICKS = (
     "No clicks were found, and suggestions are learned from clicks. If a column holds the clicked "
     "pages, import the file again with --column url=NAME."
@@ -134,7 +134,7 @@ class _Import:
 
     def _write(self, batch: Batch, events: Iterator[RowEvents]) -> None:
         clicked = False
-        while chunk := list(islice(events, _CHUNK)):
+        for chunk in batched(events):
             searches = {search.id: search for search, _ in chunk}
             clicks = [click for _, click in chunk if click]
             batch.add(searches.values(), clicks)

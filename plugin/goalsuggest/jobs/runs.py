@@ -29,6 +29,7 @@ from goalsuggest.jobs.job import (
 from goalsuggest.jobs.lease import LEASE_SECONDS, Failure, Run
 from goalsuggest.log.cursor import Cursor
 from goaltext import StorageError
+from goaltext.units import counted
 
 KEPT_RUNS = 100
 # How long the status names a scheduler's last error, and at most a clock that was put back.
@@ -107,8 +108,7 @@ class Runs:
     def clock_problem(self) -> str | None:
         """A sentence, from when a scheduler finds the clock put back until it has caught up."""
         if step := self._alerts.read("clock"):
-            minutes = round(float(step) / 60)
-            return f"The clock was put back by about {minutes:,} minute{'s' * (minutes != 1)}."
+            return f"The clock was put back by about {counted(round(float(step) / 60), 'minute')}."
         return None
 
     def request(self, name: str) -> None:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from sqlalchemy import ColumnElement, Connection, Table, delete, select, update
 
 from goalstore import schema
-from goalstore.database import ROWS_PER_STEP, Database, insert_row, renew_epoch
+from goalstore.database import ROWS_PER_STEP, Database, batched, insert_row, renew_epoch
 from goalstore.schema import batches, pages, queries, seeds
 from goalsuggest.log.connection import empty_write_ahead_log
 from goalsuggest.log.cursor import last_key, unfinished_batches
@@ -61,9 +61,7 @@ class Batch:
 
     def add_seeds(self, counts: Mapping[str, int]) -> None:
         """Add counts of folded queries from elsewhere. A query keeps its highest count."""
-        texts = list(counts)
-        for start in range(0, len(texts), ROWS_PER_STEP):
-            some = texts[start : start + ROWS_PER_STEP]
+        for some in batched(counts):
             keys = self._queries.store(some)
             for text in some:
                 self._seeds[keys[text]] = max(counts[text], self._seeds.get(keys[text], 0))
@@ -214,8 +212,8 @@ def _delete_unused(
         unused = select(texts.c.id).where(*conditions).except_(select(events.c[column]))
         found = connection.scalars(unused).all()
     used_since = select(events.c[column]).where(events.c.seq > settled)
-    for start in range(0, len(found), ROWS_PER_STEP):
-        chosen = texts.c.id.in_(found[start : start + ROWS_PER_STEP])
+    for some in batched(found):
+        chosen = texts.c.id.in_(some)
         with _deletion_step(database) as connection:
             if not database.file:
                 connection.exec_driver_sql(f"LOCK TABLE {events.name} IN SHARE MODE")

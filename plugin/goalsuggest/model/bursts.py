@@ -132,8 +132,8 @@ def threshold(visitors: Array, last_hour: int, traffic: SiteTraffic, settings: S
     others = traffic.besides(visitors[None])
 
     def rises_with(today: int) -> bool:
-        counts, rush = np.array([[today, *visitors[1:]]]), np.array([min(last_hour, today)])
-        return bool(is_rising(counts, rush, others, traffic, settings)[0])
+        counts, in_hour = np.array([[today, *visitors[1:]]]), np.array([min(last_hour, today)])
+        return bool(is_rising(counts, in_hour, others, traffic, settings)[0])
 
     ceiling = 10 * int(traffic.by_day.max()) + 100
     return bisect_left(range(ceiling), True, key=rises_with) - 1

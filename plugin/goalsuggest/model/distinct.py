@@ -39,7 +39,7 @@ def repeated(*columns: Array) -> Array:
 
 
 def maybe_in(hashes: Array, wanted: Array) -> Array:
-    """Whether each hash may be among `wanted`: quicker than a set, for a few false alarms."""
+    """Whether each hash may be among `wanted`: a Bloom filter with one hash function."""
     sieve = np.zeros(_SIEVE, bool)
     sieve[wanted.astype(np.uint32) % _SIEVE] = True
     slots = hashes.astype(np.uint32)

@@ -11,7 +11,6 @@ from functools import cache
 from typing import Literal, NamedTuple
 
 from goalsuggest.model.click_model import PRIOR_VISITORS
-from goalsuggest.model.intent import HOT
 from goalsuggest.model.snapshot import Snapshot
 from goalsuggest.model.wording import (
     contains,
@@ -72,23 +71,23 @@ def estimate(
 ) -> Estimate:
     """`corrected` is the engine's respelling of `key`. `has_hits` says if the pages know `key`."""
     graph, asked = snapshot.graph, snapshot.find(key)
-    sources, seekers = [], DOUBT
+    sources, own_weight = [], DOUBT
     # The other queries would tell of a hot one's usual sense, which is not wanted today.
-    is_hot = graph.eligible[asked] and snapshot.intents.goal[asked] == HOT
+    is_hot = snapshot.intent(asked, "goal") == "hot"
     retries, stayed = ([], 1.0) if is_hot else _retries(snapshot, key, asked, min_visitors)
     if graph.eligible[asked]:
         sources.append(Source(asked, "itself", stayed * graph.weight.item(asked)))
     if sources or retries:
-        seekers += graph.weight.item(asked)
+        own_weight += graph.weight.item(asked)
     alike = [] if is_hot else _alike(snapshot, key, corrected, has_hits)
-    seekers += sum(source.weight for source in alike if source.relation == "rewording")
+    own_weight += sum(source.weight for source in alike if source.relation == "rewording")
     prior = sum(source.weight for source in alike if source.relation == "similar")
     sources += retries + alike
-    return Estimate(sources, _mixed(snapshot, sources, seekers, prior))
+    return Estimate(sources, _mixed(snapshot, sources, own_weight, prior))
 
 
 def _mixed(
-    snapshot: Snapshot, sources: list[Source], seekers: float, prior: float
+    snapshot: Snapshot, sources: list[Source], own_weight: float, prior: float
 ) -> list[LikelyPage]:
     edges, pages = snapshot.graph.edges, dict[int, LikelyPage]()
     columns = edges.page, edges.likelihood, edges.share, edges.visitors, edges.position
@@ -100,10 +99,10 @@ def _mixed(
             if number not in pages:
                 pages[number] = LikelyPage(snapshot.pages[number], position=position, ids=(number,))
             page = pages[number]
-            page.likelihood += source.weight * likelihood / (seekers + prior)
+            page.likelihood += source.weight * likelihood / (own_weight + prior)
             page.visitors = max(page.visitors, min(visitors, source.visitors))
             if source.relation in ("itself", "rewording"):
-                page.share += source.weight * share / seekers
+                page.share += source.weight * share / own_weight
     return likeliest_first(pages.values())[:READ]
 
 

@@ -160,9 +160,9 @@ def build_graph(
 ) -> Graph:
     size, pages = len(events.queries), len(events.pages)
     query, page = unpair(events.edges)
-    by_edge, in_vain = _weights(events, counts, unclicked, is_hot, windows, settings)
+    by_edge, unclicked_weight = _weights(events, counts, unclicked, is_hot, windows, settings)
     clicked = np.bincount(query, by_edge, size)
-    weight = (clicked / counts.pages_per_visitor + in_vain).astype(np.float32)
+    weight = (clicked / counts.pages_per_visitor + unclicked_weight).astype(np.float32)
     without_click = np.bincount(unclicked.query, minlength=size).astype(np.int32)
 
     kept = np.flatnonzero(counts.clicks)

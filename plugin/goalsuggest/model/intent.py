@@ -45,9 +45,9 @@ def count_days(events: Events, windows: Windows, log_start: int, settings: Setti
     days, days_logged = settings.hot_history_days + 1, max(windows.as_of - log_start, 0) // DAY
     visitors, last_hour = _clicking_visitors(events, windows, days)
     active, traffic = visitors.active_today(), SiteTraffic.of(visitors, days_logged)
-    counts, rush = visitors.table(active), last_hour.table(active)[:, 0]
+    counts, in_hour = visitors.table(active), last_hour.table(active)[:, 0]
     is_hot = np.zeros(len(events.queries), bool)
-    is_hot[active] = is_rising(counts, rush, traffic.besides(counts), traffic, settings)
+    is_hot[active] = is_rising(counts, in_hour, traffic.besides(counts), traffic, settings)
     return DailyCounts(_searches(events, windows, days), visitors, last_hour, days_logged, is_hot)
 
 

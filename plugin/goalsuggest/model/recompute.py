@@ -33,10 +33,11 @@ def recompute(
     """Wait for the lease, then ask `as_of` for the moment to compute."""
     with runs.leased(JOB) as run:
         windows, store = Windows.ending(int(as_of()), settings), SnapshotStore(database)
+        checkpoint = database.folder / "ledger.arrays"
         try:
-            store.tidy()
+            store.prepare()
             with database.reading() as connection:
-                events, events_read = fold(connection, database.folder / "ledger.arrays", windows)
+                events, events_read = _read_events(connection, checkpoint, windows)
                 log_start, seeds = first_search_time(connection), read_seeds(connection)
             snapshot = build_snapshot(events, windows, log_start or windows.as_of, seeds, settings)
             del events  # the larger of the two, and no longer needed
@@ -73,7 +74,7 @@ class Checkpoint:
         return held[0] <= needed[0] and held[1] <= needed[1]
 
 
-def fold(connection: Connection, path: Path, windows: Windows) -> tuple[Events, int]:
+def _read_events(connection: Connection, path: Path, windows: Windows) -> tuple[Events, int]:
     """The events as of the end of `windows`, and how many events were read to make it."""
     now, saved = Cursor.at_end(connection), _load(path)
     if saved and not (saved.covers(windows) and saved.cursor.is_valid(connection)):

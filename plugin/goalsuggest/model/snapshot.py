@@ -62,16 +62,16 @@ class Snapshot:
         return self.intents.paper if strategy == "paper" else self.intents.goal
 
 
-# Queries beyond the most used have too few clicks to lend.
+# Queries beyond the most used have too few clicks to inform a similar one.
 _MAX_SIMILAR = 50_000
 # A count from elsewhere covers months, and says nothing of clicks here.
-_SEED_MERIT = 0.01
+_SEED_WEIGHT = 0.01
 
 
 def build_snapshot(
     events: Events, windows: Windows, log_start: int, seeds: Columns, settings: Settings
 ) -> Snapshot:
-    # NumPy lets go of the interpreter, so threads give a run a second core.
+    # NumPy releases the GIL, so threads give a run a second core.
     with ThreadPoolExecutor(2) as threads:
         daily = threads.submit(count_days, events, windows, log_start, settings)
         sessions = threads.submit(read_sessions, events, windows)
@@ -110,7 +110,7 @@ def _prefixes(
     np.add.at(scores, graph.edges.query[edges], graph.edges.share[edges])
     scores = scores.clip(max=1) * graph.weight
     counted = seeds["count"] >= settings.min_visitors
-    scores[seeds["query"][counted]] += _SEED_MERIT * np.log1p(seeds["count"][counted])
+    scores[seeds["query"][counted]] += _SEED_WEIGHT * np.log1p(seeds["count"][counted])
     scores[(intents.goal == HOT) & graph.eligible] += scores.max()
     queries = np.flatnonzero((scores > 0) & texts.filled())
     return Prefixes.of(queries, texts, scores[queries])
@@ -119,23 +119,9 @@ def _prefixes(
 def empty_snapshot(settings: Settings) -> Snapshot:
     """What serves until the first recompute."""
     none, unseen = np.empty(0, np.int32), Strings.of([""])
-    events = Events(
-        Searches(none, none, none),
-        Clicks(
-            none,
-            none,
-            none,
-            none,
-            none.astype(np.uint8),
-            none.astype(bool),
-            none.astype(bool),
-            none,
-        ),
-        none,
-        unseen,
-        np.zeros(1, np.int64),
-        unseen,
-    )
+    flags, positions = none.astype(bool), none.astype(np.uint8)
+    clicks = Clicks(none, none, none, none, positions, flags, flags, none)
+    events = Events(Searches(none, none, none), clicks, none, unseen, np.zeros(1, np.int64), unseen)
     seeds = {"query": none, "count": none}
     return build_snapshot(events, Windows.ending(0, settings), 0, seeds, settings)
 

@@ -55,7 +55,7 @@ class SnapshotStore:
                 _download(connection, draft)
                 draft.replace(self.path)
 
-    def tidy(self) -> None:
+    def prepare(self) -> None:
         """Make the folder, and delete the drafts that killed processes left in it."""
         self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         for draft in self.path.parent.glob("*.draft"):
@@ -65,7 +65,7 @@ class SnapshotStore:
 
     @contextmanager
     def _draft(self) -> Iterator[Path]:
-        self.tidy()
+        self.prepare()
         draft = self.path.with_suffix(f".{token_hex(8)}.draft")
         try:
             yield draft

@@ -10,7 +10,7 @@ import goaltext
 from goaltext import parse
 from goaltext.text import UNSPACED
 
-_REMEMBERED = 20_000
+_CACHE_SIZE = 20_000
 
 _LETTER = re.compile(r"[^\W\d_]")
 _UNSPACED = re.compile(f"[{UNSPACED}]")
@@ -29,7 +29,7 @@ _UNDERSCORED = re.compile(r"_\D")  # unlike `iso_8601`
 _URL = re.compile(r"https?://\S+|[\w-]+(\.[\w-]+)*\.[a-z]{2,}(/\S*)?")
 
 
-@lru_cache(maxsize=_REMEMBERED)
+@lru_cache(maxsize=_CACHE_SIZE)
 def words(text: str) -> Sequence[str]:
     is_plain = text.isascii() and text.islower() and text.replace(" ", "").isalnum()  # most are
     return text.split() if is_plain else goaltext.words(text)
@@ -40,7 +40,7 @@ def compact_form(text: str) -> str:
     return "".join(words(text))
 
 
-@lru_cache(maxsize=_REMEMBERED)
+@lru_cache(maxsize=_CACHE_SIZE)
 def without_plural(word: str) -> str:
     """What a word and its regular plural share. A stem would join `universe` and `university`."""
     return word if word in _NO_PLURALS else _ENDING.sub("", word)
@@ -62,7 +62,7 @@ def is_campaign_tag(text: str, underscores_suspect: bool) -> bool:
     )
 
 
-@lru_cache(maxsize=_REMEMBERED)
+@lru_cache(maxsize=_CACHE_SIZE)
 def word_set(text: str) -> frozenset[str]:
     """What is left of a query when word order, punctuation and plurals are set aside."""
     return frozenset(map(without_plural, words(text))) - {""}

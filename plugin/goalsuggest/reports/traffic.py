@@ -177,8 +177,8 @@ def _within(table: Table, days: range, site: Site | None = None) -> ColumnElemen
 
 def _searches_for(site: Site | None, days: range) -> ColumnElement[bool]:
     """One that has no site, as it had neither a click nor a known result, may be for any."""
-    homeless = _within(report_queries, days) & (report_queries.c.site == "")
-    return _within(report_queries, days, site) | (homeless if site else false())
+    siteless = _within(report_queries, days) & (report_queries.c.site == "")
+    return _within(report_queries, days, site) | (siteless if site else false())
 
 
 def _top(

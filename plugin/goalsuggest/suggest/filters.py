@@ -13,7 +13,7 @@ from goalsuggest.model.wording import (
     misspells,
     word_set,
 )
-from goalsuggest.suggest.view import View, remembered
+from goalsuggest.suggest.view import View, memoized
 from goaltext import parse, words
 
 _PAGES_TRIED = 3
@@ -26,7 +26,7 @@ _COMBINING_LETTER = re.compile("[\u0363-\u036f]")
 _HOST_OPERATOR = re.compile(r"""(?<!\S)[-!](?=\S)|:\S|[][{}<>|~^*=;"\\]|\b(?:or|not)\b""")
 
 
-@remembered
+@memoized
 def unvouched(view: View, query: int) -> str | None:
     """For every strategy: a page that the query's visitors reached must hold every part of it.
 
@@ -40,14 +40,14 @@ def unvouched(view: View, query: int) -> str | None:
         return None if view.finds(text) else "no page has all of it"
     if view.catalog is None:
         return None if graph.had_hits[query] else "no page had all of it"
-    if _voucher(view, query):
+    if _matching_page(view, query):
         return None
     if not any(view.locate(view.snapshot.pages[p]) for p in graph.top_pages(query, _PAGES_TRIED)):
         return "the pages that its visitors reached are gone"
     return "no page that its visitors reached has all of it"
 
 
-@remembered
+@memoized
 def unfit(view: View, query: int) -> str | None:
     """For `goal`, completions and trends: it must also read well."""
     text = view.snapshot.queries[query]
@@ -57,7 +57,7 @@ def unfit(view: View, query: int) -> str | None:
         return "it is a bare number"
     if is_campaign_tag(text, underscores_suspect=view.catalog is None):
         return "it is a campaign tag"
-    if meant := slip_of(view, query):
+    if meant := typo_of(view, query):
         return f"it is a misspelling or fragment of “{meant}”"
     return _not_on_the_pages(view, query)
 
@@ -66,13 +66,13 @@ def _not_on_the_pages(view: View, query: int) -> str | None:
     if objection := unvouched(view, query):
         return objection
     text, catalog = view.snapshot.queries[query], view.catalog
-    if catalog is not None and catalog.is_misspelt(parse(text), _voucher(view, query)):
+    if catalog is not None and catalog.is_misspelt(parse(text), _matching_page(view, query)):
         return "it has a word that is cut short, or split in two"
     return None
 
 
-@remembered
-def _voucher(view: View, query: int) -> str | None:
+@memoized
+def _matching_page(view: View, query: int) -> str | None:
     snapshot = view.snapshot
     for number in snapshot.graph.top_pages(query, _PAGES_TRIED):
         page = view.locate(snapshot.pages[number])
@@ -81,8 +81,8 @@ def _voucher(view: View, query: int) -> str | None:
     return None
 
 
-@remembered
-def slip_of(view: View, query: int) -> str | None:
+@memoized
+def typo_of(view: View, query: int) -> str | None:
     """The commoner query for the same page that this one misspells or breaks off, if any."""
     graph, texts = view.snapshot.graph, view.snapshot.queries
     text, visitors = texts[query], graph.visitors.item(query)
@@ -92,7 +92,7 @@ def slip_of(view: View, query: int) -> str | None:
     for rival, meant in commoner.items():
         is_far_commoner = graph.visitors.item(rival) > FAR_COMMONER * visitors
         if (
-            word_set(meant) != word_set(text)  # another order, plural or punctuation is no slip
+            word_set(meant) != word_set(text)  # another order, plural or punctuation is no typo
             and (
                 misspells(text, meant, known_words) or (is_far_commoner and meant.startswith(text))
             )

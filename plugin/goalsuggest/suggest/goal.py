@@ -7,9 +7,9 @@ from goalsuggest.model.estimate import READ, LikelyPage, Relation
 from goalsuggest.model.wording import is_bare_number, narrows, reads_alike, says_too, word_set
 from goalsuggest.suggest import ranking
 from goalsuggest.suggest.context import Context
-from goalsuggest.suggest.filters import FAR_COMMONER, slip_of, unfit
+from goalsuggest.suggest.filters import FAR_COMMONER, typo_of, unfit
 from goalsuggest.suggest.published import more_specific
-from goalsuggest.suggest.view import View, remembered
+from goalsuggest.suggest.view import View, memoized
 from goalsuggest.types import Advice, Kind, Suggestion
 from goaltext import Site
 from goaltext.urls import host_and_path
@@ -59,7 +59,7 @@ class _Goal:
             return False
         for query in self._queries_for(page):
             text = self.texts[query]
-            objection = self._repeats(query) or self._strays(query, page)
+            objection = self._repeats(query) or self._off_topic(query, page)
             if objection := objection or unfit(self.view, query):
                 self.context.refuse(text, objection)
                 continue
@@ -80,17 +80,18 @@ class _Goal:
             return "better suggestions fill the list"
         if not self.context.page(page.url):
             return "its page lies outside this scope"
-        context = self.context
-        if self._is_at_hand(page) and (context.sites or self.view.finds(context.meant, page.url)):
+        if self._already_leads_to(page) and (
+            self.context.sites or self.view.finds(self.context.meant, page.url)
+        ):
             return "it leads where the query already leads"
         return None
 
-    def _is_at_hand(self, page: LikelyPage) -> bool:
-        """A divided query is offered all its senses, and a hot one its new sense or form."""
+    def _already_leads_to(self, page: LikelyPage) -> bool:
+        """Not so for an ambiguous query, nor for a hot one with a new sense or wording."""
         graph, asked = self.graph, self.context.asked
         if self.context.corrected:
             return self.intent == "navigational" and page is self.pages[0]
-        if graph.top_page.item(asked) not in page.ids or slip_of(self.view, asked):
+        if graph.top_page.item(asked) not in page.ids or typo_of(self.view, asked):
             return False
         edges = graph.outgoing(asked)
         clicks, is_top = graph.edges.clicks[edges], graph.edges.page[edges] == graph.top_page[asked]
@@ -124,7 +125,7 @@ class _Goal:
         wanted = " ".join(term.text for group in context.meant.required for term in group)
         is_known = self.graph.eligible[context.asked]
         # `borderlands` mends `border lands`, unless that is as good a query.
-        is_as_good = is_known and text != slip_of(self.view, context.asked)
+        is_as_good = is_known and text != typo_of(self.view, context.asked)
         if word_set(text) == word_set(wanted) or (is_as_good and reads_alike(text, key)):
             return "it is the query over again"
         if is_as_good and narrows(key, text):
@@ -137,7 +138,7 @@ class _Goal:
                 return "it reads much like a better suggestion"
         return None
 
-    def _strays(self, query: int, page: LikelyPage) -> str | None:
+    def _off_topic(self, query: int, page: LikelyPage) -> str | None:
         """Whether a query would lead the searcher away from what they want."""
         text, relation = self.texts[query], self._relation(query)
         if any(word_set(term.text) <= word_set(text) for term in self.context.query.excluded):
@@ -229,7 +230,7 @@ class _Goal:
             context.offer(Suggestion(context.meant.text, "site", source), site, checked=bool(hits))
 
 
-@remembered
+@memoized
 def _logged_sites(view: View) -> Mapping[str, int]:
     """With no hits to go by: the hosts of some clicked pages or, if there is one, its sections."""
     pages = view.snapshot.pages

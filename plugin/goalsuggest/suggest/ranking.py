@@ -6,8 +6,7 @@ from types import MappingProxyType
 from typing import TypeVar
 
 from goalsuggest.model.estimate import Estimate, LikelyPage, estimate, likeliest_first
-from goalsuggest.model.intent import HOT
-from goalsuggest.suggest.view import View, remembered
+from goalsuggest.suggest.view import View, memoized
 from goalsuggest.types import Intent
 from goaltext import parse
 
@@ -21,7 +20,7 @@ POINTS_PER_VISITOR = 1.5
 _FIRST_PAGE = 10
 
 
-@remembered
+@memoized
 def likely(view: View, key: str, corrected: str | None) -> Estimate:
     """The estimate, less the pages that are gone. One that has moved keeps what it had."""
 
@@ -46,7 +45,7 @@ def boost(page: LikelyPage) -> float:
     return max(min(MAX_BOOST * page.likelihood, POINTS_PER_VISITOR * (page.visitors - 1)), 0)
 
 
-@remembered
+@memoized
 def boosts(view: View, key: str, corrected: str | None) -> Mapping[str, float]:
     pages = likely(view, key, corrected).pages
     return MappingProxyType({page.url: points for page in pages if (points := boost(page))})
@@ -79,10 +78,8 @@ def no_destination(view: View, key: str, corrected: str | None) -> str | None:
     return None
 
 
-@remembered
+@memoized
 def intent(view: View, key: str, corrected: str | None) -> Intent:
-    snapshot = view.snapshot
-    asked = snapshot.find(key)
-    if snapshot.graph.eligible[asked] and snapshot.intents.goal[asked] == HOT:
+    if view.snapshot.intent(view.snapshot.find(key), "goal") == "hot":
         return "hot"
     return "other" if no_destination(view, key, corrected) else "navigational"

@@ -14,25 +14,25 @@ from goaltext import InputError, Query, parse
 P = ParamSpec("P")
 T = TypeVar("T")
 
-_MAX_REMEMBERED = 50_000
+_CACHE_SIZE = 50_000
 _MAX_REDIRECTS = 5
 
 
-def remembered(work: Callable[Concatenate["View", P], T]) -> Callable[Concatenate["View", P], T]:
+def memoized(work: Callable[Concatenate["View", P], T]) -> Callable[Concatenate["View", P], T]:
     """Keep `work`'s answers in its view, so that they go when the view does."""
 
     @wraps(work)
-    def recall(view: "View", /, *args: P.args, **kwargs: P.kwargs) -> T:
+    def cached(view: "View", /, *args: P.args, **kwargs: P.kwargs) -> T:
         key = (work, *args, *kwargs.items())
         try:
-            answer: T = view.answers[key]
+            answer: T = view.cache[key]
         except KeyError:
-            if len(view.answers) >= _MAX_REMEMBERED:
-                view.answers.clear()
-            answer = view.answers[key] = work(view, *args, **kwargs)
+            if len(view.cache) >= _CACHE_SIZE:
+                view.cache.clear()
+            answer = view.cache[key] = work(view, *args, **kwargs)
         return answer
 
-    return recall
+    return cached
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class View:
     rules: Rules
     catalog: Catalog | None = None
     version: object = None
-    answers: dict[Hashable, Any] = field(default_factory=dict, compare=False)
+    cache: dict[Hashable, Any] = field(default_factory=dict, compare=False)
 
     def finds(self, query: str | Query, url: str | None = None) -> bool:
         """Whether `query` has hits, or finds this page. Without a catalog, the log is trusted."""
@@ -52,7 +52,7 @@ class View:
             return False
         return self.catalog is None or self.catalog.has_hits(parsed, url)
 
-    @remembered
+    @memoized
     def locate(self, url: str) -> Destination | None:
         """The page that was at `url`, wherever it has moved. None if it is gone."""
         if self.catalog is None:
