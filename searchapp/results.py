@@ -68,6 +68,8 @@ class ResultsPage:
         """Each facet that divides the hits, with its commonest values, in words."""
         listed = []
         for name, counts in sorted(self._found.facets.items(), key=_facet_order):
+            if name == "lang" and len(counts) == 1:
+                continue  # the other hits only fail to name their language
             if values := self._dividing(counts):
                 options = self.options
                 if name == "since":  # the shortest span first, and in place of any other

@@ -39,6 +39,11 @@ def numbers(response):
     return [int(title.split()[1]) for title in texts(response, ".hits h2")]
 
 
+def test_a_page_that_names_no_language_makes_no_choice_of_languages(tmp_path):
+    site = Campus(tmp_path, [PAGES[0], page(2, "www", "", "pdf", 400, "1.0")])
+    assert texts(site.search("guide"), ".facet h2") == ["File type"]
+
+
 def test_a_filter_shows_only_where_it_divides_the_results(guides):
     shown = texts(guides.search("guide"), ".facet h2")
     assert shown == ["Results by site", "Version", "Language", "File type", "Date"]

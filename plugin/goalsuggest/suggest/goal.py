@@ -63,14 +63,21 @@ class _Goal:
             if objection := objection or unfit(self.view, query):
                 self.context.refuse(text, objection)
                 continue
-            is_hot = "hot" in (self.intent, self.view.snapshot.intent(query, "goal"))
-            kind: Kind = "trending" if is_hot else "related"
+            kind: Kind = "trending" if self._is_trending(query) else "related"
             source = f"leads to {page.url}, {page.likelihood:.0%} likely"
             longer = self._appended(text, page)
             is_checked = longer != text and not self.context.query.scope
             if self.context.offer(Suggestion(longer, kind, source, text), checked=is_checked):
                 return True
         return False
+
+    def _is_trending(self, query: int) -> bool:
+        """Whether it is hot or, if the searcher's query is, got most of its clicks lately."""
+        edges, rows = self.graph.edges, self.graph.outgoing(query)
+        is_new = (
+            self.intent == "hot" and edges.recent_clicks[rows].sum() > edges.clicks[rows].sum() / 2
+        )
+        return bool(is_new) or self.view.snapshot.intent(query, "goal") == "hot"
 
     def _needless(self, page: LikelyPage) -> str | None:
         """Why no query should be offered for this page."""
