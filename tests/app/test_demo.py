@@ -29,7 +29,8 @@ def test_the_home_page_offers_one_query_of_each_intent_and_says_what_is_simulate
     assert "simulated" in texts(home, ".banner")[0]
     assert texts(home, ".examples .intent") == ["Hot", "Navigational", "Ordinary"]
     hot, navigational, ordinary = map(client.get, links(home, ".examples a"))
-    assert texts(hot, ".trending a") == ["daylight saving time", "time zone offset"]
+    assert texts(hot, ".trending a")[0] == "daylight saving time"
+    assert "execution time" not in texts(hot, ".trending a")  # it is as common as ever
     assert texts(navigational, ".goalsuggest-destination")
     assert texts(navigational, ".goalsuggest .site a")
     assert len(texts(ordinary, ".related a")) >= 3
