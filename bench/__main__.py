@@ -47,4 +47,5 @@ def main(topics: tuple[str, ...], work: Path, quick: bool) -> None:
     click.echo(f"\nThe whole table and its chart are in {results}.")
 
 
-main()
+if __name__ == "__main__":
+    main()

@@ -3,7 +3,9 @@
 import random
 import re
 from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
 from itertools import count, islice
+from multiprocessing import get_context
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from urllib.parse import urlencode
@@ -20,21 +22,29 @@ _READINGS = 10
 
 
 def measure(work: Path, quick: bool) -> Iterator[Row]:
-    pages, size = corpora.docs(work, quick=True), 5_000 if quick else 1_000_000
-    words = sorted({word for page in pages for word in re.findall(r"\b[a-z]{3,}\b", page.body)})
+    """The worker is a process of its own, as memory that this one has freed would hide growth."""
+    size = 5_000 if quick else 1_000_000
     with TemporaryDirectory(dir=work) as folder:
-        Path(folder, "goalsearch.toml").write_text("trusted_proxies = 1")
-        installation = Installation(folder)
-        installation.index.add(pages)
-        app, environ = build_app(installation, scheduler=False), create_environ("/search")
-        readings, requests = [], _requests(words)
-        for _ in range(_READINGS):
-            for request in islice(requests, size // _READINGS):
-                list(app(environ | request, _check))
-            readings.append(_megabytes())
-            print(f"{readings[-1]:.0f} MB", flush=True)
-    name = f"Private memory after {size:,} distinct searches"
+        Path(folder, "goalsearch.toml").write_text('trusted_proxies = 1\nadmin_password = "unused"')
+        Installation(folder).index.add(corpora.docs(work, quick=True))
+        with ProcessPoolExecutor(1, get_context("spawn")) as worker:
+            readings = worker.submit(_readings, folder, size).result()
+    name = f"A worker's private memory after {size:,} distinct searches"
     yield Row(name, "MB", readings[-1], "after a fifth of them", readings[1], 0.95)
+
+
+def _readings(folder: str, size: int) -> list[float]:
+    installation, readings = Installation(folder), []
+    pages = installation.index.pages()
+    words = sorted({word for page in pages for word in re.findall(r"\b[a-z]{3,}\b", page.body)})
+    app, environ = build_app(installation, scheduler=False), create_environ("/search")
+    requests = _requests(words)
+    for _ in range(_READINGS):
+        for request in islice(requests, size // _READINGS):
+            list(app(environ | request, _check))
+        readings.append(_megabytes())
+        print(f"{readings[-1]:.1f} MB", flush=True)
+    return readings
 
 
 def _requests(words: list[str]) -> Iterator[dict[str, str]]:

@@ -93,6 +93,8 @@ def find(
     rules, index = installation.suggester.rules.current(), installation.index
     learned = (plugin or installation.suggester).boosts
     moment = index.version(), int(time.time() // DAY)  # the facets count back from today
+    # Another node's change to OpenSearch shows in the version only a moment later.
+    run = _remembered.__wrapped__ if installation.settings.index_url else _remembered
 
     def search(boosts: Mapping[str, float], options: Options = options) -> Found:
         return _cached_search(

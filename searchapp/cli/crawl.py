@@ -51,6 +51,7 @@ def crawl(
     elif action == "accept":
         for url in urls:
             _summarise(installation.accept_crawl(url), Counter())
+        embed_pages(installation)
     elif action:
         {"list": _list, "skipped": _skipped, "why": _why}[action](installation.crawler, urls)
     else:
@@ -59,6 +60,8 @@ def crawl(
         failures = [_refresh(crawler, url) for url in pages]
         if len(pages) < len(urls) or not urls:
             _crawl(installation, tuple(url for url in urls if url not in pages), include, exclude)
+        else:
+            embed_pages(installation)
         if any(failures):
             raise SystemExit(1)
 
