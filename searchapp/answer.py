@@ -94,12 +94,10 @@ def find(
     learned = (plugin or installation.suggester).boosts
     moment = index.version(), int(time.time() // DAY)  # the facets count back from today
     # Another node's change to OpenSearch shows in the version only a moment later.
-    run = _remembered.__wrapped__ if installation.settings.index_url else _remembered
+    run = _cached_search.__wrapped__ if installation.settings.index_url else _cached_search
 
     def search(boosts: Mapping[str, float], options: Options = options) -> Found:
-        return _cached_search(
-            index, moment, query, options, _tuning(rules), tuple(boosts.items()), **wanted
-        )
+        return run(index, moment, query, options, _tuning(rules), tuple(boosts.items()), **wanted)
 
     boosts = attempt(learned, query) or {}
     found = search(boosts)

@@ -21,6 +21,7 @@ MAX_QUESTION_WORDS = 16
 _LEAST_COMPOUND_PART = 5
 _MAX_COMPOUNDS = 12
 _MAX_COMPLETIONS = 5
+_ARGUMENT = re.compile(r'\S --?(\w[\w-]*)[ =]"([^"]*)"')
 _SCRIPT_CHANGE = re.compile(
     rf"(?<=[{UNSPACED}])(?=[!-~、。・])|(?<=[!-~、。・])(?=[{UNSPACED}])",
 )
@@ -147,11 +148,22 @@ def unfinished_plan(plan: Plan, vocabulary: Vocabulary) -> Plan:
 
 
 def with_flags(query: Query, vocabulary: Vocabulary) -> Query:
-    """`query` with each exclusion that the pages know as a command's flag searched for instead."""
+    """`query` with each exclusion that the pages know as a command's flag searched for instead.
+
+    What is quoted after a flag is the searcher's own argument, which no page need hold.
+    """
     for term in query.excluded:
         if flags := _flags(term, query, vocabulary):
             others = tuple(other for other in query.excluded if other != term)
             query = replace(query, required=query.required + flags, excluded=others)
+    if '"' in query.text:
+        excluded = {text for text, _ in query.excluded}
+        own = {
+            (Term(text, True),)
+            for flag, text in _ARGUMENT.findall(query.text)
+            if flag not in excluded
+        }
+        query = replace(query, required=tuple(one for one in query.required if one not in own))
     return query
 
 

@@ -22,7 +22,7 @@ from goalindex.crawl.settings import CrawlSettings
 from goalindex.sources.html import ROBOT_NAME
 from goaltext import InputError
 
-USER_AGENT = f"Mozilla/5.0 (compatible; {ROBOT_NAME.title()}/0.1; site search crawler)"
+USER_AGENT = f"Mozilla/5.0 (compatible; {ROBOT_NAME.title()}/0.2; site search crawler)"
 MAX_REDIRECTS = 10
 MAX_WAIT_SECONDS = 300
 """A host that asks for a longer pause is left until the next crawl."""
