@@ -49,8 +49,7 @@ def read_judged(
     judged = []
     for query, some in paths.items():
         urls = (stored_url(one, base) for one in some)
-        now = (url if index.title(url) is not None else index.moved(url) for url in urls)
-        judged.append(Judged(query, {url for url in now if url and index.title(url) is not None}))
+        judged.append(Judged(query, {url for url in urls if index.title(url) is not None}))
     if not any(one.urls for one in judged):
         raise InputError(f"No page that {path} names is in the index. Check --base-url.")
     return judged

@@ -81,6 +81,13 @@ def test_an_unrelated_search_after_a_click_is_a_new_task(log):
     assert list(log.pages("timetable")) == ["timetable"]
 
 
+def test_a_related_search_after_a_long_stay_on_the_page_is_a_new_task(log):
+    for visitor in range(1, 9):
+        log.add("git commit", "commit", visitor=visitor, ago=DAY + 120)
+        log.add("git push", "push", visitor=visitor, ago=DAY)
+    assert list(log.pages("git commit")) == ["commit"]
+
+
 def test_influence_grows_with_evidence(log):
     boosts = []
     for more in (2, 1, 3, 20):

@@ -13,6 +13,8 @@ from goalsuggest.model.events import Events, Searches, Windows
 
 # A search this soon after another may be a second try at the same goal.
 _RETRY_SECONDS = 300
+# After a click, only if the visitor came back at once. A longer dwell time means success.
+_DWELL_SECONDS = 60
 
 
 class Retry(NamedTuple):
@@ -71,7 +73,7 @@ def _retries(searches: Searches, has_click: Array, size: int) -> Retries:
     time, visitor, query = searches.time[rows], searches.visitor[rows], searches.query[rows]
     first = np.flatnonzero(
         (visitor[1:] == visitor[:-1])
-        & (np.diff(time) <= _RETRY_SECONDS)
+        & (np.diff(time) <= np.where(has_click[rows[:-1]], _DWELL_SECONDS, _RETRY_SECONDS))
         & (query[1:] != query[:-1])
     )
     steps = pair(query[first], query[first + 1])
