@@ -66,7 +66,7 @@ def main():
         goalsearch(installation.folder, "backup", Path(scratch, "backup.zip"))
         goalsearch(installation.folder, "log", "export", Path(scratch, "export.csv"))
         shutil.rmtree(installation.suggester.database.folder)
-        for pattern in ("*.arrays", "*.lock", "*.holder"):
+        for pattern in ("*.arrays", "*.lock", "*LOCK", "*.holder"):
             for file in installation.folder.rglob(pattern):
                 file.unlink()
         shutil.make_archive(Path(__file__).with_name(version("goalsearch")), "zip", scratch)
