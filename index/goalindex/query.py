@@ -12,7 +12,7 @@ from goalindex.analysis import LITERAL, Analyzer, form, is_identifier, literal_t
 from goalindex.languages import COMPOUNDING
 from goalindex.pages import Filters
 from goalindex.titles import name_term
-from goaltext import Query, Scope, Term
+from goaltext import Query, Scope, Term, parse
 from goaltext.syntax import MAX_QUERY_WORDS
 from goaltext.text import BREAK, TOKEN, UNSPACED, plain
 
@@ -21,7 +21,7 @@ MAX_QUESTION_WORDS = 16
 _LEAST_COMPOUND_PART = 5
 _MAX_COMPOUNDS = 12
 _MAX_COMPLETIONS = 5
-_ARGUMENT = re.compile(r'\S --?(\w[\w-]*)[ =]"([^"]*)"')
+_FLAG = re.compile(r"(?<= )--?\w\S*")
 _SCRIPT_CHANGE = re.compile(
     rf"(?<=[{UNSPACED}])(?=[!-~、。・])|(?<=[!-~、。・])(?=[{UNSPACED}])",
 )
@@ -148,23 +148,25 @@ def unfinished_plan(plan: Plan, vocabulary: Vocabulary) -> Plan:
 
 
 def with_flags(query: Query, vocabulary: Vocabulary) -> Query:
-    """`query` with each exclusion that the pages know as a command's flag searched for instead.
-
-    What is quoted after a flag is the searcher's own argument, which no page need hold.
-    """
+    """`query` with each exclusion that the pages know as a command's flag searched for instead."""
     for term in query.excluded:
         if flags := _flags(term, query, vocabulary):
             others = tuple(other for other in query.excluded if other != term)
             query = replace(query, required=query.required + flags, excluded=others)
-    if '"' in query.text:
-        excluded = {text for text, _ in query.excluded}
-        own = {
-            (Term(text, True),)
-            for flag, text in _ARGUMENT.findall(query.text)
-            if flag not in excluded
-        }
-        query = replace(query, required=tuple(one for one in query.required if one not in own))
-    return query
+    return _without_arguments(query) if " -" in query.text else query
+
+
+def _without_arguments(query: Query) -> Query:
+    """The words after a command's first flag are the searcher's own, which no page need hold."""
+    searched = {group[0].text for group in query.required}
+    first = next(
+        (flag for flag in _FLAG.finditer(query.text) if {flag[0], flag[0][:2]} & searched), None
+    )
+    command = parse(query.text[: first.start()]).required if first else ()
+    if not command:
+        return query
+    kept = (group for group in query.required if group in command or group[0].text[0] == "-")
+    return replace(query, required=tuple(kept))
 
 
 def typed_tokens(query: Query) -> list[str]:

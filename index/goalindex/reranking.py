@@ -12,16 +12,16 @@ from goalstore.arrays import Array
 
 DEPTH = 30
 WEIGHTS = {
-    "whole page": 1.5,
-    "best passage": 2.3,
-    "words together": 3.1,
-    "early in the page": 2.4,
-    "title and link texts": 0.7,
-    "as typed": 1.1,
+    "whole page": 0.8,
+    "best passage": 2.6,
+    "words together": 3.2,
+    "early in the page": 2.6,
+    "title and link texts": 0.6,
+    "as typed": 1.3,
     "opens a line": 1.9,
     "exact name": 2.5,
-    "links to the page": 3.7,
-    "length": -2.3,
+    "links to the page": 3.2,
+    "length": -2.6,
 }
 MEANING_WEIGHT = 10.0
 """For a question. A word or two mostly name the thing that is wanted, so there it counts less."""

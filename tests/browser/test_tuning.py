@@ -1,5 +1,6 @@
 """A webmaster sets a search up and tunes it, with no shell, on a phone."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.crawl.website import Website, page
@@ -13,6 +14,7 @@ def is_usable(page):
     return not scrolls_sideways(page) and accessibility_faults(page) == []
 
 
+@pytest.mark.soak
 def test_from_an_empty_search_to_a_tuned_one_and_back(open_page, tmp_path, request):
     request.addfinalizer((site := Website()).close)
     site.paths = {

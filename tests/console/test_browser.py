@@ -22,12 +22,13 @@ def page(open_page, console):
     return open_page(f"{console}/", java_script_enabled=False)
 
 
+@pytest.mark.soak
 @pytest.mark.parametrize(
     ("is_full", "viewport", "scheme"),
     [
         (True, PHONE, "dark"),
-        pytest.param(True, DESKTOP, "light", marks=pytest.mark.soak),
-        pytest.param(False, PHONE, "light", marks=pytest.mark.soak),
+        (True, DESKTOP, "light"),
+        (False, PHONE, "light"),
     ],
 )
 def test_every_page_is_accessible_and_fits_the_screen(

@@ -51,7 +51,8 @@ def test_with_the_database_locked_searching_goes_on_and_nothing_is_lost(taught, 
     eventually(lambda: not problems(taught))
 
 
-@pytest.mark.parametrize("end", [pytest.param(Server.stop, marks=pytest.mark.soak), Server.kill])
+@pytest.mark.soak
+@pytest.mark.parametrize("end", [Server.stop, Server.kill])
 def test_events_outlast_a_server_that_ends_while_the_database_is_locked(server, installation, end):
     visit(server, "fees")
     with closing(sqlite3.connect(installation.folder / "log.db", timeout=60)) as rival:

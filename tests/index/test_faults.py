@@ -59,6 +59,7 @@ def index(tmp_path):
     return index
 
 
+@pytest.mark.soak
 def test_a_writer_killed_at_any_step_leaves_the_old_pages_or_the_new(index):
     code = KILL_AT_STEP + 'index.add(pages("new"))'
     outcomes = []

@@ -68,7 +68,13 @@ def test_a_searcher_who_is_typing_gets_the_longer_words_too(index):
 
 
 def test_a_flag_is_searched_for_and_an_exclusion_is_reported(index):
-    for typed in ("git checkout -b", "git commit -am", 'git commit -m "my fix"', "-b"):
+    for typed in (
+        "git checkout -b",
+        "git commit -am",
+        'git commit -m "my fix"',
+        "git checkout -b law",
+        "-b",
+    ):
         found = index.search(typed)
         assert (names(found), found.excluded, found.partial) == (["checkout"], [], False)
     assert (names(found := index.search("fees -law")), found.excluded) == (["art"], ["law"])

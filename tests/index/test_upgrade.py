@@ -31,6 +31,7 @@ def test_the_upgrade_says_what_it_does_and_leaves_nothing_old(tmp_path, caplog):
     assert old.isdisjoint(path.name for path in index.folder.iterdir())
 
 
+@pytest.mark.soak
 def test_an_upgrade_killed_at_any_step_is_finished_by_the_next_start(tmp_path):
     code = (
         f"import os, signal, sys, goalindex\n{KILL_AT_STEP}\ngoalindex.Index(sys.argv[1]).count()"
