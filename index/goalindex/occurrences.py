@@ -1,6 +1,6 @@
 """Where the words of a query stand in a few pages. Reranking and snippets both read this."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -20,7 +20,6 @@ _ORIGIN = 1 << _PAGE_SHIFT - 1  # the address of a body's first token, within it
 # A word counts by a power of its IDF, which leaves the commoner ones a little more say.
 _IDF_POWER = 0.8
 _PASSAGE_K1 = 1.2
-_NO_ROWS = np.empty(0, np.int64)
 # By a form less the bits of the one that was typed.
 _KINDS = (2 * (np.arange(2**16) >> FORM_BITS) + (np.arange(2**16) % 2**FORM_BITS == 0)).astype(
     np.uint8
@@ -75,12 +74,10 @@ class Occurrences:
         self.sought = sought
         self.bounds = np.zeros((pages, len(FIELDS) + 1), np.uint32)
         """By page, as in `Source`."""
-        parts = [_NO_ROWS]
+        sources = list(sources)
         for source in sources:
             self.bounds[source.places] = source.bounds
-            if source.positions:
-                parts += _packed(source, sought.forms)
-        packed = np.concatenate(parts)
+        packed = _packed([source for source in sources if source.positions], self.bounds, sought)
         packed.sort()
         words = np.array(sought.words)
         if len(words) > len(sought.weights):  # two variants of a word may stand in one place
@@ -109,14 +106,32 @@ class Occurrences:
         return scores
 
 
-def _packed(source: Source, typed_forms: Sequence[int]) -> Iterator[Array]:
-    """Each occurrence as one number, so that one sort orders them: address, phrase and form."""
-    places, bounds, forms, lists = source
-    starts, ends = bounds[:, 0].copy(), bounds[:, -1].copy()
-    origins = (places << _PAGE_SHIFT) - bounds[:, BODY] + _ORIGIN << 24
-    for number, positions in lists:
-        firsts = positions.searchsorted(starts)
-        sizes = np.minimum(positions.searchsorted(ends) - firsts, _MAX_PER_PAGE)
-        found = positions.take(spans(firsts, sizes)).astype(np.int64)
-        labels = origins + (number << 16 | typed_forms[number])
-        yield (found << 24) + labels.repeat(sizes) ^ forms.take(found)
+def _packed(sources: list[Source], bounds: Array, sought: Sought) -> Array:
+    """Each occurrence as one number, so that one sort orders them: address, phrase and form.
+
+    A NumPy call costs more than the work that it does here, so few are made for each list.
+    """
+    if not sources:
+        return np.empty(0, np.int64)
+    cuts, pages, labels, lists = [], [], [], []
+    for places, own_bounds, forms, all_positions in sources:
+        edges = own_bounds[:, :: len(FIELDS)].copy()
+        for number, positions in all_positions:
+            cuts.append(positions.searchsorted(edges))
+            pages.append(places)
+            labels.append(number << 16 | sought.forms[number])
+            lists.append((positions, forms))
+    counts = np.array([*map(len, pages)])
+    firsts, ends = np.concatenate(cuts).T
+    sizes = np.minimum(ends - firsts, _MAX_PER_PAGE)
+    wanted, stops = spans(firsts, sizes), sizes.cumsum().take(counts.cumsum() - 1).tolist()
+    found = [
+        positions.take(wanted[start:stop])
+        for (positions, _), start, stop in zip(lists, [0, *stops], stops, strict=False)
+    ]
+    found_forms = [forms.take(some) for (_, forms), some in zip(lists, found, strict=True)]
+    origins = (np.arange(len(bounds)) << _PAGE_SHIFT) - bounds[:, BODY] + _ORIGIN << 24
+    bases = origins.take(np.concatenate(pages)) + np.array(labels).repeat(counts)
+    packed: Array = (np.concatenate(found, dtype=np.int64) << 24) + bases.repeat(sizes)
+    packed ^= np.concatenate(found_forms, dtype=np.int64)
+    return packed

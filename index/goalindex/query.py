@@ -217,6 +217,8 @@ def _word(choices: tuple[Term, ...], is_plain: bool, vocabulary: Vocabulary) -> 
     is_name = len(text) > 1 and text.isupper()  # like IT and WHO
     is_stop_word = is_plain and not is_name and plain(text) in analyzer.stop_words
     word = Word(text, phrases, _first_form(text), is_plain, is_stop_word)
+    if is_stop_word:
+        return word
     own = phrases[0].tokens[0] if len(phrases[0].tokens) == 1 else ""
     variants = {term for one in choices for term in _variants(one, analyzer, vocabulary.languages)}
     word = word.also(
