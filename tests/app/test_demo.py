@@ -1,12 +1,21 @@
 import time
+from datetime import UTC, datetime
 
 import pytest
+import time_machine
 
 from goaltext import InputError, parse
 from searchapp import demo
 from searchapp.app import build_app
 from searchapp.demo import EVERY_DAY, TODAY, interests
 from tests.support.html import links, texts
+
+
+@pytest.fixture(scope="module", autouse=True)
+def fixed_day():
+    """The simulated traffic is drawn by the hour and the weekday."""
+    with time_machine.travel(datetime(2026, 10, 21, 14, tzinfo=UTC)):
+        yield
 
 
 @pytest.fixture(scope="module")
@@ -29,8 +38,8 @@ def test_the_home_page_offers_one_query_of_each_intent_and_says_what_is_simulate
     assert "simulated" in texts(home, ".banner")[0]
     assert texts(home, ".examples .intent") == ["Hot", "Navigational", "Ordinary"]
     hot, navigational, ordinary = map(client.get, links(home, ".examples a"))
-    assert texts(hot, ".trending a")[0] == "daylight saving time"
-    assert "execution time" not in texts(hot, ".trending a")  # it is as common as ever
+    # Not `execution time`, which is as common as ever.
+    assert sorted(texts(hot, ".trending a")) == ["daylight saving time", "time zone offset"]
     assert texts(navigational, ".goalsuggest-destination")
     assert texts(navigational, ".goalsuggest .site a")
     assert len(texts(ordinary, ".related a")) >= 3
