@@ -14,8 +14,6 @@ T = TypeVar("T")
 
 # Boosts are in log odds. A page that is sure to be the goal gets this many points.
 MAX_BOOST = 15
-# Below 1, so that each sense of a divided query still outranks the pages that nobody clicks.
-BOOST_POWER = 0.7
 # Each visitor but the first allows this many. So three allow less than log(21), which is the least
 # that parts the third page of results from the top.
 POINTS_PER_VISITOR = 1.5
@@ -44,9 +42,7 @@ def likely(view: View, key: str, corrected: str | None) -> Estimate:
 
 
 def boost(page: LikelyPage) -> float:
-    return max(
-        min(MAX_BOOST * page.likelihood**BOOST_POWER, POINTS_PER_VISITOR * (page.visitors - 1)), 0
-    )
+    return max(min(MAX_BOOST * page.likelihood, POINTS_PER_VISITOR * (page.visitors - 1)), 0)
 
 
 @memoized
