@@ -57,11 +57,15 @@ class Analyzer:
             word = re.sub("[õã]es$", "ão", word)
         return {self.fresh_term(token), plain(self._stem(word)) or plain(token)}
 
-    def foreign_stems(self, token: str, code: str) -> set[str]:
-        """Its stems in a page's own language, marked so that they match only foreign pages."""
-        if not self.is_foreign(code) or not token.isalpha() or is_unspaced(token):
+    def foreign_stems(self, token: str, codes: Iterable[str]) -> set[str]:
+        """Its stems in pages' own languages, marked so that they match only foreign pages."""
+        if not token.isalpha() or is_unspaced(token):
             return set()
-        return {f"~{stem}" for stem in analyzer_for(STEMMERS[code]).stems(token)}
+        others = [analyzer_for(STEMMERS[code]) for code in codes]
+        if token.isascii():
+            word = token.lower()
+            return {f"~{other._stem(word)}" for other in others}
+        return {f"~{stem}" for other in others for stem in other.stems(token)}
 
     def is_foreign(self, code: str) -> bool:
         """Whether pages in this language need a stemmer of their own."""
@@ -132,6 +136,8 @@ def pair(first: str, second: str) -> str:
 
 def with_pairs(terms: Sequence[str]) -> list[str]:
     """The terms that best pick out a sequence: unspaced characters give way to their pairs."""
+    if len(terms) == 1:
+        return list(terms)
     picked: list[str] = []
     for unspaced, group in groupby(terms, lambda term: bool(is_unspaced(term))):
         run = list(group)

@@ -82,7 +82,9 @@ class Occurrences:
         words = np.array(sought.words)
         if len(words) > len(sought.weights):  # two variants of a word may stand in one place
             keys = packed >> 24 << 8 | words.take(packed >> 16 & 0xFF)
-            packed = packed.compress(np.append(True, keys[1:] != keys[:-1])[: len(keys)])
+            is_new = np.ones(len(keys), bool)
+            np.not_equal(keys[1:], keys[:-1], out=is_new[1:])
+            packed = packed[is_new]
         self.address = packed >> 24
         """The page and the position as one number."""
         self.page = packed >> 24 + _PAGE_SHIFT

@@ -204,9 +204,11 @@ def _words(vocabulary: Vocabulary, typed: tuple[Term, ...]) -> Sequence[Word]:
     if len(typed) == 1 and (term := literal_term(text)) and vocabulary.pages_with(term):
         return [Word(text, (single(term),), form(text), False, False)]
     is_plain = len(typed) == 1 and not typed[0].quoted
+    if not is_plain or text.isascii():
+        return [word] if (word := _word(typed, is_plain, vocabulary)) else []
     # Nobody types a space in `debian安装`, yet it is two words.
-    split = [(Term(part),) for part in _SCRIPT_CHANGE.split(text)] if is_plain else [typed]
-    return [word for choices in split if (word := _word(choices, is_plain, vocabulary))]
+    parts = (_word((Term(part),), True, vocabulary) for part in _SCRIPT_CHANGE.split(text))
+    return list(filter(None, parts))
 
 
 def _word(choices: tuple[Term, ...], is_plain: bool, vocabulary: Vocabulary) -> Word | None:
@@ -244,9 +246,7 @@ def _first_form(text: str) -> int:
 def _variants(typed: Term, analyzer: Analyzer, languages: Iterable[str]) -> Iterator[str]:
     tokens = TOKEN.findall(typed.text)
     if len(tokens) == 1:
-        yield from analyzer.stems(tokens[0])
-        for code in languages:
-            yield from analyzer.foreign_stems(tokens[0], code)
+        yield from analyzer.stems(tokens[0]) | analyzer.foreign_stems(tokens[0], languages)
     elif not typed.quoted and (joined := analyzer.joined(tokens)):
         yield joined
 

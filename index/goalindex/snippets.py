@@ -18,6 +18,10 @@ SNIPPET_BYTES = 220
 _LEAD_BYTES = 60
 # Pages hold no control characters, so these stand for markup until the text has been escaped.
 _OPEN, _CLOSE, _NEXT = b"\x01", b"\x02", b"\x03"
+_AS_HTML = [
+    *((character.encode(), escape(character).encode()) for character in "&<>\"'"),
+    *[(b"\n", b" "), (_CLOSE + _OPEN, b""), (_OPEN, b"<mark>"), (_CLOSE, b"</mark>")],
+]
 _BEFORE, _AFTER = f"{ELLIPSIS} ".encode(), f" {ELLIPSIS}".encode()
 _SNIPPET_TOKENS = 24
 _OPENING_TOKENS = 60
@@ -65,7 +69,7 @@ def best_passages(found: Occurrences, pages: list[int]) -> list[Passage]:
         in_title = title_end - first >= name and len({name, *words[first:title_end]}) > name
         # Where the whole page is meant, its opening says best what it is.
         last = bisect_left(offsets, _OPENING_TOKENS, body, end) if in_title else end
-        focus = offsets[body + scores[body:last].argmax()] if last > body else 0
+        focus = offsets[body + int(scores[body:last].argmax())] if last > body else 0
         near = slice(bisect_left(offsets, focus - _LEAD_BYTES, body, end), end)
         passages.append(Passage(focus, offsets[near], numbers[near], in_title))
     return passages
@@ -80,9 +84,10 @@ def snippets(
     pieces: _Pieces = []
     for body, passage in zip(bodies, passages, strict=True):
         _quote(body, passage, spans, pieces)
-    html = escape(b"".join(pieces).decode(errors="ignore").replace("\n", " "))
-    html = html.replace("\x02\x01", "").replace("\x01", "<mark>").replace("\x02", "</mark>")
-    return html.split("\x03")[:-1]
+    html = b"".join(pieces)
+    for old, new in _AS_HTML:  # bytes are replaced several times as fast as wide characters
+        html = html.replace(old, new)
+    return html.decode(errors="ignore").split(_NEXT.decode())[:-1]
 
 
 def _quote(body: Body, passage: Passage, spans: list[tuple[int, int]], pieces: _Pieces) -> None:

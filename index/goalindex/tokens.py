@@ -184,7 +184,7 @@ def _token_variants(
         (own,) = (np.array(codes) == code).nonzero()
         positions = spans(page_bounds[own], np.diff(page_bounds)[own])
         used, owners = np.unique(tokens.spelt[positions], return_inverse=True)
-        stems = (analyzer.foreign_stems(tokens.spellings[n], code) for n in used.tolist())
+        stems = (analyzer.foreign_stems(tokens.spellings[n], [code]) for n in used.tolist())
         yield _spread(stems, terms, positions, owners)
 
 

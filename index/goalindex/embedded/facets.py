@@ -77,6 +77,7 @@ class Facets:
         self.hosts, self.folders = Ranges("hosts", arrays), Ranges("folders", arrays)
         self.days, self._urls = arrays["days"], urls
         self._profile_of, self._texts = arrays["profiles"], unpack_strings("profiles", arrays)
+        self._day_of, self._number_of = self.days.data, self._profile_of.data  # for single pages
         self._profile = lru_cache(maxsize=1024)(self._read_profile)
         self.points = lru_cache(maxsize=8)(self._points)
 
@@ -106,8 +107,8 @@ class Facets:
                 counts[f"since={since}"] += int(np.count_nonzero(days >= since.toordinal()))
 
     def type_and_date(self, page: int) -> tuple[str, date | None]:
-        day = self.days.item(page)
-        return self._profile(self._profile_of.item(page))[1], date.fromordinal(day) if day else None
+        day = self._day_of[page]
+        return self._profile(self._number_of[page])[1], date.fromordinal(day) if day else None
 
     def _read_profile(self, number: int) -> tuple[list[str], str]:
         """Its facets, and the type among them."""

@@ -173,7 +173,8 @@ class Searcher:
             segment = live.segment
             if (number := live.number(variant)) is not None:
                 own = live.number(term)
-                if own is None or (segment.tokens.take(segment.positions(number)) != own).any():
+                there = segment.tokens.take(segment.positions(number))
+                if own is None or np.count_nonzero(there != own):
                     return True
         return False
 
