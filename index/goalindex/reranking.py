@@ -94,7 +94,7 @@ def signals(retrieved: Array, found: Occurrences) -> Array:
 
 
 def meaning_weight(words: int, has_full_match: bool) -> float:
-    return MEANING_WEIGHT * (min(max((words - 1) / 3, 0.1), 1) if has_full_match else 1)
+    return MEANING_WEIGHT * (min(max((words - 2) / 3, 0.1), 1) if has_full_match else 1)
 
 
 def _neighbours(found: Occurrences) -> Array:
