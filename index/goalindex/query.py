@@ -118,7 +118,7 @@ def exact_plan(query: Query, vocabulary: Vocabulary, filters: Filters = NO_FILTE
 
 
 def question_plan(exact: Plan) -> Plan:
-    """From three words on, stop words are left out, and a question may miss half of the rest."""
+    """From three words on, stop words are left out, and a question needs any two of the rest."""
     content = tuple(word for word in exact.words if not word.is_stop_word)
     if len(exact.words) < 3 or not content:
         return exact

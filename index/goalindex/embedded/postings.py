@@ -44,8 +44,6 @@ NOTHING = Postings(np.empty(0, np.uint32), np.empty(0, np.float32))
 
 def intersection(lists: Sequence[Postings], weights: Sequence[float]) -> Postings:
     """The pages in every list, scored by the weighted sum."""
-    if len(lists) == 1:
-        return Postings(lists[0].pages, lists[0].scores() * weights[0])
     # Start from the rarest: each later step only probes the survivors.
     rarest, *others = sorted(range(len(lists)), key=lambda at: len(lists[at].pages))
     pages, scores = lists[rarest].pages, lists[rarest].scores() * weights[rarest]

@@ -91,9 +91,9 @@ class Candidates:
         ]
 
     def _scores(self, matcher: Matcher, found: Postings) -> Array:
-        named = matcher.named(found.pages)
-        boost = np.float32(NAME_BOOST * sum(self.counts.idfs))
-        return found.scores() if named is None else found.scores() + boost * named
+        if (named := matcher.named(found.pages)) is None:
+            return found.scores()
+        return found.scores() + np.float32(NAME_BOOST * sum(self.counts.idfs)) * named
 
 
 class Searcher:
@@ -172,9 +172,9 @@ class Searcher:
         for live in self.segments:
             segment = live.segment
             if (number := live.number(variant)) is not None:
-                own = live.number(term)
-                there = segment.tokens.take(segment.positions(number))
-                if own is None or np.count_nonzero(there != own):
+                if (own := live.number(term)) is None:
+                    return True
+                if np.count_nonzero(segment.tokens.take(segment.positions(number)) != own):
                     return True
         return False
 
