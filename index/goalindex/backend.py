@@ -1,7 +1,7 @@
 """What the search pipeline asks of a back end, which only retrieves and counts."""
 
 import datetime
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -75,12 +75,12 @@ class Candidates(Protocol):
     def wanted(self) -> Mapping[str, int]:
         """The place of each wanted page that matches."""
 
-    def sources(self, places: Array, phrases: Sequence[Phrase]) -> Iterable[Source]:
-        """Where `phrases` stand in the pages at these places."""
+    def sources(self, places: Array, phrases: Sequence[Phrase]) -> tuple[Array, list[Source]]:
+        """For the pages at these places: their `Occurrences.bounds`, and where `phrases` stand."""
 
     def urls(self, places: Array) -> list[str]: ...
 
-    def shown(self, places: list[int], focuses: list[int]) -> Sequence[Shown]:
+    def shown(self, places: Array, focuses: Sequence[int]) -> Sequence[Shown]:
         """The pages at these places. A focus is counted in tokens from the start of the body."""
 
 

@@ -1,9 +1,10 @@
 """Where the words of a query stand in a few pages. Reranking and snippets both read this."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import NamedTuple
+from itertools import accumulate
 
 import numpy as np
+from msgspec import Struct
 
 from goalindex.analysis import FORM_BITS
 from goalindex.pages import FIELDS
@@ -17,6 +18,7 @@ _MAX_PHRASES = 255
 _MAX_PER_PAGE = 200
 _PAGE_SHIFT = 29
 _ORIGIN = 1 << _PAGE_SHIFT - 1  # the address of a body's first token, within its page
+_ORIGINS = (np.arange(MAX_PAGES) << _PAGE_SHIFT) + _ORIGIN
 # A word counts by a power of its IDF, which leaves the commoner ones a little more say.
 _IDF_POWER = 0.8
 _PASSAGE_K1 = 1.2
@@ -26,16 +28,14 @@ _KINDS = (2 * (np.arange(2**16) >> FORM_BITS) + (np.arange(2**16) % 2**FORM_BITS
 )
 
 
-class Source(NamedTuple):
+class Source(Struct):
     """What a back end knows of those of the pages that share a token stream."""
 
     places: Array
     """Which of the pages they are."""
-    bounds: Array
-    """For each, the position at which each field starts, and then the end."""
     forms: Array
-    positions: Sequence[tuple[int, Array]]
-    """For each phrase that the stream holds: its number, and where it starts."""
+    positions: Sequence[Array]
+    """For each phrase, where it starts."""
 
 
 def by_kind(counts: Mapping[Zone, float], otherwise: float = 1) -> Array:
@@ -70,14 +70,10 @@ class Sought:
 class Occurrences:
     """A row for each occurrence, in order of page and position. Pages are numbered from 0 here."""
 
-    def __init__(self, sought: Sought, pages: int, sources: Iterable[Source]) -> None:
-        self.sought = sought
-        self.bounds = np.zeros((pages, len(FIELDS) + 1), np.uint32)
-        """By page, as in `Source`."""
-        sources = list(sources)
-        for source in sources:
-            self.bounds[source.places] = source.bounds
-        packed = _packed([source for source in sources if source.positions], self.bounds, sought)
+    def __init__(self, sought: Sought, bounds: Array, sources: Iterable[Source]) -> None:
+        self.sought, self.bounds = sought, bounds
+        """For each page, the position at which each field starts, and then the end."""
+        packed = _packed(sources, bounds, sought)
         packed.sort()
         words = np.array(sought.words)
         if len(words) > len(sought.weights):  # two variants of a word may stand in one place
@@ -88,7 +84,7 @@ class Occurrences:
         self.address = packed >> 24
         """The page and the position as one number."""
         self.page = packed >> 24 + _PAGE_SHIFT
-        self.offset = self.address - (self.page << _PAGE_SHIFT) - _ORIGIN
+        self.offset = self.address - _ORIGINS.take(self.page)
         """From the start of the body. It is negative in the other fields."""
         self.phrase = packed >> 16 & 0xFF
         self.word = words.take(self.phrase)
@@ -108,32 +104,34 @@ class Occurrences:
         return scores
 
 
-def _packed(sources: list[Source], bounds: Array, sought: Sought) -> Array:
+def _packed(sources: Iterable[Source], bounds: Array, sought: Sought) -> Array:
     """Each occurrence as one number, so that one sort orders them: address, phrase and form.
 
     A NumPy call costs more than the work that it does here, so few are made for each list.
     """
-    if not sources:
+    cuts, pages, labels, lists, ends = [], [], [], [], [0]
+    all_edges = bounds[:, :: len(FIELDS)]
+    for source in sources:
+        edges = all_edges.take(source.places, axis=0)
+        for number, positions in enumerate(source.positions):
+            if len(positions):
+                cuts.append(positions.searchsorted(edges))
+                pages.append(source.places)
+                labels += [number << 16 | sought.forms[number]] * len(edges)
+                lists.append((positions, source.forms))
+                ends.append(len(labels))
+    if not lists:
         return np.empty(0, np.int64)
-    cuts, pages, labels, lists = [], [], [], []
-    for places, own_bounds, forms, all_positions in sources:
-        edges = own_bounds[:, :: len(FIELDS)].copy()
-        for number, positions in all_positions:
-            cuts.append(positions.searchsorted(edges))
-            pages.append(places)
-            labels.append(number << 16 | sought.forms[number])
-            lists.append((positions, forms))
-    counts = np.array([*map(len, pages)])
-    firsts, ends = np.concatenate(cuts).T
-    sizes = np.minimum(ends - firsts, _MAX_PER_PAGE)
-    wanted, stops = spans(firsts, sizes), sizes.cumsum().take(counts.cumsum() - 1).tolist()
-    found = [
-        positions.take(wanted[start:stop])
-        for (positions, _), start, stop in zip(lists, [0, *stops], stops, strict=False)
-    ]
-    found_forms = [forms.take(some) for (_, forms), some in zip(lists, found, strict=True)]
-    origins = (np.arange(len(bounds)) << _PAGE_SHIFT) - bounds[:, BODY] + _ORIGIN << 24
-    bases = origins.take(np.concatenate(pages)) + np.array(labels).repeat(counts)
+    ranges = np.concatenate(cuts)
+    firsts = ranges[:, 0]
+    sizes = np.minimum(ranges[:, 1] - firsts, _MAX_PER_PAGE)
+    wanted, stops = spans(firsts, sizes), [0, *accumulate(sizes.tolist())]
+    found, found_forms = [], []
+    for at, (positions, forms) in enumerate(lists):
+        found.append(some := positions.take(wanted[stops[ends[at]] : stops[ends[at + 1]]]))
+        found_forms.append(forms.take(some))
+    origins = _ORIGINS[: len(bounds)] - bounds[:, BODY] << 24
+    bases = origins.take(np.concatenate(pages)) + np.array(labels)
     packed: Array = (np.concatenate(found, dtype=np.int64) << 24) + bases.repeat(sizes)
     packed ^= np.concatenate(found_forms, dtype=np.int64)
     return packed

@@ -104,7 +104,7 @@ def _hits(retrieved: Retrieved, request: Request, searcher: Searcher) -> Iterato
 
     def present(found: Occurrences, rows: Array, places: Array, scores: Array) -> Iterator[Hit]:
         passages = best_passages(found, rows.tolist())
-        shown = candidates.shown(places.tolist(), [passage.focus for passage in passages])
+        shown = candidates.shown(places, [passage.focus for passage in passages])
         quoted = [""] * len(shown)
         if request.snippets:
             quoted = snippets([page.body for page in shown], passages, sought.phrases)
@@ -150,4 +150,4 @@ def _rerank(retrieved: Retrieved, sought: Sought, boosts: Mapping[str, float]) -
 
 
 def _occurrences(sought: Sought, candidates: Candidates, places: Array) -> Occurrences:
-    return Occurrences(sought, len(places), candidates.sources(places, sought.phrases))
+    return Occurrences(sought, *candidates.sources(places, sought.phrases))

@@ -172,8 +172,7 @@ def test_retrieval_scores_are_those_of_an_index_that_whoosh_built_by_itself(hist
         every_word = exact_plan(parse(" ".join(words)), retrieving)._replace(name=single("no name"))
         for least in (1, len(words)):
             found = retrieving.retrieve(every_word._replace(least=least), Order(100))
-            places = list(range(found.counts.total))
-            urls = [page.url for page in found.shown(places, [0] * len(places))]
+            urls = found.urls(np.arange(found.counts.total))
             assert list(found.scores) == sorted(found.scores, reverse=True)
             assert list(found.scores) == pytest.approx([expected[url] for url in urls], rel=1e-5)
         assert index.search(" OR ".join(words)).total == len(expected)

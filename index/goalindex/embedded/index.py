@@ -42,7 +42,7 @@ class Index(SearchIndex):
 
     def remove(self, urls: Iterable[str]) -> int:
         stored = [stored_url(url) for url in urls]
-        if not any(map(self._searcher().find, stored)):
+        if all(title is None for title in map(self._searcher().title, stored)):
             return 0
         with self._writing() as writer:
             removed = writer.remove(stored)

@@ -1,221 +1,172 @@
-"""Which pages of one segment match a plan."""
+"""Which pages of a commit match a plan, and where its phrases stand."""
 
-from bisect import bisect_left
-from collections.abc import Callable, Iterable, Sequence
-from functools import lru_cache
+from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
 
 from goalindex.analysis import pair
+from goalindex.embedded.composite import Composite
 from goalindex.embedded.postings import (
     NOTHING,
     Postings,
-    TermPostings,
     distinct,
     in_some,
     intersection,
     locate,
     union,
 )
-from goalindex.embedded.segment import Segment
-from goalindex.pages import Filters
-from goalindex.query import NO_FILTERS, Phrase, Plan
-from goalindex.ranking import bm25f
+from goalindex.embedded.segment import NOWHERE, Segment
+from goalindex.query import Phrase, Plan, single
 from goalindex.tokens import common_count, phrase_starts
 from goalstore.arrays import Array
-from goaltext import Scope
 
-_PAGES_SAMPLED = 4
-_TERMS_REMEMBERED = 2048
-
-
-class LiveSegment:
-    """A segment as one commit sees it: less its removed pages, and scored by the whole index."""
-
-    def __init__(self, segment: Segment, deleted: Sequence[int], mean_lengths: Array) -> None:
-        self.segment = segment
-        self.count = segment.size - len(deleted)
-        self._alive = segment.alive(deleted)
-        self._unscoped = self._alive if deleted else None
-        self._narrowed = lru_cache(maxsize=32)(self._allowed)
-        # Words recur far more than queries do.
-        self.number = number = lru_cache(maxsize=_TERMS_REMEMBERED)(segment.terms.find)
-        self.may_occur: Callable[[Phrase], bool] = lru_cache(maxsize=_TERMS_REMEMBERED)(
-            lambda phrase: None not in map(number, phrase.terms)
-        )
-        self.impact_scores = bm25f(segment.counts, segment.lengths, mean_lengths)
-
-    def allowed(self, scope: Scope, filters: Filters = NO_FILTERS) -> Array | None:
-        """For each page, whether such a search may find it. None if all may be found."""
-        is_narrowed = scope.sites or scope.excluded or filters is not NO_FILTERS
-        return self._narrowed(scope, filters) if is_narrowed else self._unscoped
-
-    def everything(self) -> Postings:
-        size = self.segment.size
-        return Postings(np.arange(size, dtype=np.uint32), np.zeros(size, np.float32))
-
-    def find(self, url: str) -> int | None:
-        page = self.segment.urls.find(url)
-        return page if page is not None and self._alive[page] else None
-
-    def pages_with(self, term: str) -> int:
-        if (number := self.number(term)) is None:
-            return 0
-        pages, _ = self.segment.postings(number)
-        return len(pages) if self._unscoped is None else int(self._alive.take(pages).sum())
-
-    def host_sizes(self) -> dict[str, int]:
-        sizes: dict[str, int] = {}
-        self.segment.facets.hosts.tally(self._alive.nonzero()[0], sizes)
-        return sizes
-
-    def _allowed(self, scope: Scope, filters: Filters) -> Array:
-        allowed: Array = self.segment.facets.allowed(scope, filters) & self._alive
-        return allowed
+# A query may read this many postings for each page of the index.
+_COST_PER_PAGE = 12
+_SMALL_INDEX = 20_000
+_CACHE_BYTES = 16 << 20
+_ENTRY_BYTES = 500
 
 
 class Matcher:
-    """One query's work on one segment."""
+    """Words recur far more than queries do, so it keeps what it has read, up to a size."""
 
-    __slots__ = ("_may_occur", "_number", "_phrase_positions", "_plan", "_present", "live")
+    def __init__(self, composite: Composite) -> None:
+        self._composite = composite
+        self._budget = _COST_PER_PAGE * max(composite.size, _SMALL_INDEX)
+        self._clear_cache()
 
-    def __init__(self, live: LiveSegment, plan: Plan) -> None:
-        self.live, self._plan = live, plan
-        self._number, self._may_occur = live.number, live.may_occur
-        self._phrase_positions: dict[Phrase, Array] = {}
-        self._present = [[*filter(self._may_occur, word.phrases)] for word in plan.words]
+    def postings(self, phrases: tuple[Phrase, ...]) -> Postings:
+        """The pages that hold any of `phrases`, scored before the IDF."""
+        if (found := self._postings.get(phrases)) is None:
+            found = union([*map(self._phrase_postings, phrases)])
+            self._make_room(found.pages.nbytes + found.scores.nbytes)
+            self._postings[phrases] = found
+        return found
 
-    def cost(self) -> int:
-        """About how many postings and positions it would read. Phrases and ORs read most."""
-        segment, costly = self.live.segment, [*filter(self._may_occur, self._plan.excluded)]
-        for phrases in self._present:
-            if len(phrases) > 1 or (phrases and len(phrases[0].terms) > 1):
-                costly += phrases
-        cost = len(self._present) * segment.size // 16  # for intersecting them
-        for phrase in costly:
-            if len(phrase.terms) == 1:
-                cost += len(self._term(phrase.terms[0]).pages)
-            else:
-                places = len(self._rarest_part(phrase)[1])
-                cost += places + min(places, segment.size) * 3
-        return cost
+    def positions(self, phrase: Phrase) -> list[Array]:
+        """For each segment, where `phrase` starts."""
+        if (found := self._positions.get(phrase)) is None:
+            found = [_starts(segment, phrase) for segment in self._composite.segments]
+            self._make_room(sum([120 + own.nbytes * own.flags.owndata for own in found]))
+            self._positions[phrase] = found
+        return found
 
-    def word_postings(self) -> list[Postings]:
-        """For each word of the plan, the pages that hold it, scored before its IDF."""
-        return [union([*map(self._phrase, phrases)]) for phrases in self._present]
+    def is_too_costly(self, plan: Plan) -> bool:
+        """By about how many postings and positions it would read. Phrases and ORs read most."""
+        cost = len(plan.words) * self._composite.size // 16  # for intersecting them
+        for word in plan.words:
+            if len(word.phrases) > 1 or len(word.phrases[0].terms) > 1:
+                cost += self._cost(word.phrases)
+        return cost + (self._cost(plan.excluded) if plan.excluded else 0) > self._budget
 
-    def matches(self, lists: list[Postings], idfs: Sequence[float]) -> tuple[Postings, int]:
-        """The pages that match, and how many of them hold every word."""
-        plan, held = self._plan, None
-        if not lists:
-            found = self.live.everything()
-        elif plan.also:
-            found, held = in_some(lists, idfs, plan.least, self.live.segment.size)
-            others = sorted(page for page in map(self.live.find, plan.also) if page is not None)
-            found = union(
-                [
-                    found,
-                    Postings(np.array(others, np.uint32), np.full(len(others), 1e-6, np.float32)),
-                ]
-            )
-        elif sum([len(postings.pages) > 0 for postings in lists]) < plan.least:
+    def matches(
+        self, plan: Plan, lists: Sequence[Postings], idfs: Sequence[float]
+    ) -> tuple[Postings, int]:
+        """The pages that match, given each word's postings, and how many hold every word."""
+        composite, held = self._composite, None
+        if plan.is_empty:
             return NOTHING, 0
-        elif plan.least == len(lists):
+        if not lists:
+            found = Postings(np.arange(composite.size), np.zeros(composite.size, np.float32))
+        elif plan.least == len(lists) and not plan.also:
             found = intersection(lists, idfs)
         else:
-            found, held = in_some(lists, idfs, plan.least, self.live.segment.size)
-        allowed = self.live.allowed(plan.scope, plan.filters)
-        if allowed is not None and len(found.pages):
+            found, held = in_some(lists, idfs, plan.least, composite.size)
+        if others := sorted(page for page in map(composite.find, plan.also) if page is not None):
+            barely = np.full(len(others), 1e-6, np.float32)
+            found = union([found, Postings(np.array(others), barely)])
+        if (allowed := composite.allowed(plan.scope, plan.filters)) is not None:
             found = found.only(allowed.take(found.pages))
-        for phrase in filter(self._may_occur, plan.excluded):
-            if len(found.pages) and len(barred := self._phrase(phrase).pages):
-                found = found.only(~locate(found.pages, barred)[0])
+        if plan.excluded and len(barred := self.postings(plan.excluded).pages):
+            found = found.only(~locate(found.pages, barred)[0])
         if held is None:
             return found, len(found.pages)
         return found, int(np.count_nonzero(held.take(found.pages) == len(lists)))
 
-    def named(self, pages: Array) -> Array | None:
-        """For each of `pages`, whether it is called just what was typed. None if no page is."""
-        name = self._plan.name
-        return locate(pages, self._phrase(name).pages)[0] if self._may_occur(name) else None
-
-    def has_match(self) -> bool:
-        """Whether any page holds every word. A glance at the rarest's first pages mostly tells."""
-        if not all(self._present):
+    def has_match(self, plan: Plan, page: int | None) -> bool:
+        """Whether that page, or else any, holds every word, and nothing bars it."""
+        if self.is_too_costly(plan):
             return False
-        lists = (self._term(term).pages for some in self._present for term in some[0].terms)
-        for page in min(lists, key=len, default=NOTHING.pages).data[:_PAGES_SAMPLED]:
-            if self.fits(page):
-                return True
-        return self.matches(self.word_postings(), [1] * len(self._present))[1] > 0
-
-    def fits(self, page: int) -> bool:
-        """Whether that one page holds every word, and nothing else bars it."""
-        for phrases in self._present:
-            if not self._any_occurs(phrases, page):
+        lists = [self.postings(word.phrases) for word in plan.words]
+        if page is None:
+            return self.matches(plan, lists, [1] * len(lists))[1] > 0
+        for postings in lists:
+            if postings.place_of(page) is None:
                 return False
-        plan = self._plan
-        allowed = self.live.allowed(plan.scope, plan.filters)
-        barred = plan.excluded and self._any_occurs(filter(self._may_occur, plan.excluded), page)
-        return (allowed is None or allowed.item(page)) and not barred
+        allowed = self._composite.allowed(plan.scope, plan.filters)
+        is_barred = plan.excluded and self.postings(plan.excluded).place_of(page) is not None
+        return (allowed is None or allowed.item(page)) and not is_barred
 
-    def positions(self, phrases: Sequence[Phrase]) -> list[tuple[int, Array]]:
-        """Where each of `phrases` starts, by its number, if it may occur."""
-        return [(n, self._positions(one)) for n, one in enumerate(phrases) if self._may_occur(one)]
-
-    def _term(self, term: str) -> Postings:
-        live, number = self.live, self._number(term)
-        return (
-            NOTHING
-            if number is None
-            else TermPostings(*live.segment.postings(number), live.impact_scores)
-        )
-
-    def _phrase(self, phrase: Phrase) -> Postings:
+    def _phrase_postings(self, phrase: Phrase) -> Postings:
+        composite = self._composite
         if len(phrase.terms) == 1:
-            return self._term(phrase.terms[0])
-        if not len(positions := self._positions(phrase)):
+            return composite.postings(phrase.terms[0])
+        parts = zip(composite.segments, composite.bases, self.positions(phrase), strict=False)
+        pages = [_pages_at(segment, starts) + base for segment, base, starts in parts if len(starts)]
+        if not pages:
             return NOTHING
-        bounds = self.live.segment.page_bounds
-        if len(positions) < len(bounds):
-            pages = distinct(bounds.searchsorted(positions, "right") - 1)
-        else:
-            (pages,) = np.diff(positions.searchsorted(bounds)).nonzero()
-        holding = Postings(pages.astype(np.uint32), np.zeros(len(pages), np.float32))
-        lists = [holding, *map(self._term, phrase.terms)]
+        holding = np.concatenate(pages)
+        lists = [Postings(holding, np.zeros(len(holding), np.float32))]
+        lists += [self.postings((single(term),)) for term in phrase.terms]
         return intersection(lists, [1 / len(phrase.terms)] * len(lists))
 
-    def _any_occurs(self, phrases: Iterable[Phrase], page: int) -> bool:
-        start, end = self.live.segment.page_bounds.data[page : page + 2]
-        for phrase in phrases:
-            positions = self._positions(phrase).data
-            at = bisect_left(positions, start)
-            if at < len(positions) and positions[at] < end:
-                return True
-        return False
+    def _cost(self, phrases: tuple[Phrase, ...]) -> int:
+        if (cost := self._costs.get(phrases)) is None:
+            segments = self._composite.segments
+            cost = sum([_cost(segment, phrase) for segment in segments for phrase in phrases])
+            self._make_room(0)
+            self._costs[phrases] = cost
+        return cost
 
-    def _term_positions(self, term: str) -> Array:
-        number = self._number(term)
-        return NOTHING.pages if number is None else self.live.segment.positions(number)
+    def _make_room(self, size: int) -> None:
+        if self._cached_bytes + size > _CACHE_BYTES:
+            self._clear_cache()
+        self._cached_bytes += size + _ENTRY_BYTES
 
-    def _positions(self, phrase: Phrase) -> Array:
-        if len(phrase.terms) == 1:
-            return self._term_positions(phrase.terms[0])
-        if phrase not in self._phrase_positions:
-            offset, starts = self._rarest_part(phrase)
-            if len(phrase.tokens) > 2 or offset is not None:
-                numbers = [self._number(token) or 0 for token in phrase.tokens]
-                starts = phrase_starts(numbers, self.live.segment.tokens, offset or 0, starts)
-            self._phrase_positions[phrase] = starts
-        return self._phrase_positions[phrase]
+    def _clear_cache(self) -> None:
+        self._postings: dict[tuple[Phrase, ...], Postings] = {}
+        self._positions: dict[Phrase, list[Array]] = {}
+        self._costs: dict[tuple[Phrase, ...], int] = {}
+        self._cached_bytes = 0
 
-    def _rarest_part(self, phrase: Phrase) -> tuple[int | None, Array]:
-        """The offset and positions of its rarest term or indexed pair. None for a leading pair."""
-        lists = [*map(self._term_positions, phrase.tokens)]
-        offset = min(range(len(lists)), key=lambda at: len(lists[at]))
-        if len(lists[offset]) < common_count(len(self.live.segment.tokens)):
-            return offset, lists[offset]
-        lists = [self._term_positions(pair(*both)) for both in pairwise(phrase.tokens)]
-        offset = min(range(len(lists)), key=lambda at: len(lists[at]))
-        return offset or None, lists[offset]
+
+def _starts(segment: Segment, phrase: Phrase) -> Array:
+    if len(phrase.terms) == 1:
+        return segment.positions(phrase.terms[0])
+    if None in map(segment.term_number, phrase.terms):
+        return NOWHERE
+    offset, positions = _rarest_part(segment, phrase)
+    if len(phrase.tokens) == 2 and offset is None:
+        return positions
+    numbers = [segment.term_number(token) or 0 for token in phrase.tokens]
+    return phrase_starts(numbers, segment.tokens, offset or 0, positions)
+
+
+def _rarest_part(segment: Segment, phrase: Phrase) -> tuple[int | None, Array]:
+    """The offset and positions of its rarest term or indexed pair. None for a leading pair."""
+    lists = [*map(segment.positions, phrase.tokens)]
+    offset = min(range(len(lists)), key=lambda at: len(lists[at]))
+    if len(lists[offset]) < common_count(len(segment.tokens)):
+        return offset, lists[offset]
+    lists = [segment.positions(pair(*both)) for both in pairwise(phrase.tokens)]
+    offset = min(range(len(lists)), key=lambda at: len(lists[at]))
+    return offset or None, lists[offset]
+
+
+def _pages_at(segment: Segment, positions: Array) -> Array:
+    """Look up whichever are fewer: the positions among the pages, or the pages among them."""
+    bounds = segment.page_bounds
+    if len(positions) < len(bounds):
+        return distinct(bounds.searchsorted(positions, "right") - 1)
+    return np.diff(positions.searchsorted(bounds)).nonzero()[0]
+
+
+def _cost(segment: Segment, phrase: Phrase) -> int:
+    first, *others = numbers = [*map(segment.term_number, phrase.terms)]
+    if first is None or None in numbers:
+        return 0
+    if not others:
+        return len(segment.postings(first)[0])
+    places = len(_rarest_part(segment, phrase)[1])
+    return places + min(places, segment.size) * 3

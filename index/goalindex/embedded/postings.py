@@ -1,8 +1,10 @@
 """Sorted lists of scored pages, and the set algebra over them."""
 
+from bisect import bisect_left
 from collections.abc import Sequence
 
 import numpy as np
+from msgspec import Struct
 
 from goalstore.arrays import Array
 
@@ -10,50 +12,37 @@ from goalstore.arrays import Array
 _SEARCH_COST = 12
 
 
-class Postings:
-    """Pages with their scores."""
+class Postings(Struct, frozen=True):
+    """Pages in order, with their scores."""
 
-    __slots__ = ("_scores", "pages")
-
-    def __init__(self, pages: Array, scores: Array) -> None:
-        self.pages, self._scores = pages, scores
-
-    def scores(self, at: Array | None = None) -> Array:
-        """The scores of the pages at these places in the list, or of them all."""
-        return self._scores if at is None else self._scores.take(at)
+    pages: Array
+    scores: Array
 
     def only(self, keep: Array) -> "Postings":
         (at,) = keep.nonzero()
-        return Postings(self.pages.take(at), self.scores(at))
+        return Postings(self.pages.take(at), self.scores.take(at))
+
+    def place_of(self, page: int) -> int | None:
+        pages = self.pages.data
+        at = bisect_left(pages, page)
+        return at if at < len(pages) and pages[at] == page else None
 
 
-class TermPostings(Postings):
-    """The pages that hold a term. Only those whose scores are asked for are scored."""
-
-    __slots__ = ("_impact_scores", "_impacts")
-
-    def __init__(self, pages: Array, impacts: Array, impact_scores: Array) -> None:
-        self.pages, self._impacts, self._impact_scores = pages, impacts, impact_scores
-
-    def scores(self, at: Array | None = None) -> Array:
-        return self._impact_scores.take(self._impacts if at is None else self._impacts.take(at))
-
-
-NOTHING = Postings(np.empty(0, np.uint32), np.empty(0, np.float32))
+NOTHING = Postings(np.empty(0, np.intp), np.empty(0, np.float32))
 
 
 def intersection(lists: Sequence[Postings], weights: Sequence[float]) -> Postings:
     """The pages in every list, scored by the weighted sum."""
     # Start from the rarest: each later step only probes the survivors.
-    rarest, *others = sorted(range(len(lists)), key=lambda at: len(lists[at].pages))
-    pages, scores = lists[rarest].pages, lists[rarest].scores() * weights[rarest]
-    for other in others:
+    (_, rarest), *others = sorted([(len(one.pages), at) for at, one in enumerate(lists)])
+    pages, scores = lists[rarest].pages, lists[rarest].scores * weights[rarest]
+    for _, other in others:
         if not len(pages):
             break
         present, places = locate(pages, lists[other].pages)
         (at,) = present.nonzero()
         pages = pages.take(at)
-        scores = scores.take(at) + lists[other].scores(places.take(at)) * weights[other]
+        scores = scores.take(at) + lists[other].scores.take(places.take(at)) * weights[other]
     return Postings(pages, scores)
 
 
@@ -61,11 +50,11 @@ def in_some(
     lists: Sequence[Postings], weights: Sequence[float], least: int, size: int
 ) -> tuple[Postings, Array]:
     """The pages in at least `least` lists, scored by the weighted sum, and in how many each is."""
-    pages = np.concatenate([postings.pages for postings in lists], dtype=np.intp)
-    weighted = np.concatenate([p.scores() * w for p, w in zip(lists, weights, strict=True)])
+    pages = np.concatenate([postings.pages for postings in lists])
+    weighted = np.concatenate([p.scores * w for p, w in zip(lists, weights, strict=True)])
     counts, scores = np.bincount(pages, minlength=size), np.bincount(pages, weighted, size)
     (pages,) = (counts >= least).nonzero()
-    return Postings(pages.astype(np.uint32), scores.take(pages).astype(np.float32)), counts
+    return Postings(pages, scores.take(pages).astype(np.float32)), counts
 
 
 def union(lists: Sequence[Postings]) -> Postings:
@@ -73,15 +62,17 @@ def union(lists: Sequence[Postings]) -> Postings:
     lists = [postings for postings in lists if len(postings.pages)]
     if len(lists) < 2:
         return lists[0] if lists else NOTHING
-    pages = np.concatenate([postings.pages for postings in lists], dtype=np.intp)
+    pages = np.concatenate([postings.pages for postings in lists])
     scores = np.zeros(max([postings.pages.item(-1) for postings in lists]) + 1, np.float32)
-    np.maximum.at(scores, pages, np.concatenate([postings.scores() for postings in lists]))
+    np.maximum.at(scores, pages, np.concatenate([postings.scores for postings in lists]))
     (pages,) = (scores > 0).nonzero()
-    return Postings(pages.astype(np.uint32), scores.take(pages))
+    return Postings(pages, scores.take(pages))
 
 
 def distinct(ordered: Array) -> Array:
-    return ordered.compress(np.diff(ordered, prepend=-1))
+    is_new = np.ones(len(ordered), bool)
+    np.not_equal(ordered[1:], ordered[:-1], out=is_new[1:])
+    return ordered.compress(is_new)
 
 
 def locate(pages: Array, among: Array) -> tuple[Array, Array]:
@@ -90,7 +81,7 @@ def locate(pages: Array, among: Array) -> tuple[Array, Array]:
         places = among.searchsorted(pages)
     else:
         place_of = np.zeros(among[-1] + 1, np.int32)
-        place_of[among.astype(np.intp)] = np.arange(len(among), dtype=np.int32)
+        place_of[among] = np.arange(len(among), dtype=np.int32)
         places = place_of.take(pages, mode="clip")
     return among.take(places, mode="clip") == pages, places
 

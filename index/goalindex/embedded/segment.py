@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import lru_cache
 from itertools import pairwise
 from mmap import mmap
 from typing import Any, NamedTuple
@@ -27,6 +28,7 @@ from goaltext.text import BREAK
 from goaltext.urls import host_and_path
 
 ARRAYS_VERSION = 8
+NOWHERE = np.empty(0, np.uint32)
 
 _PAGE_BULK = 100
 
@@ -104,7 +106,10 @@ class Segment:
         self.affixes: dict[str, int] = facts["affixes"]
         self.documents = arrays["documents"]
         """Whoosh's number for each page. It is another only if Whoosh's own tools wrote them."""
-        self.terms, self.urls = Lookup("terms", arrays), Lookup("urls", arrays)
+        self.urls = Lookup("urls", arrays)
+        # The same terms and pages are asked for again and again.
+        self.term_number = lru_cache(maxsize=2048)(Lookup("terms", arrays).find)
+        self.page_at = lru_cache(maxsize=2048)(self.urls.find)
         self._names, self._links = unpack_strings("names", arrays), unpack_strings("links", arrays)
         self._details = unpack_strings("details", arrays)
         self.size = len(self.documents)
@@ -130,8 +135,10 @@ class Segment:
         start, end = self._page_starts[term], self._page_starts[term + 1]
         return self._pages[start:end], self._impacts[start:end]
 
-    def positions(self, term: int) -> Array:
-        return self._positions[self._position_starts[term] : self._position_starts[term + 1]]
+    def positions(self, term: str) -> Array:
+        if (number := self.term_number(term)) is None:
+            return NOWHERE
+        return self._positions[self._position_starts[number] : self._position_starts[number + 1]]
 
     def title(self, page: int) -> str:
         return self._names[page].partition(BREAK)[2]
@@ -141,7 +148,7 @@ class Segment:
         url, _, title = self._names[page].partition(BREAK)
         bounds, section = self._bounds, None
         first = bounds[page, BODY]
-        at = bisect_right(self._sections, first + focus) - 1
+        at = bisect_right(self._sections, first + focus) - 1 if focus else -1
         if at >= 0 and self._sections[at] > first:
             heading, _, fragment = self._links[at].partition(BREAK)
             section = heading, fragment

@@ -16,7 +16,7 @@ from goalindex.opensearch import mapping
 from goalindex.opensearch.cluster import Cluster
 from goalindex.opensearch.mapping import PAGE_FIELDS, Json, document_id, to_page
 from goalindex.opensearch.streams import NO_BODY, body_of, source_of
-from goalindex.pages import Page
+from goalindex.pages import FIELDS, Page
 from goalindex.query import Phrase, Plan, single, word_reader
 from goalindex.ranking import idf
 from goalindex.spelling import MAX_LETTERS, MIN_LETTERS
@@ -44,21 +44,24 @@ class Candidates:
     points: Array | None
     wanted: Mapping[str, int]
 
-    def sources(self, places: Array, phrases: Sequence[Phrase]) -> Iterator[Source]:
-        for at, hit in enumerate(self._fetch(places.tolist(), "stream", False)):
+    def sources(self, places: Array, phrases: Sequence[Phrase]) -> tuple[Array, list[Source]]:
+        bounds, sources = np.zeros((len(places), len(FIELDS) + 1), np.uint32), []
+        for at, hit in enumerate(self._fetch(places, "stream", False)):
             if hit:
-                yield source_of(at, hit["fields"]["stream"][0], phrases)
+                bounds[at], source = source_of(at, hit["fields"]["stream"][0], phrases)
+                sources.append(source)
+        return bounds, sources
 
     def urls(self, places: Array) -> list[str]:
         return [self._urls[place] for place in places]
 
-    def shown(self, places: list[int], focuses: list[int]) -> list[Shown]:
+    def shown(self, places: Array, focuses: Sequence[int]) -> list[Shown]:
         hits = self._fetch(places, "offsets", ["title", "body", "sections", "type", "date"])
-        return [*map(_shown, [self._urls[place] for place in places], hits, focuses)]
+        return [*map(_shown, self.urls(places), hits, focuses)]
 
-    def _fetch(self, places: list[int], stored: str, source: object) -> list[Json | None]:
+    def _fetch(self, places: Array, stored: str, source: object) -> list[Json | None]:
         """None for a page that has been removed just now."""
-        urls = [self._urls[place] for place in places]
+        urls = self.urls(places)
         answer = self.searcher.ask(
             query=_at(*urls), size=len(urls), stored_fields=[stored], _source=source
         )

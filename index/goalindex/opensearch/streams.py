@@ -47,19 +47,19 @@ def stored_streams(stream: Stream) -> Iterator[dict[str, object]]:
         }
 
 
-def source_of(place: int, stored: str, phrases: Sequence[Phrase]) -> Source:
+def source_of(place: int, stored: str, phrases: Sequence[Phrase]) -> tuple[Array, Source]:
+    """The bounds of the page's fields, and where `phrases` stand in it."""
     bounds, forms, tokens, variants, variant_positions = _decode(stored)
     found = []
-    for number, phrase in enumerate(phrases):
+    for phrase in phrases:
         hashes = [*map(_hash, phrase.tokens)]
         (positions,) = (tokens == hashes[0]).nonzero()
         if len(hashes) > 1:
             positions = phrase_starts(hashes, tokens, 0, positions)
         elif len(others := variant_positions[variants == hashes[0]]):
             positions = np.sort(np.concatenate([positions, others]))
-        if len(positions):
-            found.append((number, positions))
-    return Source(np.array([place]), bounds[None], forms, found)
+        found.append(positions)
+    return bounds, Source(np.array([place]), forms, found)
 
 
 def body_of(text: str, stored: str) -> tuple[Body, Array]:
