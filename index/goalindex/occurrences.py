@@ -11,7 +11,7 @@ from goalindex.pages import FIELDS
 from goalindex.query import MAX_QUESTION_WORDS, Plan
 from goalindex.tokens import BODY, Zone
 from goalstore.arrays import Array
-from goalstore.lists import spans
+from goalstore.lists import is_first, spans
 
 MAX_PAGES = 1000
 _MAX_PHRASES = 255
@@ -21,11 +21,12 @@ _ORIGIN = 1 << _PAGE_SHIFT - 1  # the address of a body's first token, within it
 _ORIGINS = (np.arange(MAX_PAGES) << _PAGE_SHIFT) + _ORIGIN
 # A word counts by a power of its IDF, which leaves the commoner ones a little more say.
 _IDF_POWER = 0.8
-_PASSAGE_K1 = 1.2
+_PASSAGE_TOKENS = 24  # about what a snippet shows
+_PASSAGE_K1 = 120
+_ONE_HOT = np.eye(MAX_QUESTION_WORDS + 1, dtype=np.float32)
 # By a form less the bits of the one that was typed.
-_KINDS = (2 * (np.arange(2**16) >> FORM_BITS) + (np.arange(2**16) % 2**FORM_BITS == 0)).astype(
-    np.uint8
-)
+_KINDS = np.arange(0, 2 * len(Zone), 2, dtype=np.uint8).repeat(1 << FORM_BITS)
+_KINDS[:: 1 << FORM_BITS] += 1
 
 
 class Source(Struct):
@@ -44,9 +45,10 @@ def by_kind(counts: Mapping[Zone, float], otherwise: float = 1) -> Array:
 
 
 # In a passage, a heading names the answer and prose gives it. A short line is mostly a menu's.
+# These are hundredths, so that their sums are exact and equal passages tie.
 _IN_PASSAGE = by_kind(
-    {Zone.TITLE: 1, Zone.DESCRIPTION: 1, Zone.PROSE: 1, Zone.PROSE_START: 1.2}
-    | {Zone.SHORT_LINE: 0.1, Zone.SHORT_LINE_START: 0.1, Zone.SECTION_HEADING: 4},
+    {Zone.TITLE: 100, Zone.DESCRIPTION: 100, Zone.PROSE: 100, Zone.PROSE_START: 120}
+    | {Zone.SHORT_LINE: 10, Zone.SHORT_LINE_START: 10, Zone.SECTION_HEADING: 400},
     otherwise=0.7,
 )
 
@@ -77,13 +79,10 @@ class Occurrences:
         packed.sort()
         words = np.array(sought.words)
         if len(words) > len(sought.weights):  # two variants of a word may stand in one place
-            keys = packed >> 24 << 8 | words.take(packed >> 16 & 0xFF)
-            is_new = np.ones(len(keys), bool)
-            np.not_equal(keys[1:], keys[:-1], out=is_new[1:])
-            packed = packed[is_new]
+            packed = packed.compress(is_first(packed >> 24 << 8 | words.take(packed >> 16 & 0xFF)))
         self.address = packed >> 24
         """The page and the position as one number."""
-        self.page = packed >> 24 + _PAGE_SHIFT
+        self.page = self.address >> _PAGE_SHIFT
         self.offset = self.address - _ORIGINS.take(self.page)
         """From the start of the body. It is negative in the other fields."""
         self.phrase = packed >> 16 & 0xFF
@@ -91,16 +90,19 @@ class Occurrences:
         self.kind = _KINDS.take(packed & 0xFFFF).astype(np.intp)
         """Twice the zone, and 1 more if the word stands there as it was typed."""
         self.worth = _IN_PASSAGE.take(self.kind)
-        running = np.zeros((len(sought.weights), len(packed) + 1), np.float32)
-        running[self.word, np.arange(1, len(packed) + 1)] = self.worth
-        self._running = running[:-1].cumsum(axis=1)  # the name is in no passage
+        self.passage = self._passages(sought.weights[:-1])  # the name is in no passage
+        """BM25 of the tokens from here on."""
 
-    def passages(self, size: int) -> Array:
-        """For each row, BM25 of the `size` tokens from there on."""
-        within = self._running.take(self.address.searchsorted(self.address + size), axis=1)
-        within -= self._running[:, :-1]
+    def _passages(self, weights: Array) -> Array:
+        own = _ONE_HOT[: len(weights)].take(self.word, axis=1)
+        own *= self.worth
+        running = np.add.accumulate(own, axis=1)
+        lasts = self.address[1:].searchsorted(self.address + _PASSAGE_TOKENS)
+        within = running.take(lasts, axis=1)
+        within -= running
+        within += own
         within /= within + _PASSAGE_K1
-        scores: Array = self.sought.weights[:-1].dot(within)
+        scores: Array = weights.dot(within)
         return scores
 
 

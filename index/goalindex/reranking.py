@@ -4,9 +4,12 @@
 one point more makes a page e times as likely to be the right one.
 """
 
+from math import log
+
 import numpy as np
 
 from goalindex.occurrences import Occurrences, by_kind
+from goalindex.pages import FIELDS
 from goalindex.tokens import BODY, Zone
 from goalstore.arrays import Array
 
@@ -27,7 +30,6 @@ MEANING_WEIGHT = 10.0
 """For a question. A word or two mostly name the thing that is wanted, so there it counts less."""
 _WEIGHTS = np.array(list(WEIGHTS.values()))
 
-_PASSAGE_TOKENS = 80
 _NEAR_TOKENS = 4
 _EARLY_TOKENS = 50
 # What the first tokens of a body count, with a 0 for those before it and those far into it.
@@ -47,7 +49,8 @@ _BY_KIND = np.column_stack(
 # For each of those, the count at which a word has half of its full worth.
 _K1 = np.array([3, 0.8, 1.2, 1.2, 0.5, 0.5])
 # Likewise the tokens in a page's link texts, and in its body.
-_SIZED, _HALF_SIZES = np.array([Zone.ANCHORS, BODY]), np.array([20.0, 3000.0])
+_HALF_SIZES = np.array([20.0, 3000.0])
+_SIZES = np.diff(np.eye(len(FIELDS) + 1))[:, [Zone.ANCHORS, BODY]]  # as sums of a page's bounds
 
 
 class Reranked:
@@ -74,18 +77,17 @@ def signals(retrieved: Array, found: Occurrences) -> Array:
     pages, words, kinds = len(retrieved), len(weights), len(_BY_KIND)
     cell = found.page * words + found.word
     by_cell = np.bincount(cell * kinds + found.kind, minlength=pages * words * kinds)
-    counts = by_cell.reshape(-1, kinds).astype(float).dot(_BY_KIND)
+    counts = by_cell.reshape(-1, kinds).dot(_BY_KIND)
     counts[:, 1] += np.bincount(cell, _EARLINESS.take(found.offset + 1, mode="clip"), len(counts))
     if words > 2:
-        counts[:, 0] = np.bincount(cell.take(_neighbours(found)), minlength=len(counts))
+        counts[:, 0] = np.bincount(cell, _neighbours(found), len(counts))
     saturated = (counts / (counts + _K1)).reshape(pages, words, -1)
 
     best = np.zeros(pages, np.float32)
-    np.maximum.at(best, found.page, found.passages(_PASSAGE_TOKENS))
-    lengths = found.bounds[:, 1:] - found.bounds[:, :-1] - 1.0  # less each field's break
-    sizes = lengths.take(_SIZED, axis=1)
+    np.maximum.at(best, found.page, found.passage)
+    sizes = found.bounds.dot(_SIZES) - 1  # less each field's break
     table = np.empty((pages, len(WEIGHTS)))
-    table[:, 0] = retrieved / (retrieved.max() or 1)
+    table[:, 0] = retrieved / (max(retrieved.data) or 1)
     table[:, 1] = best
     table[:, 2:8] = weights.dot(saturated)
     table[:, 7] = saturated[:, -1, -1]  # the name stands after the words, and has no weight
@@ -98,22 +100,27 @@ def meaning_weight(words: int, has_full_match: bool) -> float:
 
 
 def _neighbours(found: Occurrences) -> Array:
-    """The rows of each two occurrences of different words with few tokens between them."""
+    """For each occurrence, on how many sides a different word stands within a few tokens."""
     reach = np.array([len(phrase.tokens) + _NEAR_TOKENS for phrase in found.sought.phrases])
-    is_near = found.address[1:] - found.address[:-1] <= reach.take(found.phrase[:-1])
-    is_word = found.phrase != 0  # and not the name
-    is_pair = (found.word[1:] != found.word[:-1]) & is_word[1:] & is_word[:-1]
-    (firsts,) = (is_near & is_pair).nonzero()
-    return np.concatenate([firsts, firsts + 1])
+    reach[0] = -1  # the name is no word
+    is_pair = found.address[1:] - found.address[:-1] <= reach.take(found.phrase[:-1])
+    is_pair &= (found.word[1:] != found.word[:-1]) & (found.phrase[1:] != 0)
+    sides = np.zeros(len(found.word))
+    sides[1:] = is_pair
+    sides[:-1] += sides[1:]
+    return sides
 
 
-def lifts(scores: Array, boosts: Array, depth: int) -> Array:
+def lifts(scores: list[float], boosts: list[float], depth: int) -> Array:
     """What boosts add to `scores`. However close those are, rank r needs log(r) to reach the top.
 
     Pages past `depth` were reranked only for their boosts, so they start from behind the others.
     """
-    ranks = np.full(len(scores), depth + 1)
-    ranks[(-scores[:depth]).argsort(kind="stable")] = np.arange(1, len(scores[:depth]) + 1)
-    added: Array = boosts - (scores - scores[:depth].max() + np.log(ranks)).clip(0)
-    added[:depth] = np.maximum(added[:depth], np.minimum(boosts[:depth], 0))
-    return added
+    order = sorted(range(len(scores))[:depth], key=scores.__getitem__, reverse=True)
+    added, top = [0.0] * len(scores), scores[order[0]]
+    for rank, row in enumerate(order, 1):
+        if boost := boosts[row]:
+            added[row] = max(boost - max(scores[row] - top + log(rank), 0), min(boost, 0))
+    for row in range(depth, len(scores)):
+        added[row] = boosts[row] - max(scores[row] - top + log(depth + 1), 0)
+    return np.array(added)

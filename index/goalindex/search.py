@@ -1,19 +1,20 @@
 """The search pipeline of every index: understand the query, retrieve, rerank, present."""
 
 import datetime
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from msgspec import Struct
 
 from goalindex import reranking
-from goalindex.backend import Candidates, Searcher
+from goalindex.backend import Searcher
 from goalindex.occurrences import MAX_PAGES, Occurrences, Sought
 from goalindex.reranking import Reranked
 from goalindex.retrieval import Request, Retrieved, retrieve
 from goalindex.semantic.meaning import Meaning
 from goalindex.snippets import best_passages, snippets
+from goalindex.titles import SiteNames
 from goalstore.arrays import Array
 from goaltext import InputError
 
@@ -23,7 +24,7 @@ class SectionLink(NamedTuple):
     url: str
 
 
-class Hit(NamedTuple):
+class Hit(Struct, frozen=True):
     url: str
     title: str
     snippet: str
@@ -73,7 +74,7 @@ def search(request: Request, searcher: Searcher, meaning: Meaning | None = None)
     page = min(max(request.page, 1), last_page)
     return Found(
         counts.total,
-        list(_hits(retrieved, request._replace(page=page), searcher)) if counts.total else [],
+        _hits(retrieved, request, page, searcher.site_names) if counts.total else [],
         retrieved.full_matches,
         counts.sites,
         page,
@@ -95,46 +96,50 @@ def _by_name(facets: Mapping[str, int]) -> dict[str, dict[str, int]]:
     return nested
 
 
-def _hits(retrieved: Retrieved, request: Request, searcher: Searcher) -> Iterator[Hit]:
+def _hits(retrieved: Retrieved, request: Request, page: int, names: SiteNames) -> list[Hit]:
     """The reranked pages that fall on this page of results, and then any of the rest."""
     candidates = retrieved.candidates
     sought = Sought(retrieved.plan, candidates.counts.idfs)
     best = _rerank(retrieved, sought, request.boosts)
-    start, end = (request.page - 1) * request.per_page, request.page * request.per_page
+    start, end = (page - 1) * request.per_page, page * request.per_page
+    hits: list[Hit] = []
 
-    def present(found: Occurrences, rows: Array, places: Array, scores: Array) -> Iterator[Hit]:
-        passages = best_passages(found, rows.tolist())
-        shown = candidates.shown(places, [passage.focus for passage in passages])
+    def present(found: Occurrences, rows: list[int], places: Array, scores: list[float]) -> None:
+        passages = best_passages(found, rows)
+        shown = candidates.shown(places, [0 if p.is_in_title else p.focus for p in passages])
         quoted = [""] * len(shown)
         if request.snippets:
-            quoted = snippets([page.body for page in shown], passages, sought.phrases)
-        for at, page in enumerate(shown):
-            title, link = searcher.site_names.strip(page.url, page.title), None
-            if page.section and page.section[0] != title and not passages[at].is_in_title:
-                link = SectionLink(page.section[0], f"{page.url}#{page.section[1]}")
-            reasons = best.reasons(rows[at]) if request.explain and found is best.found else None
-            score = scores.item(at)
-            yield Hit(page.url, title, quoted[at], score, link, reasons, page.type, page.date)
+            quoted = snippets(found, [one.body for one in shown], passages)
+        for row, one, snippet in zip(rows, shown, quoted, strict=True):
+            title, link = names.strip(one.url, one.title), None
+            if one.section and one.section[0] != title:
+                link = SectionLink(one.section[0], f"{one.url}#{one.section[1]}")
+            reasons = best.reasons(row) if request.explain and found is best.found else None
+            hits.append(
+                Hit(one.url, title, snippet, scores[row], link, reasons, one.type, one.date)
+            )
 
     keys = best.places if request.sort == "date" else -best.scores
     rows = keys.argsort(kind="stable")[start:end]
-    yield from present(best.found, rows, best.places.take(rows), best.scores.take(rows))
+    present(best.found, rows.tolist(), best.places.take(rows), best.scores.tolist())
     if end > len(best.places) and len(candidates.scores) > len(best.places):
         rest = np.delete(np.arange(len(candidates.scores)), best.places)
         rest = rest[max(start - len(best.places), 0) : end - len(best.places)]
         for places in np.split(rest, range(MAX_PAGES, len(rest), MAX_PAGES)):
             scores = best.scores.min() - np.log1p(places / reranking.DEPTH)
-            found = _occurrences(sought, candidates, places)
-            yield from present(found, np.arange(len(places)), places, scores)
+            found = Occurrences(sought, *candidates.sources(places, sought.phrases))
+            present(found, list(range(len(places))), places, scores.tolist())
+    return hits
 
 
 def _rerank(retrieved: Retrieved, sought: Sought, boosts: Mapping[str, float]) -> Reranked:
     """Which pages are reranked does not depend on the page of results, so paging is stable."""
     candidates = retrieved.candidates
-    places = np.arange(min(len(candidates.scores), reranking.DEPTH))
-    if further := sorted(place for place in candidates.wanted.values() if place >= len(places)):
-        places = np.append(places, further[: MAX_PAGES - len(places)])
-    found = _occurrences(sought, candidates, places)
+    depth = min(len(candidates.scores), reranking.DEPTH)
+    further = sorted([place for place in candidates.wanted.values() if place >= depth])
+    chosen = [*range(depth), *further][:MAX_PAGES]
+    places = np.array(chosen)
+    found = Occurrences(sought, *candidates.sources(places, sought.phrases))
     best = Reranked(places, found, candidates.scores.take(places))
     if retrieved.sense:
         weight = reranking.meaning_weight(len(retrieved.plan.words), retrieved.full_matches > 0)
@@ -142,12 +147,9 @@ def _rerank(retrieved: Retrieved, sought: Sought, boosts: Mapping[str, float]) -
         best.add("meaning", weight * similar)
     if candidates.points is not None:
         best.add("URL and language", candidates.points.take(places))
-    if boosts:
-        points = np.array([boosts.get(url, 0.0) for url in candidates.urls(places)])
+    if boosts and candidates.wanted:
+        by_place = {place: boosts.get(url, 0) for url, place in candidates.wanted.items()}
+        points = [by_place.get(place, 0) for place in chosen]
         depth = len(places) if retrieved.sense else reranking.DEPTH
-        best.add("boost", reranking.lifts(best.scores, points, depth))
+        best.add("boost", reranking.lifts(best.scores.tolist(), points, depth))
     return best
-
-
-def _occurrences(sought: Sought, candidates: Candidates, places: Array) -> Occurrences:
-    return Occurrences(sought, *candidates.sources(places, sought.phrases))

@@ -31,6 +31,14 @@ def spans(firsts: Array, lengths: Array) -> Array:
     return shifts
 
 
+def is_first(ordered: Array) -> Array:
+    """For each item, whether it differs from the one before."""
+    firsts = np.empty(len(ordered), bool)
+    firsts[:1] = True
+    np.not_equal(ordered[1:], ordered[:-1], out=firsts[1:])
+    return firsts
+
+
 def starts_of(owners: Array, size: int) -> Array:
     """Where each owner's items begin, once the items are in order of owner."""
     return np.concatenate([[0], np.bincount(owners, minlength=size).cumsum()])

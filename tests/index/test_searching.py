@@ -6,7 +6,7 @@ from itertools import pairwise
 import pytest
 
 from goalindex import Filters, Index
-from goalindex.embedded import searcher
+from goalindex.embedded import matching
 from goaltext import InputError, parse
 from tests.index.sample import marked, names, page
 
@@ -179,7 +179,7 @@ def test_the_limit_counts_the_words_that_are_searched(index):
 
 
 def test_a_query_that_would_read_much_of_the_index_many_times_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr(searcher, "_SMALL_INDEX", 0)
+    monkeypatch.setattr(matching, "_SMALL_INDEX", 0)
     index, words = Index(tmp_path), [f"w{number}" for number in range(20)]
     index.add(page(number, " ".join(words)) for number in range(50))
     for accepted in (" ".join(words), f'"{" ".join(words)}"', "w1 OR w2 OR w3", "w1-w2 w3-w4"):

@@ -78,6 +78,9 @@ class Index(SearchIndex):
     def _searcher(self) -> Searcher:
         return self._reader.view().searcher
 
+    def _leased_searcher(self) -> Searcher:
+        return self._reader.leased_view().searcher
+
     def _check(self) -> None:
         view = self._reader.fresh_view()
         self._check_complete(view)

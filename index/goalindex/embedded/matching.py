@@ -7,19 +7,12 @@ import numpy as np
 
 from goalindex.analysis import pair
 from goalindex.embedded.composite import Composite
-from goalindex.embedded.postings import (
-    NOTHING,
-    Postings,
-    distinct,
-    in_some,
-    intersection,
-    locate,
-    union,
-)
+from goalindex.embedded.postings import NOTHING, Postings, in_some, intersection, locate, union
 from goalindex.embedded.segment import NOWHERE, Segment
 from goalindex.query import Phrase, Plan, single
 from goalindex.tokens import common_count, phrase_starts
 from goalstore.arrays import Array
+from goalstore.lists import is_first
 
 # A query may read this many postings for each page of the index.
 _COST_PER_PAGE = 12
@@ -103,7 +96,9 @@ class Matcher:
         if len(phrase.terms) == 1:
             return composite.postings(phrase.terms[0])
         parts = zip(composite.segments, composite.bases, self.positions(phrase), strict=False)
-        pages = [_pages_at(segment, starts) + base for segment, base, starts in parts if len(starts)]
+        pages = [
+            _pages_at(segment, starts) + base for segment, base, starts in parts if len(starts)
+        ]
         if not pages:
             return NOTHING
         holding = np.concatenate(pages)
@@ -158,7 +153,8 @@ def _pages_at(segment: Segment, positions: Array) -> Array:
     """Look up whichever are fewer: the positions among the pages, or the pages among them."""
     bounds = segment.page_bounds
     if len(positions) < len(bounds):
-        return distinct(bounds.searchsorted(positions, "right") - 1)
+        pages: Array = bounds[1:].searchsorted(positions, "right")
+        return pages.compress(is_first(pages))
     return np.diff(positions.searchsorted(bounds)).nonzero()[0]
 
 

@@ -69,12 +69,6 @@ def union(lists: Sequence[Postings]) -> Postings:
     return Postings(pages, scores.take(pages))
 
 
-def distinct(ordered: Array) -> Array:
-    is_new = np.ones(len(ordered), bool)
-    np.not_equal(ordered[1:], ordered[:-1], out=is_new[1:])
-    return ordered.compress(is_new)
-
-
 def locate(pages: Array, among: Array) -> tuple[Array, Array]:
     """For each of `pages`, whether it is in `among`, which is not empty, and if so where."""
     if len(pages) < 500 or len(pages) * _SEARCH_COST < len(among) + among[-1] // 8:

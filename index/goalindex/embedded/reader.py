@@ -16,6 +16,8 @@ from goalindex.embedded.whoosh_store import Commit, SegmentMeta, WhooshStore
 from goalstore.arrays import Stamp, read_arrays, stamp, write_arrays
 from goaltext import StorageError
 
+LEASE_SECONDS = 0.002
+"""How long a view that was found current may be taken for so. A writer waits that out."""
 _FILE_CHECK_SECONDS = 1.0
 
 
@@ -34,22 +36,27 @@ class Reader:
     def __init__(self, store: WhooshStore, language: str) -> None:
         self._store, self._language = store, language
         self._view: View | None = None
-        self._next_file_check = 0.0
+        self._next_file_check = self._lease_ends = 0.0
         self._opening = threading.Lock()
 
     def view(self) -> View:
         """Cheap enough for every search: a commit deletes the table of contents before it."""
-        view = self._view
+        view, now = self._view, monotonic()
         if not (view and view.toc_stamp and view.toc_stamp == stamp(view.toc)):
             return self.fresh_view()
         for segment in view.segments.values():
             if segment.is_cut_short():
                 return self.fresh_view()
-        if monotonic() > self._next_file_check:
-            self._next_file_check = monotonic() + _FILE_CHECK_SECONDS
+        if now > self._next_file_check:
+            self._next_file_check = now + _FILE_CHECK_SECONDS
             if self._is_stale(view, tolerate_deleted=True):
                 return self.fresh_view()
+        self._lease_ends = now + LEASE_SECONDS
         return view
+
+    def leased_view(self) -> View:
+        """For the dozen look-ups that advice makes after a search."""
+        return self._view if self._view and monotonic() < self._lease_ends else self.view()
 
     def fresh_view(self) -> View:
         """The view, once every file behind it has been found unchanged or opened again."""

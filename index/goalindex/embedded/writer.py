@@ -2,6 +2,7 @@
 
 import os
 import sys
+import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from copy import deepcopy
@@ -10,6 +11,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from goalindex.analysis import Analyzer
+from goalindex.embedded.reader import LEASE_SECONDS
 from goalindex.embedded.segment import ARRAYS_VERSION, Segment, analyse, bulk_of
 from goalindex.embedded.whoosh_store import INDEX_NAME, SegmentMeta, WhooshStore
 from goalindex.pages import Page, sort_key
@@ -70,6 +72,7 @@ class Writer:
     def commit(self) -> None:
         in_use = [meta for meta in self._metas.values() if meta.count]
         self._store.commit(in_use, self._analyzer.language)
+        time.sleep(LEASE_SECONDS)
 
     def adopt(self, draft: "Writer") -> None:
         """Move in the segments that `draft` wrote. Its pages replace ours."""

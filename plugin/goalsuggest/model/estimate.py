@@ -6,9 +6,10 @@ the query that they went on to. Similar queries form a Dirichlet prior.
 """
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
-from functools import cache
+from operator import attrgetter
 from typing import Literal, NamedTuple
+
+from msgspec import Struct
 
 from goalsuggest.model.click_model import PRIOR_VISITORS
 from goalsuggest.model.snapshot import Snapshot
@@ -29,11 +30,12 @@ LEAST_SIMILARITY = 0.2
 DOUBT = 0.5
 # How many similar queries, next queries and pages are read. This bounds the cost.
 READ = 12
+_LIKELIHOOD = attrgetter("likelihood")
 
 Relation = Literal["itself", "rewording", "searched next", "similar"]
 
 
-class Source(NamedTuple):
+class Source(Struct, frozen=True):
     query: int
     relation: Relation
     weight: float
@@ -42,8 +44,7 @@ class Source(NamedTuple):
     similarity: float = 1
 
 
-@dataclass(slots=True)
-class LikelyPage:
+class LikelyPage(Struct):
     url: str
     likelihood: float = 0
     visitors: float = 0
@@ -90,24 +91,22 @@ def _mixed(
     snapshot: Snapshot, sources: list[Source], own_weight: float, prior: float
 ) -> list[LikelyPage]:
     edges, pages = snapshot.graph.edges, dict[int, LikelyPage]()
-    columns = edges.page, edges.likelihood, edges.share, edges.visitors, edges.position
     for source in sources:
+        is_own = source.relation in ("itself", "rewording")
         rows = snapshot.graph.outgoing(source.query, READ)
-        for number, likelihood, share, visitors, position in zip(
-            *(column[rows].tolist() for column in columns), strict=True
-        ):
-            if number not in pages:
-                pages[number] = LikelyPage(snapshot.pages[number], position=position, ids=(number,))
-            page = pages[number]
-            page.likelihood += source.weight * likelihood / (own_weight + prior)
-            page.visitors = max(page.visitors, min(visitors, source.visitors))
-            if source.relation in ("itself", "rewording"):
-                page.share += source.weight * share / own_weight
+        for row, number in enumerate(edges.page[rows].tolist(), rows.start):
+            if (page := pages.get(number)) is None:
+                url, position = snapshot.pages[number], edges.position.item(row)
+                page = pages[number] = LikelyPage(url, position=position, ids=(number,))
+            page.likelihood += source.weight * edges.likelihood.item(row) / (own_weight + prior)
+            page.visitors = max(page.visitors, min(edges.visitors.item(row), source.visitors))
+            if is_own:
+                page.share += source.weight * edges.share.item(row) / own_weight
     return likeliest_first(pages.values())[:READ]
 
 
 def likeliest_first(pages: Iterable[LikelyPage]) -> list[LikelyPage]:
-    return sorted((page for page in pages if page.likelihood), key=lambda page: -page.likelihood)
+    return sorted(filter(_LIKELIHOOD, pages), key=_LIKELIHOOD, reverse=True)
 
 
 def _retries(snapshot: Snapshot, key: str, asked: int, needed: int) -> tuple[list[Source], float]:
@@ -135,25 +134,23 @@ def _alike(
         return []
     graph, asked, meant = snapshot.graph, snapshot.find(key), corrected or key
     own_pages = set(graph.top_pages(asked, READ)) if graph.eligible[asked] else set()
+    close = [one for one in snapshot.similar.to(meant, LEAST_SIMILARITY, READ) if one[0] != asked]
     # `contract` is no typo of `contact` if the pages use it, or if its visitors go elsewhere.
-    may_be_typo = cache(lambda: not (corrected or own_pages or has_hits()))
-    rewordings, similar = [], []
-    for query, cosine in snapshot.similar.to(meant, READ):
+    may_be_typo = bool(close) and not (corrected or own_pages or has_hits())
+    rewordings, similar, said = [], [], word_set(meant)
+    for query, cosine in close:
         text, weight = snapshot.queries[query], graph.weight.item(query)
-        if cosine < LEAST_SIMILARITY or query == asked or has_operators(text):
+        if has_operators(text):
             continue
+        top_page = graph.top_page.item(query)
         is_reworded = reads_alike(meant, text)
         if is_reworded or is_respelling(meant, text):
-            agrees = graph.top_page.item(query) in own_pages if own_pages else is_reworded
-            if agrees or may_be_typo():
+            if may_be_typo or (top_page in own_pages if own_pages else is_reworded):
                 rewordings.append(Source(query, "rewording", min(weight, MAX_REWORDING_VISITORS)))
         elif (
             contains(meant, text)
-            or (
-                graph.top_page.item(query) == graph.top_page.item(asked)
-                and word_set(meant) & word_set(text)
-            )
-            or (not own_pages and contains(meant, text, loosely=True) and may_be_typo())
+            or (top_page == graph.top_page.item(asked) and said & word_set(text))
+            or (may_be_typo and contains(meant, text, loosely=True))
         ):
             similar.append((query, cosine**SIMILARITY_POWER * weight**0.5, cosine))
     scale = PRIOR_VISITORS / max(sum(weight for _, weight, _ in similar), PRIOR_VISITORS)

@@ -2,7 +2,7 @@
 
 from concurrent.futures import Executor
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -12,6 +12,8 @@ from goalsuggest.model import click_model
 from goalsuggest.model.events import SEARCH, VISITOR, VOTE, Events, Searches, Windows
 from goalsuggest.settings import Settings
 from goaltext.units import DAY
+
+Number = TypeVar("Number", float, Array)
 
 
 @dataclass(frozen=True)
@@ -68,16 +70,17 @@ class Graph:
         return list(self.edges.page[self.outgoing(query, limit)].tolist())
 
     def merit(self, query: int) -> float:
-        return float(_merit(self.focus.item(query), self.visitors.item(query)))
+        return _merit(float(self.focus.item(query)), self.visitors.item(query))
 
     def top_queries(self, page: int, limit: int) -> list[int]:
         """The eligible queries with most clicks on the page."""
-        return list(self.edges.query[self.incoming[page][:limit]].tolist())
+        return list(self.edges.query.take(self.incoming[page][:limit]).tolist())
 
 
-def _merit(focus: Array, visitors: Array) -> Array:
+def _merit(focus: Number, visitors: Number) -> Number:
     """Of a query as a way to its top page: it should be common, and above all lead there."""
-    return np.asarray(focus**3 * visitors)
+    merit: Number = focus**3 * visitors
+    return merit
 
 
 class Tally(NamedTuple):

@@ -1,5 +1,6 @@
 """Finding the logged queries that are spelt like any given text."""
 
+from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
 from math import log1p, sqrt
@@ -8,7 +9,7 @@ from typing import Self
 import numpy as np
 
 from goalstore.arrays import Array
-from goalstore.lists import Lists, pair, spans, unpair
+from goalstore.lists import Lists, is_first, pair, unpair
 from goalsuggest.model.wording import words
 
 # A common trigram says little, so it lists only its most used queries. That bounds a look-up.
@@ -37,7 +38,7 @@ class Similar:
         member = np.cumsum(text == 0, dtype=np.int32)[:-2]
         whole = (text[:-2] != 0) & (text[1:-1] > _SPACE) & (text[2:] != 0)
         keys = np.sort(pair(_trigrams(text)[whole], member[whole]))
-        trigram, member = unpair(keys[np.diff(keys, prepend=-1) != 0])
+        trigram, member = unpair(keys[is_first(keys)])
         trigrams, counts = np.unique(trigram, return_counts=True)
         idf = np.log1p(len(queries) / counts) ** 2
         lengths = np.bincount(member, np.repeat(idf, counts), len(queries)) ** 0.5
@@ -46,28 +47,30 @@ class Similar:
         holders = Lists(starts, member[place < _QUERIES_PER_TRIGRAM])
         return cls(trigrams, idf, holders, queries, lengths)
 
-    def to(self, query: str, limit: int) -> list[tuple[int, float]]:
-        """The queries most like `query`, each with its cosine similarity. The closest first."""
-        text = f" {' '.join(words(query))} ".encode()
-        middles = (at for at, byte in enumerate(text) if byte > _SPACE)
-        wanted = {int.from_bytes(text[at - 1 : at + 2]) for at in middles}
-        sought = np.fromiter(wanted, np.int32)
-        places = self.trigrams.searchsorted(sought)
-        places = places[places < self.trigrams.searchsorted(sought, "right")]
-        if not len(places):
+    def to(self, query: str, least: float, limit: int) -> list[tuple[int, float]]:
+        """The queries whose cosine similarity to `query` is at `least` so high, closest first."""
+        spaced = [f" {word} ".encode() for word in words(query)]
+        wanted = {word[at : at + 3] for word in spaced for at in range(len(word) - 2)}
+        trigrams, idf, holders = self.trigrams.data, self.idf.data, self.holders
+        lists, idfs = [], []
+        for trigram in map(int.from_bytes, sorted(wanted)):
+            if (at := bisect_left(trigrams, trigram)) < len(trigrams) and trigrams[at] == trigram:
+                lists.append(holders[at])
+                idfs.append(idf[at])
+        if not lists:
             return []
-        idfs, starts = self.idf[places], self.holders.starts[places]
-        counts = self.holders.starts[places + 1] - starts
-        holders = self.holders.items[spans(starts, counts)]
-        order = holders.argsort()
-        holders, shares = holders[order], idfs.repeat(counts)[order]
-        firsts = np.concatenate(([True], holders[1:] != holders[:-1])).nonzero()[0]
-        members, shared = holders[firsts], np.add.reduceat(shares, firsts)
         # A trigram that no query has is as rare as can be.
-        length = sqrt(idfs.sum() + (len(wanted) - len(places)) * log1p(len(self.members)) ** 2)
-        cosines = shared / self.lengths[members] / length
-        best = (-cosines).argsort(kind="stable")[:limit]
-        return list(zip(self.members[members[best]].tolist(), cosines[best].tolist(), strict=True))
+        length = sqrt(sum(idfs) + (len(wanted) - len(idfs)) * log1p(len(self.members)) ** 2)
+        members = np.concatenate(lists, dtype=np.intp)
+        order = members.argsort()
+        members, shares = members.take(order), np.array(idfs).repeat([*map(len, lists)]).take(order)
+        (firsts,) = is_first(members).nonzero()
+        members = members.take(firsts)
+        cosines = np.add.reduceat(shares, firsts) / self.lengths.take(members) / length
+        (close,) = (cosines >= least).nonzero()
+        best = close.take((-cosines.take(close)).argsort(kind="stable")[:limit])
+        queries = self.members.take(members.take(best))
+        return list(zip(queries.tolist(), cosines.take(best).tolist(), strict=True))
 
 
 def _trigrams(text: Array) -> Array:

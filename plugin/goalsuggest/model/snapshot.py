@@ -1,5 +1,6 @@
 """One recompute's result. It never changes, so any number of requests read it without a lock."""
 
+from bisect import bisect_right
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
@@ -39,15 +40,15 @@ class Snapshot:
 
     def find(self, key: str) -> int:
         """The id of the query with this key."""
-        wanted = fingerprint(key)
-        place = self.fingerprints.searchsorted(wanted, "right") - 1
-        return int(self.fingerprint_owners[place]) if self.fingerprints[place] == wanted else UNSEEN
+        wanted, known = fingerprint(key), self.fingerprints.data
+        place = bisect_right(known, wanted) - 1
+        return int(self.fingerprint_owners.item(place)) if known[place] == wanted else UNSEEN
 
     def intent(self, query: int, strategy: Strategy) -> Intent:
         """The intent that searchers may see: none until the query is eligible."""
-        if strategy == "baseline" or not self.graph.eligible[query]:
+        if strategy == "baseline" or not self.graph.eligible.item(query):
             return "other"
-        return INTENTS[int(self._intents_by(strategy)[query])]
+        return INTENTS[int(self._intents_by(strategy).item(query))]
 
     def count_intents(self, strategy: Strategy) -> dict[Intent, int]:
         """How many of the queries in the window have each intent, as searchers see it."""

@@ -1,7 +1,7 @@
 """Judging a query by its wording alone."""
 
 import re
-from collections.abc import Container, Sequence
+from collections.abc import Container, Iterable, Sequence
 from functools import lru_cache
 
 from rapidfuzz.distance import OSA
@@ -11,6 +11,7 @@ from goaltext import parse
 from goaltext.text import UNSPACED
 
 _CACHE_SIZE = 20_000
+_MOST_EDITS = 2
 
 _LETTER = re.compile(r"[^\W\d_]")
 _UNSPACED = re.compile(f"[{UNSPACED}]")
@@ -35,6 +36,7 @@ def words(text: str) -> Sequence[str]:
     return text.split() if is_plain else goaltext.words(text)
 
 
+@lru_cache(maxsize=_CACHE_SIZE)
 def compact_form(text: str) -> str:
     """The letters and digits of `text`, so that `X-Men`, `x men` and `xmen` are alike."""
     return "".join(words(text))
@@ -101,14 +103,18 @@ def contains(text: str, other: str, loosely: bool = False) -> bool:
     """Whether either has all the other's words. Loosely, `text`'s may be typos or cut short."""
     ours, theirs = word_set(text), word_set(other)
     if loosely:
-        ours = frozenset(
-            next((word for word in sorted(theirs) if _stands_for(typed, word)), typed)
-            for typed in ours
-        )
         shorter, longer = sorted((compact_form(text), compact_form(other)), key=len)
         if len(shorter) > 3 and shorter in longer:
             return True
+        ours = frozenset([_word_meant(typed, theirs) for typed in ours])
     return ours <= theirs or theirs <= ours
+
+
+def _word_meant(typed: str, choices: Iterable[str]) -> str:
+    for word in sorted(choices):
+        if _stands_for(typed, word):
+            return word
+    return typed
 
 
 def _stands_for(typed: str, word: str) -> bool:
@@ -121,6 +127,8 @@ def reads_alike(text: str, other: str) -> bool:
 
 def is_respelling(text: str, other: str) -> bool:
     """Only the words that differ are compared, or `xbox case` would pass for `xbox game`."""
+    if abs(len(compact_form(text)) - len(compact_form(other))) > _MOST_EDITS:
+        return False
     ours, theirs = words(text), words(other)
     typed = "".join(word for word in ours if word not in theirs)
     return is_typo(typed, "".join(word for word in theirs if word not in ours))
@@ -133,11 +141,11 @@ def says_too(text: str, query: str) -> bool:
 
 def is_typo(typed: str, meant: str) -> bool:
     """Whether two spellings are close enough to be one word or query, typed wrongly once."""
-    allowed = 2 if len(meant) >= 9 else 1
+    allowed = _MOST_EDITS if len(meant) >= 9 else 1
     return (
-        OSA.distance(typed, meant, score_cutoff=allowed) <= allowed
+        typed[:1] == meant[:1]  # `marking` and `parking` are two words
         and min(len(typed), len(meant)) >= 4
-        and typed[0] == meant[0]  # `marking` and `parking` are two words
+        and OSA.distance(typed, meant, score_cutoff=allowed) <= allowed
         and _NUMBERS.findall(typed) == _NUMBERS.findall(meant)
         and not _UNSPACED.search(typed)
     )

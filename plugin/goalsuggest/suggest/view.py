@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from functools import wraps
-from typing import Any, Concatenate, ParamSpec, TypeVar
+from typing import Any, TypeVar, TypeVarTuple
 
 from goalsuggest.model.snapshot import Snapshot
 from goalsuggest.rules import Rules
@@ -11,25 +11,24 @@ from goalsuggest.settings import Settings
 from goalsuggest.types import Catalog, Destination
 from goaltext import InputError, Query, parse
 
-P = ParamSpec("P")
+Arguments = TypeVarTuple("Arguments")
 T = TypeVar("T")
 
 _CACHE_SIZE = 50_000
 _MAX_REDIRECTS = 5
+_MISSING: Any = object()
 
 
-def memoized(work: Callable[Concatenate["View", P], T]) -> Callable[Concatenate["View", P], T]:
+def memoized(work: Callable[["View", *Arguments], T]) -> Callable[["View", *Arguments], T]:
     """Keep `work`'s answers in its view, so that they go when the view does."""
 
     @wraps(work)
-    def cached(view: "View", /, *args: P.args, **kwargs: P.kwargs) -> T:
-        key = (work, *args, *kwargs.items())
-        try:
-            answer: T = view.cache[key]
-        except KeyError:
+    def cached(view: "View", /, *arguments: *Arguments) -> T:
+        answer: T = view.cache.get(key := (work, *arguments), _MISSING)
+        if answer is _MISSING:
             if len(view.cache) >= _CACHE_SIZE:
                 view.cache.clear()
-            answer = view.cache[key] = work(view, *args, **kwargs)
+            answer = view.cache[key] = work(view, *arguments)
         return answer
 
     return cached
