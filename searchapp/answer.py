@@ -146,7 +146,7 @@ def explain_ranking(
     return Ranking(hits, _corrected(found))
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=2048)
 def _cached_search(
     index: SearchIndex,
     moment: object,

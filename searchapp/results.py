@@ -2,10 +2,12 @@
 
 import datetime
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
 from operator import itemgetter
 from typing import NamedTuple
 from urllib.parse import quote_plus
 
+from goalsuggest.web import query_parameter
 from goalsuggest.web.languages import Language
 from goaltext import Scope, Site, parse
 from searchapp.answer import Answer, find
@@ -30,6 +32,7 @@ class ResultsPage:
         self._installation, self._path = installation, path
         self._query, self._found = answer.search.query, answer.found
         self._via = answer.search.links.via(answer.search.origin)
+        self._text, self._ending = query_parameter(self._query.text), self._parameters(self.options)
 
     def box_text(self) -> str:
         """The query without its sites. Those go in hidden fields, so the next query keeps them."""
@@ -135,18 +138,27 @@ class ResultsPage:
         return f"{self._query.text} {scope}".strip() if scope else self._query.text
 
     def _url(self, scope: Scope) -> str:
-        return self._link(self._within(scope), self.options)
+        """This search in another scope."""
+        query = f"{self._text}+{_scope_parameter(scope)}".strip("+")
+        return f"{self._path}?q={query}{self._ending}"
 
     def _link(self, query: str, options: Options) -> str:
-        """It keeps this search's origin, since the searcher typed nothing new."""
+        return f"{self._path}?q={query_parameter(query)}{self._parameters(options)}"
+
+    def _parameters(self, options: Options) -> str:
+        """They keep this search's origin, since the searcher typed nothing new."""
         parts = (
-            f"{self._path}?q={quote_plus(query, safe=':/')}",
             options.query_string(),
             "exact=1" if options.exact else "",
             "unfinished=1" if options.unfinished else "",
             self._via and f"via={self._via}",
         )
-        return "&".join(filter(None, parts))
+        return "".join([f"&{part}" for part in parts if part])
+
+
+@lru_cache(maxsize=1024)
+def _scope_parameter(scope: Scope) -> str:
+    return query_parameter(str(scope))
 
 
 def _commonest(counts: Iterable[tuple[str, int]]) -> list[tuple[str, int]]:
@@ -196,6 +208,7 @@ def _with_subdomains(sites: Mapping[str, int]) -> dict[str, int]:
     return counts
 
 
+@lru_cache(maxsize=1024)
 def _intersection(scope: Scope, name: str) -> Scope:
     """The part of `scope` that lies within the host or section of this name."""
     host, slash, folder = name.partition("/")

@@ -9,7 +9,7 @@ import socket
 import sys
 import threading
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Container
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from functools import partial
@@ -32,21 +32,25 @@ from searchapp.pages_api import MAX_BODY_BYTES
 
 # Enough that a slow console page holds up no search. More would only contend for the GIL.
 THREADS = 4
+# These only compute, unless a server or a model is behind them. A thread would cost a tenth more.
+SEARCHING = frozenset({"/search", "/api/search", "/api/complete", "/dialog/results"})
 
 Message = dict[str, Any]
 
 
 class AsgiAdapter:
-    """Reads a request whole, runs a WSGI app in a thread, and sends its response whole.
+    """Reads a request whole, runs a WSGI app, and sends its response whole.
 
     Granian's own WSGI interface blanks a header that is not ASCII, and lets `X_Forwarded_For`
     overwrite `X-Forwarded-For`. General adapters stream, which is slower for our small bodies.
+
+    The paths in `inline` are answered on the event loop, and the others in threads.
     """
 
-    def __init__(self, app: WSGIApplication, threads: int, api_token: str | None) -> None:
-        self._app, self._api_token = app, api_token
-        self._threads = ThreadPoolExecutor(threads, "request")
-        self._writers = ThreadPoolExecutor(threads, "write")
+    def __init__(self, app: WSGIApplication, inline: Container[str], api_token: str | None) -> None:
+        self._app, self._inline, self._api_token = app, inline, api_token
+        self._threads = ThreadPoolExecutor(THREADS, "request")
+        self._writers = ThreadPoolExecutor(THREADS, "write")
 
     async def __call__(
         self,
@@ -65,8 +69,12 @@ class AsgiAdapter:
                 return
             body += message.get("body", b"")
             more = message.get("more_body", False)
-        loop = asyncio.get_running_loop()
-        for message in await loop.run_in_executor(threads, self._respond, scope, bytes(body)):
+        respond = partial(self._respond, scope, bytes(body))
+        if scope["path"] in self._inline:
+            messages = respond()
+        else:
+            messages = await asyncio.get_running_loop().run_in_executor(threads, respond)
+        for message in messages:
             await send(message)
 
     def _bears_token(self, scope: Message) -> bool:
@@ -167,7 +175,10 @@ def _start_worker(folder: Path) -> AsgiAdapter:
     app = build_app(installation)
     app.test_client().get("/healthz")  # the first request starts the scheduler
     gc.freeze()  # what is loaded by now stays, so collections need not walk it
-    return AsgiAdapter(app, THREADS, installation.settings.api_token)
+    gc.set_threshold(10_000)  # a request leaves few cycles, and the caches are long to walk
+    settings = installation.settings
+    may_wait = settings.index_url or settings.database_url or settings.embedding_model
+    return AsgiAdapter(app, () if may_wait else SEARCHING, settings.api_token)
 
 
 def _stop_with_parent() -> None:

@@ -62,7 +62,7 @@ def add_languages(app: Flask, languages: Languages) -> None:
 
     @app.context_processor
     def translating() -> dict[str, object]:
-        language = languages.current()
+        language = languages.of_browser()
         _, ngettext = language.gettext, language.ngettext
         return {"language": language, "_": _, "gettext": _, "ngettext": ngettext}
 

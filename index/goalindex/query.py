@@ -2,7 +2,7 @@
 
 import re
 import weakref
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache, partial
 from itertools import pairwise
@@ -80,8 +80,10 @@ class Vocabulary(Protocol):
     analyzer: Analyzer
     languages: tuple[str, ...]
     """The codes of its pages' languages that need a stemmer of their own."""
-    read_words: Callable[[tuple[Term, ...]], Sequence[Word]]
-    """Made by `word_reader`."""
+    reader: "WordReader"
+
+    def has_word(self, word: str) -> bool:
+        """Whether a page uses a word with this plain form."""
 
     def pages_with(self, term: str) -> int: ...
 
@@ -96,15 +98,21 @@ class Vocabulary(Protocol):
     def words_ending(self, suffix: str, limit: int) -> Sequence[str]: ...
 
 
-def word_reader(vocabulary: Vocabulary) -> Callable[[tuple[Term, ...]], Sequence[Word]]:
-    """Words recur far more than queries do, so each searcher remembers how it read them."""
-    return lru_cache(maxsize=4096)(partial(_words, weakref.proxy(vocabulary)))
+class WordReader:
+    """Words and their beginnings recur far more than queries do, so each searcher has a cache."""
+
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        vocabulary = weakref.proxy(vocabulary)
+        self.words = lru_cache(maxsize=8192)(partial(_words, vocabulary))
+        self.unfinished = lru_cache(maxsize=2048)(partial(_unfinished, vocabulary))
+        self.is_used = lru_cache(maxsize=8192)(lambda word: vocabulary.has_word(plain(word)))
+        """Whether a page has this very word, and not just its stem."""
 
 
 def exact_plan(query: Query, vocabulary: Vocabulary, filters: Filters = NO_FILTERS) -> Plan:
     """The plan by which all words must match."""
     analyzer = vocabulary.analyzer
-    words = [word for typed in query.required for word in vocabulary.read_words(typed)]
+    words = [word for typed in query.required for word in vocabulary.reader.words(typed)]
     name = single(name_term([token for word in words for token in word.phrases[0].tokens]))
     # `middle ware` finds "middleware".
     for at, (first, second) in enumerate(pairwise(words.copy())):
@@ -142,9 +150,7 @@ def unfinished_plan(plan: Plan, vocabulary: Vocabulary) -> Plan:
     """The plan by which the last word may be the start of one, for a searcher who is typing."""
     if not plan.words or not (last := plan.words[-1]).is_plain:
         return plan
-    longer = vocabulary.words_starting(plain(last.text), _MAX_COMPLETIONS)
-    last = last.also(phrases_of(longer, vocabulary.analyzer))
-    return plan._replace(words=(*plan.words[:-1], last))
+    return plan._replace(words=(*plan.words[:-1], vocabulary.reader.unfinished(last)))
 
 
 def with_flags(query: Query, vocabulary: Vocabulary) -> Query:
@@ -227,6 +233,14 @@ def _word(choices: tuple[Term, ...], is_plain: bool, vocabulary: Vocabulary) -> 
         single(term) for term in sorted(variants - {own}) if vocabulary.adds_to(term, own)
     )
     return word.also(_compounds(word, vocabulary)) if analyzer.language in COMPOUNDING else word
+
+
+def _unfinished(vocabulary: Vocabulary, word: Word) -> Word:
+    """With the commonest words that it starts. `git-log` is needless where `git` is one of them."""
+    longer = vocabulary.words_starting(plain(word.text), _MAX_COMPLETIONS)
+    phrases = phrases_of(longer, vocabulary.analyzer)
+    known = {phrase.tokens for phrase in (*word.phrases, *phrases)}
+    return word.also(p for p in phrases if len(p.tokens) == 1 or p.tokens[:1] not in known)
 
 
 def _without_punctuation(text: str) -> str:

@@ -33,9 +33,6 @@ _UNIT = re.compile(rf"[\w{MARKS}]+(?:-[\w{MARKS}]+)*")
 
 
 class Vocabulary(understanding.Vocabulary, Protocol):
-    def has_word(self, word: str) -> bool:
-        """Whether a page uses a word with this plain form."""
-
     def similar_words(self, word: str, edits: int) -> Mapping[str, int]:
         """At least the pages' words that are within `edits` of `word`, and how common each is."""
 
@@ -95,12 +92,12 @@ def is_forgiven(query: Query, vocabulary: Vocabulary, url: str | None) -> bool:
     if len(query.required) < 2:
         return False
     plan = understanding.exact_plan(query, vocabulary)
-    apart = tuple(word for typed in query.required for word in vocabulary.read_words(typed))
+    apart = tuple(word for typed in query.required for word in vocabulary.reader.words(typed))
     return apart != plan.words and not vocabulary.has_match(plan._replace(words=apart), url)
 
 
 def _is_used(unit: str, vocabulary: Vocabulary) -> bool:
-    return not is_word(unit) or vocabulary.has_word(plain(unit))
+    return not is_word(unit) or vocabulary.reader.is_used(unit)
 
 
 def _likeliest(

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple, Self
 from urllib.parse import quote, unquote
 
@@ -69,6 +70,7 @@ def result_url(url: str) -> str:
     return address
 
 
+@lru_cache(maxsize=4096)
 def readable_url(url: str) -> str:
     """As searchers are shown it: without its scheme, and unescaped."""
     return unquote(url.removeprefix("https://").removeprefix("http://").removesuffix("/") or url)

@@ -9,6 +9,8 @@ from itertools import filterfalse, islice
 from pathlib import Path
 from typing import Any
 
+from msgspec.structs import astuple
+
 from goalsuggest import imports, reports
 from goalsuggest.alerts import Alerts
 from goalsuggest.experiment import Experiments
@@ -188,12 +190,9 @@ class Suggester:
         """The last one, with its cache, for as long as nothing behind it changes."""
         snapshot, rules, catalog = self._serving.current(), self.rules.current(), self.catalog
         version = () if catalog is None else catalog.version()
-        view = View(snapshot, self.settings, rules, catalog, version)
-        if version is None:
-            return view
-        if (last := self._last_view) is not None and last == view:
-            return last
-        self._last_view = view
+        parts, view = (snapshot, self.settings, rules, catalog, version), self._last_view
+        if view is None or version is None or astuple(view)[: len(parts)] != parts:
+            view = self._last_view = View(*parts)
         return view
 
     def _context(self, query: str | Query, corrected: str | None = None) -> Context:

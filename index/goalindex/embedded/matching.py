@@ -1,6 +1,7 @@
 """Which pages of a commit match a plan, and where its phrases stand."""
 
-from collections.abc import Sequence
+from bisect import bisect_left
+from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -77,19 +78,22 @@ class Matcher:
             return found, len(found.pages)
         return found, int(np.count_nonzero(held.take(found.pages) == len(lists)))
 
-    def has_match(self, plan: Plan, page: int | None) -> bool:
-        """Whether that page, or else any, holds every word, and nothing bars it."""
+    def has_match(self, plan: Plan) -> bool:
+        """Whether any page holds every word. None does for a query that would be refused."""
         if self.is_too_costly(plan):
             return False
         lists = [self.postings(word.phrases) for word in plan.words]
-        if page is None:
-            return self.matches(plan, lists, [1] * len(lists))[1] > 0
-        for postings in lists:
-            if postings.place_of(page) is None:
+        return self.matches(plan, lists, [1] * len(lists))[1] > 0
+
+    def fits(self, plan: Plan, page: int) -> bool:
+        """Whether that one page holds every word, and nothing bars it."""
+        segment, own = self._composite.locate(page)
+        for word in plan.words:
+            if not _any_occurs(word.phrases, segment, own):
                 return False
         allowed = self._composite.allowed(plan.scope, plan.filters)
-        is_barred = plan.excluded and self.postings(plan.excluded).place_of(page) is not None
-        return (allowed is None or allowed.item(page)) and not is_barred
+        is_allowed = allowed is None or allowed.item(page)
+        return is_allowed and not _any_occurs(plan.excluded, segment, own)
 
     def _phrase_postings(self, phrase: Phrase) -> Postings:
         composite = self._composite
@@ -124,6 +128,15 @@ class Matcher:
         self._positions: dict[Phrase, list[Array]] = {}
         self._costs: dict[tuple[Phrase, ...], int] = {}
         self._cached_bytes = 0
+
+
+def _any_occurs(phrases: Iterable[Phrase], segment: Segment, page: int) -> bool:
+    start, end = segment.page_bounds.item(page), segment.page_bounds.item(page + 1)
+    for phrase in phrases:
+        positions = _starts(segment, phrase).data
+        if (at := bisect_left(positions, start)) < len(positions) and positions[at] < end:
+            return True
+    return False
 
 
 def _starts(segment: Segment, phrase: Phrase) -> Array:

@@ -19,7 +19,7 @@ from goalindex.extraction import Keyphrase
 from goalindex.keyphrases import key as key_of
 from goalindex.occurrences import Source
 from goalindex.pages import Page
-from goalindex.query import Phrase, Plan, single, word_reader
+from goalindex.query import Phrase, Plan, WordReader, single
 from goalindex.ranking import NAME_BOOST, idf
 from goalindex.titles import SiteNames
 from goalstore.arrays import Array, Strings
@@ -88,7 +88,7 @@ class Searcher:
         self._by_site = composite.facets.by_folder if len(hosts) == 1 else composite.facets.by_host
         self.page_languages = {code for segment, _ in segments for code in segment.languages} - {""}
         self.languages = tuple(sorted(filter(analyzer.is_foreign, self.page_languages)))
-        self.read_words = word_reader(self)
+        self.reader = WordReader(self)
         self._boilerplate = {text for segment, _ in segments for text in segment.boilerplate}
 
     def retrieve(self, plan: Plan, order: Order) -> Candidates:
@@ -110,8 +110,10 @@ class Searcher:
         return Candidates(composite, matcher, found, counts, order)
 
     def has_match(self, plan: Plan, url: str | None) -> bool:
-        page = None if url is None else self._composite.find(url)
-        return (url is None or page is not None) and self._matcher.has_match(plan, page)
+        if url is None:
+            return self._matcher.has_match(plan)
+        page = self._composite.find(url)
+        return page is not None and self._matcher.fits(plan, page)
 
     def count(self) -> int:
         return self._composite.count

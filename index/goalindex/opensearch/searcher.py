@@ -17,7 +17,7 @@ from goalindex.opensearch.cluster import Cluster
 from goalindex.opensearch.mapping import PAGE_FIELDS, Json, document_id, to_page
 from goalindex.opensearch.streams import NO_BODY, body_of, source_of
 from goalindex.pages import FIELDS, Page
-from goalindex.query import Phrase, Plan, single, word_reader
+from goalindex.query import Phrase, Plan, WordReader, single
 from goalindex.ranking import idf
 from goalindex.spelling import MAX_LETTERS, MIN_LETTERS
 from goalindex.titles import LEAST_REPEATS, SiteNames
@@ -75,7 +75,7 @@ class Searcher:
     ) -> None:
         self._cluster, self._alias, self._boilerplate = cluster, alias, boilerplate
         self.analyzer, self.max_depth = analyzer, RESULT_WINDOW
-        self.read_words = word_reader(self)
+        self.reader = WordReader(self)
         overview = self.ask(size=0, aggs=_OVERVIEW)
         hosts = _counts(overview, "host")
         self.site_names = SiteNames(_counts(overview, "affixes"), hosts)

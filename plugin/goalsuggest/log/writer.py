@@ -1,5 +1,6 @@
 """Events as rows: the statements that insert them, and writing one as it happens."""
 
+from functools import partial
 from typing import Any
 
 from msgspec import json
@@ -37,7 +38,8 @@ class Inserts:
         self.query = self._text(queries, "text", "masked")
         self.page = self._text(pages, "url")
         self.search = self._search(true())
-        self.search_unless_repeat = self._search(~select(1).where(_IS_REPEATED).exists())
+        is_new = ~select(1).where(_IS_REPEATED).exists()
+        self.search_unless_repeat = self._search(_id_in(queries).exists() & is_new)
         self.click = self._click()
 
     def _text(self, texts: Table, *names: str) -> str:
@@ -125,8 +127,11 @@ class LiveWriter:
     def _search(self, search: Search) -> int:
         query, repeated = query_values(search.query), _near(search.id, search.time - WINDOW_SECONDS)
         values = search_values(search, LIVE, query["fingerprint"]) | repeated
+        insert = partial(self._connection.execute, self._inserts.search_unless_repeat, values)
+        if insert().changed:  # most queries are in the log already
+            return search.id
         self._connection.execute(self._inserts.query, query)
-        if self._connection.execute(self._inserts.search_unless_repeat, values).changed:
+        if insert().changed:
             return search.id
         first = self._find(repeated) or search.id
         if search.origin == Origin.SUGGESTION and search.parent:

@@ -1,5 +1,6 @@
 """Finding the queries that begin with what has been typed."""
 
+from bisect import bisect_left, bisect_right
 from dataclasses import dataclass
 from typing import Self
 
@@ -11,6 +12,7 @@ from goaltext.text import strip_accents
 
 _WIDTH = 24
 _HEAD = 8
+_FILLERS = b"\0", b"\xff"
 
 
 @dataclass(frozen=True)
@@ -29,27 +31,21 @@ class Prefixes:
         beginnings = sliding_window_view(padded, _WIDTH)[starts]
         beginnings[np.arange(_WIDTH) >= (ends - starts)[:, None]] = 0
         for row in np.flatnonzero(beginnings.max(axis=1) > 127).tolist():
-            beginnings[row] = _row(strip_accents(texts[queries[row]]).encode(), b"\0")
-        heads = _heads(beginnings)
+            bare = strip_accents(texts[queries[row]]).encode()
+            beginnings[row] = list(bare[:_WIDTH].ljust(_WIDTH, b"\0"))
+        heads = np.ascontiguousarray(beginnings[:, :_HEAD]).view(">u8").ravel().astype(np.uint64)
         order = np.argsort(heads)
         return cls(heads[order], beginnings[order], queries[order], scores[order])
 
     def best(self, prefix: str, limit: int) -> list[int]:
         """The queries of most score that begin like `prefix`, as far as their first bytes go."""
         begins = prefix.encode()[:_WIDTH]
-        lowest, highest = _heads(np.array([_row(begins, b"\0"), _row(begins, b"\xff")]))
-        first, end = self.heads.searchsorted(lowest), self.heads.searchsorted(highest, "right")
+        lowest, highest = (int.from_bytes(begins[:_HEAD].ljust(_HEAD, end)) for end in _FILLERS)
+        first, end = bisect_left(self.heads.data, lowest), bisect_right(self.heads.data, highest)
         rows = np.arange(first, end)
-        if len(begins) > _HEAD:
+        if len(begins) > _HEAD and end > first:
             rows = rows[(self.beginnings[first:end, : len(begins)] == list(begins)).all(axis=1)]
         if len(rows) > limit:
-            rows = rows[self.scores[rows].argpartition(-limit)[-limit:]]
-        return list(self.queries[rows[np.argsort(-self.scores[rows], kind="stable")]].tolist())
-
-
-def _row(text: bytes, filler: bytes) -> Array:
-    return np.frombuffer(text[:_WIDTH].ljust(_WIDTH, filler), np.uint8)
-
-
-def _heads(beginnings: Array) -> Array:
-    return np.ascontiguousarray(beginnings[:, :_HEAD]).view(">u8").ravel().astype(np.uint64)
+            rows = rows.take(self.scores.take(rows).argpartition(-limit)[-limit:])
+        order = (-self.scores.take(rows)).argsort(kind="stable")
+        return list(self.queries.take(rows.take(order)).tolist())

@@ -1,9 +1,10 @@
 """One snapshot, one set of rules and one version of the catalog, and what follows from them."""
 
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass, field
 from functools import wraps
 from typing import Any, TypeVar, TypeVarTuple
+
+from msgspec import Struct, field
 
 from goalsuggest.model.snapshot import Snapshot
 from goalsuggest.rules import Rules
@@ -34,14 +35,13 @@ def memoized(work: Callable[["View", *Arguments], T]) -> Callable[["View", *Argu
     return cached
 
 
-@dataclass(frozen=True)
-class View:
+class View(Struct, frozen=True, eq=False):
     snapshot: Snapshot
     settings: Settings
     rules: Rules
     catalog: Catalog | None = None
     version: object = None
-    cache: dict[Hashable, Any] = field(default_factory=dict, compare=False)
+    cache: dict[Hashable, Any] = field(default_factory=dict)
 
     def finds(self, query: str | Query, url: str | None = None) -> bool:
         """Whether `query` has hits, or finds this page. Without a catalog, the log is trusted."""

@@ -51,7 +51,7 @@ class Links(NamedTuple):
     """Whether a script on another site asked, which may not have sent the admin's sign-in."""
 
     def to_results(self, query: str, via: str = "") -> str:
-        url = self.results + quote_plus(query, safe=":/")
+        url = self.results + query_parameter(query)
         return f"{url}&via={via}" if via else url
 
     def to_page(self, url: str, search: int, position: int | None, fragment: str = "") -> str:
@@ -175,9 +175,15 @@ def form_query(fields: "MultiDict[str, str]") -> Query:
     return parse(f"{sites} {query}")
 
 
+@lru_cache(maxsize=8192)
 def as_parameter(url: str) -> str:
     """`url` escaped for a query string. `quote` would visit every character, to change a few."""
     return _RESERVED.sub(lambda part: _quote(part[0]), url)
+
+
+@lru_cache(maxsize=8192)
+def query_parameter(query: str) -> str:
+    return quote_plus(query, safe=":/")
 
 
 def _click_context(target: str, page: str) -> str:
