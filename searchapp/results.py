@@ -3,7 +3,7 @@
 import datetime
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
-from operator import itemgetter
+from operator import attrgetter, itemgetter
 from typing import NamedTuple
 from urllib.parse import quote_plus
 
@@ -91,7 +91,7 @@ class ResultsPage:
     def other_order(self) -> str | None:
         """A link to the hits by date, or back by relevance. None if no date could reorder them."""
         found, by_date = self._found, self.options.by_date
-        is_dated = "since" in found.facets or any(hit.date for hit in found.hits)
+        is_dated = "since" in found.facets or any(map(attrgetter("date"), found.hits))
         if found.total < 2 or not (by_date or is_dated):
             return None
         return self._link(str(self._query), self.options._replace(by_date=not by_date))

@@ -132,7 +132,7 @@ class Suggester:
     def hot(self, limit: int = 20) -> list[Trend]:
         """For the operator: what is hot now and not blocked, the busiest first."""
         snapshot, rules = self._serving.current(), self.rules.current()
-        keys = (snapshot.queries[query] for query in hot_queries(snapshot))
+        keys = (snapshot.text(query) for query in hot_queries(snapshot))
         allowed = islice(filterfalse(rules.blocks, keys), limit)
         return [trend(snapshot, key, self.settings) for key in allowed]
 

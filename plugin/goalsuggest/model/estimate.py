@@ -117,7 +117,7 @@ def _retries(snapshot: Snapshot, key: str, asked: int, needed: int) -> tuple[lis
     graph, sources, unsatisfied = snapshot.graph, [], 0
     clickers = graph.visitors.item(asked)
     for query, without_click, after_click in snapshot.retries.of(asked, READ):
-        again = after_click if word_set(key) & word_set(snapshot.queries[query]) else 0
+        again = after_click if word_set(key) & word_set(snapshot.text(query)) else 0
         unsatisfied += again
         if (visitors := without_click + again) >= needed and graph.eligible[query]:
             share = visitors / max(clickers + graph.unclicked.item(asked), visitors)
@@ -139,7 +139,7 @@ def _alike(
     may_be_typo = bool(close) and not (corrected or own_pages or has_hits())
     rewordings, similar, said = [], [], word_set(meant)
     for query, cosine in close:
-        text, weight = snapshot.queries[query], graph.weight.item(query)
+        text, weight = snapshot.text(query), graph.weight.item(query)
         if has_operators(text):
             continue
         top_page = graph.top_page.item(query)

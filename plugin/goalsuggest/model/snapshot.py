@@ -1,8 +1,10 @@
 """One recompute's result. It never changes, so any number of requests read it without a lock."""
 
 from bisect import bisect_right
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -37,6 +39,11 @@ class Snapshot:
     prefixes: Prefixes
     as_of: Array
     """One number: the moment that it shows, or 0 before the first recompute."""
+
+    @cached_property
+    def text(self) -> Callable[[int], str]:
+        """A query's text, by its id. Advice asks for the same few again and again."""
+        return lru_cache(maxsize=20_000)(self.queries.__getitem__)
 
     def find(self, key: str) -> int:
         """The id of the query with this key."""

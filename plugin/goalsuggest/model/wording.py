@@ -3,6 +3,7 @@
 import re
 from collections.abc import Container, Iterable, Sequence
 from functools import lru_cache
+from itertools import filterfalse
 
 from rapidfuzz.distance import OSA
 
@@ -88,12 +89,7 @@ def rewording_key(text: str) -> str:
 
 def narrows(text: str, query: str) -> bool:
     """Whether `text` says all that `query` does, and more. Both are folded."""
-    said = word_set(query)
-    if text.isascii():
-        for word in said:  # most texts fail here, before they need be split into words
-            if word not in text:
-                return False
-    if word_set(text) > said:
+    if word_set(text) > word_set(query):
         return True
     # Chinese and Japanese add to a query without a space.
     return query in text and query != text and _UNSPACED.search(query) is not None
@@ -130,8 +126,8 @@ def is_respelling(text: str, other: str) -> bool:
     if abs(len(compact_form(text)) - len(compact_form(other))) > _MOST_EDITS:
         return False
     ours, theirs = words(text), words(other)
-    typed = "".join(word for word in ours if word not in theirs)
-    return is_typo(typed, "".join(word for word in theirs if word not in ours))
+    typed = "".join(filterfalse(theirs.__contains__, ours))
+    return is_typo(typed, "".join(filterfalse(ours.__contains__, theirs)))
 
 
 def says_too(text: str, query: str) -> bool:

@@ -21,7 +21,7 @@ def advise(context: Context, strategy: Strategy) -> Advice:
     for pin in rules.pins(context.query, "suggestion"):
         _offer(context, pin)
     advice = _STRATEGIES[strategy](context)
-    advice = replace(advice, suggestions=tuple(advice.suggestions))  # searchers share it
+    advice = Advice(advice.intent, tuple(advice.suggestions), advice.destination)  # it is shared
     for pin in rules.pins(context.query, "destination"):
         if isinstance(pinned := _destination(context, pin), Destination):
             advice = replace(advice, destination=pinned, destination_is_pinned=True)

@@ -43,7 +43,7 @@ def popular(view: View) -> Iterator[str]:
 
 def _beginning(begins: str, snapshot: Snapshot) -> Iterator[int]:
     for query in snapshot.prefixes.best(begins, _CANDIDATES):
-        if strip_accents(snapshot.queries[query]).startswith(begins):
+        if strip_accents(snapshot.text(query)).startswith(begins):
             yield query
 
 
@@ -51,7 +51,7 @@ def _fit_to_show(view: View, queries: Iterable[int], scope: Scope) -> Iterator[s
     """Of several rewordings, only the first."""
     shown = set()
     for query in queries:
-        text = view.snapshot.queries[query]
+        text = view.snapshot.text(query)
         if (
             (wording := rewording_key(text)) not in shown
             and not unfit(view, query)

@@ -134,7 +134,7 @@ def _too_rare(context: Context) -> Iterator[NearMiss]:
     queries = queries[~graph.eligible[queries] & (graph.visitors[queries] > 0)]
     queries = queries[queries != context.asked]
     for query in queries[np.argsort(-graph.visitors[queries], kind="stable")[:_MAX_TOO_RARE]]:
-        if text := snapshot.queries[query]:
+        if text := snapshot.text(query):
             needed = context.view.settings.min_visitors
             yield NearMiss(
                 text, f"{graph.visitors[query]} of {needed} visitors have typed it and clicked"

@@ -33,10 +33,10 @@ def unvouched(view: View, query: int) -> str | None:
     Without a catalog, it must be plain words for which the engine had hits. An imported count
     names no page, so there any page will do.
     """
-    text, graph = view.snapshot.queries[query], view.snapshot.graph
+    text, graph = view.snapshot.text(query), view.snapshot.graph
     if not _is_all_searched(text) or (view.catalog is None and _HOST_OPERATOR.search(text)):
         return "it has an operator, or a symbol that a search skips"
-    if not graph.eligible[query]:
+    if not graph.eligible.item(query):
         return None if view.finds(text) else "no page has all of it"
     if view.catalog is None:
         return None if graph.had_hits[query] else "no page had all of it"
@@ -50,7 +50,7 @@ def unvouched(view: View, query: int) -> str | None:
 @memoized
 def unfit(view: View, query: int) -> str | None:
     """For `goal`, completions and trends: it must also read well."""
-    text = view.snapshot.queries[query]
+    text = view.snapshot.text(query)
     if view.rules.blocks(text):
         return "a rule blocks it"
     if is_bare_number(text):
@@ -65,7 +65,7 @@ def unfit(view: View, query: int) -> str | None:
 def _not_on_the_pages(view: View, query: int) -> str | None:
     if objection := unvouched(view, query):
         return objection
-    text, catalog = view.snapshot.queries[query], view.catalog
+    text, catalog = view.snapshot.text(query), view.catalog
     if catalog is not None and catalog.is_misspelt(parse(text), _matching_page(view, query)):
         return "it has a word that is cut short, or split in two"
     return None
@@ -76,7 +76,7 @@ def _matching_page(view: View, query: int) -> str | None:
     snapshot = view.snapshot
     for number in snapshot.graph.top_pages(query, _PAGES_TRIED):
         page = view.locate(snapshot.pages[number])
-        if page and view.finds(snapshot.queries[query], page.url):
+        if page and view.finds(snapshot.text(query), page.url):
             return page.url
     return None
 
@@ -84,10 +84,10 @@ def _matching_page(view: View, query: int) -> str | None:
 @memoized
 def typo_of(view: View, query: int) -> str | None:
     """The commoner query for the same page that this one misspells or breaks off, if any."""
-    graph, texts = view.snapshot.graph, view.snapshot.queries
-    text, visitors = texts[query], graph.visitors.item(query)
+    graph, text_of = view.snapshot.graph, view.snapshot.text
+    text, visitors = text_of(query), graph.visitors.item(query)
     rivals = graph.top_queries(graph.top_page.item(query), _RIVAL_SPELLINGS)
-    commoner = {rival: texts[rival] for rival in rivals if graph.visitors.item(rival) > visitors}
+    commoner = {rival: text_of(rival) for rival in rivals if graph.visitors.item(rival) > visitors}
     known_words = {word for meant in commoner.values() for word in word_set(meant)}
     for rival, meant in commoner.items():
         is_far_commoner = graph.visitors.item(rival) > FAR_COMMONER * visitors

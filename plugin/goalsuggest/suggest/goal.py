@@ -32,10 +32,13 @@ def goal(context: Context) -> Advice:
 class _Goal:
     def __init__(self, context: Context) -> None:
         self.context, self.view, self.key = context, context.view, context.meant.key
-        self.graph, self.texts = self.view.snapshot.graph, self.view.snapshot.queries
+        self.graph, self.text = self.view.snapshot.graph, self.view.snapshot.text
         sources, self.pages = ranking.likely(self.view, *context.keys)
         self.sources = {source.query: source for source in sources}
         self.intent = ranking.intent(self.view, *context.keys)
+        required = [term.text for group in context.meant.required for term in group]
+        self.required = word_set(" ".join(required))
+        self.excluded = [word_set(term.text) for term in context.query.excluded]
 
     def advice(self) -> Advice:
         context, destination = self.context, None
@@ -55,10 +58,10 @@ class _Goal:
         """Offer the best query for `page`, and say whether there was one."""
         if needless := self._needless(page):
             for query in self._queries_for(page)[:1] if self.context.explaining else ():
-                self.context.refuse(self.texts[query], needless)
+                self.context.refuse(self.text(query), needless)
             return False
         for query in self._queries_for(page):
-            text = self.texts[query]
+            text = self.text(query)
             objection = self._repeats(query) or self._off_topic(query, page)
             if objection := objection or unfit(self.view, query):
                 self.context.refuse(text, objection)
@@ -101,44 +104,52 @@ class _Goal:
         if graph.top_page.item(asked) not in page.ids or typo_of(self.view, asked):
             return False
         edges = graph.outgoing(asked)
-        clicks, is_top = graph.edges.clicks[edges], graph.edges.page[edges] == graph.top_page[asked]
+        clicks = graph.edges.clicks[edges]
         if self.intent == "hot":
             if any(map(self._is_fresh_form, self._queries_for(page))):
                 return False
             clicks = clicks - graph.edges.recent_clicks[edges]
-        leads = clicks[is_top].sum() > CLEAR_LEAD * clicks[~is_top].max(initial=0)
-        return bool(leads) or (self.intent == "navigational" and page is self.pages[0])
+        elif self.intent == "navigational" and page is self.pages[0]:
+            return True
+        by_page = dict(zip(graph.edges.page[edges].tolist(), clicks.tolist(), strict=True))
+        on_top = by_page.pop(graph.top_page.item(asked), 0)
+        return bool(on_top > CLEAR_LEAD * max(by_page.values(), default=0))
 
     def _is_fresh_form(self, query: int) -> bool:
         is_hot = self.intent == self.view.snapshot.intent(query, "goal") == "hot"
-        return is_hot and narrows(self.texts[query], self.key)
+        return is_hot and narrows(self.text(query), self.key)
 
     def _queries_for(self, page: LikelyPage) -> list[int]:
         """Those that have it as their top page. The ones that are worded like the query first."""
         graph, sources = self.graph, self.sources
-        queries = [q for number in page.ids for q in graph.queries_for[number][:READ].tolist()]
-        queries += [query for query in sources if graph.top_page.item(query) in page.ids]
+        queries = {q for number in page.ids for q in graph.queries_for[number][:READ].tolist()}
+        queries.update([query for query in sources if graph.top_page.item(query) in page.ids])
+        queries.discard(self.context.asked)
 
         def standing(query: int) -> tuple[bool, bool, float]:
-            is_alike = query in sources or narrows(self.texts[query], self.key)
-            is_best = self._relation(query) == "rewording" or self._is_fresh_form(query)
-            return is_best, is_alike, graph.merit(query)
+            source = sources.get(query)
+            is_best = source is not None and source.relation == "rewording"
+            is_alike = source is not None or narrows(self.text(query), self.key)
+            return (
+                is_best or (is_alike and self._is_fresh_form(query)),
+                is_alike,
+                graph.merit(query),
+            )
 
-        return sorted(set(queries) - {self.context.asked}, key=standing, reverse=True)
+        return sorted(queries, key=standing, reverse=True) if len(queries) > 1 else [*queries]
 
     def _repeats(self, query: int) -> str | None:
         """Whether a query adds nothing to what the searcher typed, or has been offered."""
-        context, text, key = self.context, self.texts[query], self.key
-        wanted = " ".join(term.text for group in context.meant.required for term in group)
-        is_known = self.graph.eligible[context.asked]
+        context, text, key = self.context, self.text(query), self.key
+        said, is_known = word_set(text), self.graph.eligible.item(context.asked)
         # `borderlands` mends `border lands`, unless that is as good a query.
         is_as_good = is_known and text != typo_of(self.view, context.asked)
-        if word_set(text) == word_set(wanted) or (is_as_good and reads_alike(text, key)):
+        if said == self.required or (is_as_good and reads_alike(text, key)):
             return "it is the query over again"
         if is_as_good and narrows(key, text):
             return "it says less than the query"
-        for other in (taken.logged_as for taken in context.suggestions if taken.logged_as):
-            one_word_apart = len(word_set(text) ^ word_set(other)) == 1
+        for other in [taken.logged_as for taken in context.suggestions if taken.logged_as]:
+            one_word_apart = len(said ^ word_set(other)) == 1
             if reads_alike(text, other) or (
                 one_word_apart and narrows(text, key) and narrows(other, key)
             ):
@@ -147,8 +158,8 @@ class _Goal:
 
     def _off_topic(self, query: int, page: LikelyPage) -> str | None:
         """Whether a query would lead the searcher away from what they want."""
-        text, relation = self.texts[query], self._relation(query)
-        if any(word_set(term.text) <= word_set(text) for term in self.context.query.excluded):
+        text, relation = self.text(query), self._relation(query)
+        if any(map(word_set(text).issuperset, self.excluded)):
             return "it has a word that the searcher excluded"
         if relation in ("rewording", "searched next") or narrows(text, self.key):
             return None
@@ -170,12 +181,12 @@ class _Goal:
 
     def _is_sibling(self, query: int) -> bool:
         """Whether it narrows a similar query, as `halo reach` does `halo` for `halo 3`."""
-        text = self.texts[query]
-        return any(narrows(text, self.texts[s]) and self._is_topic(s) for s in self.sources)
+        text = self.text(query)
+        return any(map(self._is_topic, [s for s in self.sources if narrows(text, self.text(s))]))
 
     def _is_topic(self, query: int) -> bool:
         """With words dropped, what is left may be a stray word, or a mere category like `xbox`."""
-        if len(word_set(self.texts[query])) >= len(word_set(self.key)):
+        if len(word_set(self.text(query))) >= len(word_set(self.key)):
             return True
         is_category = self.graph.visitors[query] > FAR_COMMONER and not self._is_focused(query)
         return self.sources[query].similarity >= TOPIC_SIMILARITY and not is_category
