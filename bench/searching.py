@@ -22,23 +22,23 @@ def measure(work: Path, quick: bool) -> Iterator[Row]:
     index.add(one_liners)
     peer = Tantivy(work / "one-liners-tantivy", one_liners)
     asked = corpora.queries(one_liners, 200 if quick else 3000)
-    _check_agreement(index, peer, asked)
     yield from _race(f"{len(one_liners):,} one-line pages", index.search, peer.search, asked, 1)
+    _check_agreement(index, peer, asked)
 
 
 def _on_docs(work: Path, quick: bool) -> Iterator[Row]:
     pages, index = corpora.docs(work, quick), corpora.docs_index(work, quick)
     peer = Tantivy(work / "docs-tantivy", pages)
     asked = corpora.queries(pages, 200 if quick else 2000)
-    _check_agreement(index, peer, asked)
     yield from _race("Search with snippets", index.search, peer.search, asked, 8)
+    _check_agreement(index, peer, asked)
     mixed = corpora.with_typos_and_questions(corpora.queries(pages, len(asked) // 2, seed=1), pages)
     forgiving = partial(_forgiving, peer)
     yield from _race("The same, with typos and questions", index.search, forgiving, mixed, 5)
     for kind, (texts, our_search, peer_search) in _kinds(pages, asked[:300], index, peer).items():
+        yield from _race(kind, our_search, peer_search, texts, 1)
         if peer_search == peer.search:
             _check_agreement(index, peer, texts)
-        yield from _race(kind, our_search, peer_search, texts, 1)
 
 
 def _kinds(
@@ -97,7 +97,10 @@ def _timed(search: Search, asked: Sequence[str]) -> tuple[float, float]:
 
 
 def _check_agreement(index: Index, peer: Tantivy, asked: list[str]) -> None:
-    """We also match parts of words and other languages' stems, so our totals may be higher."""
+    """We also match parts of words and other languages' stems, so our totals may be higher.
+
+    It follows the timing, or the words of the timed queries would all be in our cache.
+    """
     agreeing = 0
     for text in asked:
         ours, theirs = index.search(text, snippets=False, exact=True), peer.rank(text)[1].count

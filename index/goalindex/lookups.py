@@ -2,7 +2,6 @@
 
 from bisect import bisect_left
 from collections.abc import Mapping, Sequence
-from math import isqrt
 from zlib import crc32
 
 import numpy as np
@@ -43,16 +42,10 @@ class Lookup:
         self._utf8, self._starts = self.texts.utf8.data, self.texts.starts.data
         self._hashes = arrays[f"{name}.hashes"].data
         self._numbers = arrays[f"{name}.numbers"].data
-        self._spread = isqrt(len(self._hashes))
 
     def find(self, text: str) -> int | None:
         hashes, starts, wanted = self._hashes, self._starts, text.encode("utf-8", "replace")
-        # Hashes are evenly spread, so this one is seldom far from where its value puts it.
-        guess = (code := crc32(wanted)) * len(hashes) >> 32
-        low, high = guess - self._spread, guess + self._spread
-        if low < 0 or high >= len(hashes) or not hashes[low] < code < hashes[high]:
-            low, high = 0, len(hashes)
-        at = bisect_left(hashes, code, low, high)
+        at = bisect_left(hashes, code := crc32(wanted))
         while at < len(hashes) and hashes[at] == code:
             number = self._numbers[at]
             if self._utf8[starts[number] : starts[number + 1]] == wanted:

@@ -70,9 +70,12 @@ def best_passages(found: Occurrences, pages: list[int]) -> list[Passage]:
 
 def snippets(found: Occurrences, bodies: Iterable[Body], passages: Iterable[Passage]) -> list[str]:
     """Escaped HTML for each. Escaping them all at once is quicker than one by one."""
-    # For each phrase: how many tokens to mark, and the fewest bytes. Symbols are in no token.
-    phrases = (phrase.tokens for phrase in found.sought.phrases)
-    spans = [(0 if _IS_SYMBOLS(tokens[0]) else len(tokens), len(tokens[0])) for tokens in phrases]
+    # For each phrase: how many more tokens to mark than its first, and the fewest bytes.
+    # Symbols are in no token, so they are not marked.
+    spans = [
+        None if _IS_SYMBOLS(phrase.tokens[0]) else (len(phrase.tokens) - 1, len(phrase.tokens[0]))
+        for phrase in found.sought.phrases
+    ]
     offsets, numbers = found.offset.data, found.phrase.data
     pieces: list[bytes] = []
     for body, passage in zip(bodies, passages, strict=True):
@@ -80,19 +83,19 @@ def snippets(found: Occurrences, bodies: Iterable[Body], passages: Iterable[Pass
         first, end, start, stop = _extent(body, origin + passage.focus)
         text, done = utf8[start:stop].tobytes(), 0
         pieces.append(_BEFORE if start > starts[origin - 1] + 1 else b"")
-        row = bisect_left(offsets, first - origin, passage.first, passage.end)
-        while row < passage.end and (position := origin + offsets[row]) < end:
-            tokens, least = spans[numbers[row]]
-            row += 1
-            if not 0 < tokens <= body.end - position:
+        shown = bisect_left(offsets, first - origin, passage.first, passage.end)
+        for row in range(shown, passage.end):
+            if (position := origin + offsets[row]) >= end:
+                break
+            if not (span := spans[numbers[row]]) or (last := position + span[0]) >= body.end:
                 continue
-            last = position + tokens - 1
-            opens, closes = starts[position], starts[last] + sizes[last]
+            opens, closes = starts[position] - start, starts[last] + sizes[last] - start
             # `wifi` stands at the first token of "Wi-Fi".
-            while closes - opens < least and utf8[closes] in _JOINERS and (last := last + 1) < end:
-                closes = starts[last] + sizes[last]
-            # Matches may overlap. `max` is slower.
-            opens, closes = opens - start if opens - start > done else done, closes - start
+            while closes - opens < span[1] and utf8[start + closes] in _JOINERS and last + 1 < end:
+                last += 1
+                closes = starts[last] + sizes[last] - start
+            if opens < done:  # matches may overlap
+                opens = done
             if marked := text[opens:closes]:
                 pieces += (text[done:opens], _OPEN, marked, _CLOSE)
                 done = closes

@@ -101,8 +101,8 @@ class Strings:
         return np.diff(self.starts).astype(bool)
 
     def __add__(self, other: "Strings") -> "Strings":
-        starts = np.concatenate([self.starts, other.starts[1:] + len(self.utf8)])
-        return Strings(np.concatenate([self.utf8, other.utf8]), starts)
+        later = other.starts[1:].astype(np.int64) + len(self.utf8)
+        return Strings(np.concatenate([self.utf8, other.utf8]), np.append(self.starts, later))
 
     def __len__(self) -> int:
         return len(self.starts) - 1

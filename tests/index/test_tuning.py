@@ -2,10 +2,18 @@
 
 from datetime import date, timedelta
 
-from goalindex import Filters, Tuning
+from goalindex import Filters, Index, Tuning
 from tests.index.sample import marked, names, page
 
 TODAY = date(2026, 4, 30)
+
+
+def test_facets_are_counted_over_all_segments(tmp_path):
+    index, sizes = Index(tmp_path), {"a" * 150: 100, "b" * 150: 10, "c" * 150: 1}
+    for label, size in sizes.items():  # too unequal to be merged
+        index.add(page(f"{label[0]}{n}", "fees", labels=(("for", label),)) for n in range(size))
+    assert len(list(tmp_path.glob("*.seg"))) == len(sizes)
+    assert index.search("fees", facets=True).facets == {"label:for": sizes}
 
 
 def test_each_facets_count_is_what_its_filter_finds(index):

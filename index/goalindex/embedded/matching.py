@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
-from itertools import pairwise
+from itertools import pairwise, product, starmap
 
 import numpy as np
 
@@ -19,7 +19,7 @@ from goalstore.lists import is_first
 _COST_PER_PAGE = 12
 _SMALL_INDEX = 20_000
 _CACHE_BYTES = 16 << 20
-_ENTRY_BYTES = 500
+_ENTRY_BYTES, _VIEW_BYTES = 500, 120
 
 
 class Matcher:
@@ -27,7 +27,6 @@ class Matcher:
 
     def __init__(self, composite: Composite) -> None:
         self._composite = composite
-        self._budget = _COST_PER_PAGE * max(composite.size, _SMALL_INDEX)
         self._clear_cache()
 
     def postings(self, phrases: tuple[Phrase, ...]) -> Postings:
@@ -42,17 +41,22 @@ class Matcher:
         """For each segment, where `phrase` starts."""
         if (found := self._positions.get(phrase)) is None:
             found = [_starts(segment, phrase) for segment in self._composite.segments]
-            self._make_room(sum([120 + own.nbytes * own.flags.owndata for own in found]))
+            copied = sum([own.nbytes for own in found]) if len(phrase.terms) > 1 else 0
+            self._make_room(_VIEW_BYTES * len(found) + copied)
             self._positions[phrase] = found
         return found
 
     def is_too_costly(self, plan: Plan) -> bool:
         """By about how many postings and positions it would read. Phrases and ORs read most."""
-        cost = len(plan.words) * self._composite.size // 16  # for intersecting them
+        size, costly = self._composite.size, [*plan.excluded]
         for word in plan.words:
             if len(word.phrases) > 1 or len(word.phrases[0].terms) > 1:
-                cost += self._cost(word.phrases)
-        return cost + (self._cost(plan.excluded) if plan.excluded else 0) > self._budget
+                costly += word.phrases
+        budget = _COST_PER_PAGE * max(size, _SMALL_INDEX) - len(plan.words) * size // 16
+        # No term has more postings than there are pages, so most plans need no look-up.
+        if len(costly) * size <= budget and all(len(phrase.terms) == 1 for phrase in costly):
+            return False
+        return sum(starmap(_cost, product(self._composite.segments, costly))) > budget
 
     def matches(
         self, plan: Plan, lists: Sequence[Postings], idfs: Sequence[float]
@@ -110,14 +114,6 @@ class Matcher:
         lists += [self.postings((single(term),)) for term in phrase.terms]
         return intersection(lists, [1 / len(phrase.terms)] * len(lists))
 
-    def _cost(self, phrases: tuple[Phrase, ...]) -> int:
-        if (cost := self._costs.get(phrases)) is None:
-            segments = self._composite.segments
-            cost = sum([_cost(segment, phrase) for segment in segments for phrase in phrases])
-            self._make_room(0)
-            self._costs[phrases] = cost
-        return cost
-
     def _make_room(self, size: int) -> None:
         if self._cached_bytes + size > _CACHE_BYTES:
             self._clear_cache()
@@ -126,7 +122,6 @@ class Matcher:
     def _clear_cache(self) -> None:
         self._postings: dict[tuple[Phrase, ...], Postings] = {}
         self._positions: dict[Phrase, list[Array]] = {}
-        self._costs: dict[tuple[Phrase, ...], int] = {}
         self._cached_bytes = 0
 
 

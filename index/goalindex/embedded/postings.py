@@ -59,7 +59,8 @@ def in_some(
 
 def union(lists: Sequence[Postings]) -> Postings:
     """The pages in any list, each with its best score."""
-    lists = [postings for postings in lists if len(postings.pages)]
+    if len(lists) > 1:
+        lists = [postings for postings in lists if len(postings.pages)]
     if len(lists) < 2:
         return lists[0] if lists else NOTHING
     pages = np.concatenate([postings.pages for postings in lists])
