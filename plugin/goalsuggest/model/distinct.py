@@ -3,6 +3,7 @@
 import numpy as np
 
 from goalstore.arrays import Array
+from goalstore.lists import is_first
 
 _SIEVE = 2**22
 _ODD = np.uint64(0x9E3779B97F4A7C15)
@@ -18,14 +19,25 @@ def row_hashes(*columns: Array) -> Array:
     return hashes
 
 
+def sorted_hashes(hashes: Array) -> tuple[Array, Array]:
+    """The hashes in order, and the row of each. It takes half the time of an `argsort`."""
+    # With the row in place of its lowest bits, a plain sort all but orders each hash.
+    bits = np.uint64(len(hashes).bit_length())
+    keys = hashes >> bits << bits | np.arange(len(hashes), dtype=np.uint64)
+    keys.sort()
+    keys &= (np.uint64(1) << bits) - np.uint64(1)
+    rows = keys.view(np.int64)
+    hashes = hashes.take(rows)
+    mended = hashes.argsort(kind="stable")  # timsort, which is quick on so few inversions
+    return hashes.take(mended), rows.take(mended)
+
+
 def latest(times: Array, *columns: Array) -> Array:
     """The number of the latest row among each set of rows that agree in all `columns`."""
     if not len(times):
         return np.empty(0, np.intp)
-    hashes = row_hashes(*columns)
-    order = np.argsort(hashes)
-    hashes = hashes[order]
-    group_starts = np.flatnonzero(np.concatenate([[True], hashes[1:] != hashes[:-1]]))
+    hashes, order = sorted_hashes(row_hashes(*columns))
+    group_starts = np.flatnonzero(is_first(hashes))
     # With its row number in the low bits, a time's maximum also says where it stands.
     order |= times[order].astype(np.int64) << 31
     return np.maximum.reduceat(order, group_starts) & (2**31 - 1)

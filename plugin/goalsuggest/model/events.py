@@ -12,7 +12,7 @@ from typing import Self, TypeVar
 import numpy as np
 
 from goalstore.arrays import Array, Strings
-from goalstore.lists import pair, unpair
+from goalstore.lists import is_first, pair, unpair
 from goalsuggest.log.events import Origin
 from goalsuggest.model.distinct import latest, maybe_in, repeated
 from goalsuggest.model.reading import NewRows
@@ -109,7 +109,7 @@ class Events:
     def followed_by(self, new: "Events") -> "Events":
         edges = np.concatenate([self.edges, new.edges])
         edges.sort(kind="stable")  # merges the two sorted runs
-        edges = edges[np.diff(edges, prepend=-1) != 0]
+        edges = edges[is_first(edges)]
         old_clicks, new_clicks = (part._renumbered(edges) for part in (self, new))
         return Events(
             _joined(self.searches, new.searches),

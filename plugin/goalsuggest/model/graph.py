@@ -160,6 +160,7 @@ def build_graph(
     is_hot: Array,
     windows: Windows,
     settings: Settings,
+    threads: Executor,
 ) -> Graph:
     size, pages = len(events.queries), len(events.pages)
     query, page = unpair(events.edges)
@@ -171,17 +172,18 @@ def build_graph(
     kept = np.flatnonzero(counts.clicks)
     order = kept[ranking(query[kept], by_edge[kept])]
     query, page, by_edge, position = (row[order] for row in (query, page, by_edge, counts.position))
+    clicks, recent, voters = counts.clicks[order], counts.recent_clicks[order], counts.voters[order]
+    eligible = (counts.visitors >= settings.min_visitors) & events.queries.filled()
+    shown = np.flatnonzero(eligible[query])
+    incoming = threads.submit(Lists.ranked, page[shown], shown, clicks[shown], pages)
+
     share = (by_edge / weight[query].clip(1e-6)).clip(max=1)
     intended = click_model.without_strays(share, click_model.popularity(query, page, by_edge))
     seen_by = (counts.visitors + without_click)[query]
     likelihood = click_model.without_position_bias(intended, position, seen_by)
     likelihood /= np.bincount(query, likelihood, size).clip(1).astype(np.float32)[query]
-    clicks, recent, voters = counts.clicks[order], counts.recent_clicks[order], counts.voters[order]
     edges = Edges(query, page, clicks, recent, voters, position, share, likelihood)
 
-    first_edge = starts_of(query, size)
-    eligible = (counts.visitors >= settings.min_visitors) & events.queries.filled()
-    shown = np.flatnonzero(eligible[query])
     top = _best_edges(query[shown], shown, voters[shown], size)[eligible]
     top_page, focus = np.zeros(size, np.int32), np.zeros(size, np.float32)
     top_page[eligible] = page[top]
@@ -189,7 +191,7 @@ def build_graph(
     merit = _merit(focus[eligible], counts.visitors[eligible])
     return Graph(
         edges=edges,
-        first_edge=first_edge,
+        first_edge=starts_of(query, size),
         clicked_searches=counts.clicked_searches,
         visitors=counts.visitors,
         unclicked=without_click,
@@ -198,7 +200,7 @@ def build_graph(
         had_hits=counts.had_hits,
         top_page=top_page,
         focus=focus,
-        incoming=Lists.ranked(page[shown], shown, clicks[shown], pages),
+        incoming=incoming.result(),
         queries_for=Lists.ranked(page[top], query[top], merit, pages),
     )
 

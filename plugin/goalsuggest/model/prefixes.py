@@ -12,6 +12,7 @@ from goaltext.text import strip_accents
 
 _WIDTH = 24
 _HEAD = 8
+_MASKS = np.tri(_WIDTH + 1, _WIDTH, -1, np.uint8) * 255  # by length
 _FILLERS = b"\0", b"\xff"
 
 
@@ -29,13 +30,13 @@ class Prefixes:
         starts, ends = texts.starts[queries], texts.starts[queries + 1]
         padded = np.concatenate([texts.utf8, np.zeros(_WIDTH, np.uint8)])
         beginnings = sliding_window_view(padded, _WIDTH)[starts]
-        beginnings[np.arange(_WIDTH) >= (ends - starts)[:, None]] = 0
-        for row in np.flatnonzero(beginnings.max(axis=1) > 127).tolist():
+        beginnings &= _MASKS.take(ends - starts, axis=0, mode="clip")
+        for row in np.unique(np.flatnonzero(beginnings > 127) // _WIDTH).tolist():
             bare = strip_accents(texts[queries[row]]).encode()
             beginnings[row] = list(bare[:_WIDTH].ljust(_WIDTH, b"\0"))
         heads = np.ascontiguousarray(beginnings[:, :_HEAD]).view(">u8").ravel().astype(np.uint64)
         order = np.argsort(heads)
-        return cls(heads[order], beginnings[order], queries[order], scores[order])
+        return cls(heads[order], beginnings.take(order, axis=0), queries[order], scores[order])
 
     def best(self, prefix: str, limit: int) -> list[int]:
         """The queries of most score that begin like `prefix`, as far as their first bytes go."""

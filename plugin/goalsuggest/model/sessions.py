@@ -8,7 +8,7 @@ import numpy as np
 
 from goalstore.arrays import Array
 from goalstore.lists import pair, ranking, starts_of, unpair
-from goalsuggest.model.distinct import latest, repeated, row_hashes
+from goalsuggest.model.distinct import latest, repeated, row_hashes, sorted_hashes
 from goalsuggest.model.events import Events, Searches, Windows
 
 # A search this soon after another may be a second try at the same goal.
@@ -58,10 +58,9 @@ def _has_click(searches: Searches, events: Events, windows: Windows) -> Array:
     rows = (clicks.searched > windows.activity_since) & (clicks.time <= windows.as_of)
     clicked = row_hashes(clicks.visitor[rows], unpair(events.edges)[0][clicks.edge[rows]])
     clicked.sort()
-    typed = row_hashes(searches.visitor, searches.query)
-    order, found = typed.argsort(), np.zeros(len(typed), bool)
+    typed, order = sorted_hashes(row_hashes(searches.visitor, searches.query))
+    found = np.zeros(len(typed), bool)
     if len(clicked):
-        typed = typed[order]
         found[order] = clicked.take(clicked.searchsorted(typed), mode="clip") == typed
     return found
 

@@ -87,7 +87,8 @@ def build_snapshot(
         owners = threads.submit(np.argsort, events.fingerprints)
         similar = threads.submit(_similar, events.queries, counts.visitors, settings)
         unclicked, retries = sessions.result()
-        graph = build_graph(events, counts, unclicked, daily.result().is_hot, windows, settings)
+        is_hot = daily.result().is_hot
+        graph = build_graph(events, counts, unclicked, is_hot, windows, settings, threads)
         intents = classify(graph, daily.result(), settings)
         return Snapshot(
             queries=events.queries,
@@ -113,10 +114,8 @@ def _prefixes(
     texts: Strings, graph: Graph, intents: Intents, seeds: Columns, settings: Settings
 ) -> Prefixes:
     # A query's weight, less the visitors who found nothing to click.
-    scores = np.zeros(len(texts), np.float32)
-    edges = graph.incoming.items
-    np.add.at(scores, graph.edges.query[edges], graph.edges.share[edges])
-    scores = scores.clip(max=1) * graph.weight
+    shares = np.bincount(graph.edges.query, graph.edges.share, len(texts)).astype(np.float32)
+    scores = shares.clip(max=1) * graph.weight * graph.eligible
     counted = seeds["count"] >= settings.min_visitors
     scores[seeds["query"][counted]] += _SEED_WEIGHT * np.log1p(seeds["count"][counted])
     scores[(intents.goal == HOT) & graph.eligible] += scores.max()
