@@ -39,7 +39,7 @@ class Analysed(NamedTuple):
     pages: Sequence[Page]
     """Sorted by host and path."""
     documents: Sequence[int]
-    """Each page's place in the batch as it was given."""
+    """Whoosh's number for each page: its place in the batch as that was given."""
     analyzer: Analyzer
     stream: Stream
     inversion: Inversion

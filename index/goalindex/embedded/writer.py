@@ -14,7 +14,7 @@ from goalindex.analysis import Analyzer
 from goalindex.embedded.reader import LEASE_SECONDS
 from goalindex.embedded.segment import ARRAYS_VERSION, Segment, analyse, bulk_of
 from goalindex.embedded.whoosh_store import INDEX_NAME, SegmentMeta, WhooshStore
-from goalindex.pages import Page, sort_key
+from goalindex.pages import Page
 from goalstore.arrays import read_arrays, write_arrays
 from goaltext import StorageError
 
@@ -102,7 +102,8 @@ class Writer:
         ]
 
     def _write(self, batch: Sequence[Page]) -> None:
-        analysed = analyse(batch, self._analyzer)
+        # Whoosh gets the pages in their sorted order.
+        analysed = analyse(batch, self._analyzer)._replace(documents=range(len(batch)))
         meta = self._store.write_segment(analysed)
         path = self._store.path(meta, ".arrays")
         write_arrays(path, ARRAYS_VERSION, *Segment.pack(analysed))
@@ -151,7 +152,7 @@ def write_lock(folder: Path, wait_seconds: float) -> Iterator[None]:
 
 
 def _batches(pages: Iterable[Page]) -> Iterator[list[Page]]:
-    """`pages` in batches that each make a segment: sorted, and with the last page of each URL."""
+    """`pages` in batches that each make a segment, with the last page of each URL."""
     remaining = iter(pages)
     while True:
         batch: dict[str, Page] = {}
@@ -162,4 +163,4 @@ def _batches(pages: Iterable[Page]) -> Iterator[list[Page]]:
                 break
         if not batch:
             return
-        yield [batch.pop(url) for url in sorted(sorted(batch), key=sort_key)]
+        yield [batch.pop(url) for url in list(batch)]
