@@ -15,7 +15,6 @@ from goalsuggest.rules import Rules
 from goalsuggest.web import ShownSearch, attempt
 from goaltext import Query
 from goaltext.units import DAY
-from goaltext.urls import escaped
 from searchapp.installation import Installation
 from searchapp.options import Options
 
@@ -174,7 +173,5 @@ def _within_filters(search: ShownSearch, found: Found) -> ShownSearch:
 
 @lru_cache(maxsize=4)
 def _tuning(rules: Rules) -> Tuning:
-    """One for each revision of the rules. A rule's pattern matches any part of a URL."""
-    patterns = ((escaped(pattern), n) for pattern, n in rules.boosts)
-    whole = [(f"*{p[:-1]}" if p.endswith("$") else f"*{p}*", n) for p, n in patterns]
-    return Tuning(rules.synonyms, whole)
+    """One for each revision of the rules."""
+    return Tuning(rules.synonyms, rules.boosts)

@@ -49,6 +49,7 @@ class Installation:
     @cached_property
     def index(self) -> SearchIndex:
         index = self._open_index()
+        index.moved = lambda url: self._redirects.target(url)  # which needs the database
         if model := self.settings.embedding_model:
             folder = self.folder / Path(model).expanduser()
             index.meaning = Meaning(
@@ -71,14 +72,16 @@ class Installation:
     @cached_property
     def suggester(self) -> Suggester:
         self.make_folder()
-        suggester = Suggester(
+        return Suggester(
             self.database_url,
             catalog=self.index,
             settings=self.settings,
             folder=self.folder / "log-derived",
         )
-        self.index.moved = Redirects(suggester.database, self.index.version).target
-        return suggester
+
+    @cached_property
+    def _redirects(self) -> Redirects:
+        return Redirects(self.suggester.database, self.index.version)
 
     @cached_property
     def crawler(self) -> "Crawler":

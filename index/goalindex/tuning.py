@@ -1,15 +1,14 @@
 """The operator's synonyms, and their boosts by URL pattern."""
 
-import re
 from collections.abc import Iterable
-from fnmatch import translate
 
 from goalindex.analysis import Analyzer
 from goalindex.query import Phrase, Plan, phrases_of
+from goaltext.urls import matches
 
 
 class Tuning:
-    """A synonym is what is typed and what is then searched too. In a pattern, `*` is any text.
+    """A synonym is what is typed and what is then searched too. A pattern is as for `matches`.
 
     Keep one for as long as the rules stand, as it remembers its analysis.
     """
@@ -18,11 +17,10 @@ class Tuning:
         self, synonyms: Iterable[tuple[str, str]] = (), boosts: Iterable[tuple[str, float]] = ()
     ) -> None:
         self.synonyms, self.boosts = tuple(synonyms), tuple(boosts)
-        self._patterns = [(_compiled(pattern), points) for pattern, points in self.boosts]
         self._analysed: dict[Analyzer, dict[tuple[str, ...], list[Phrase]]] = {}
 
     def points(self, url: str) -> float:
-        return sum([points for pattern, points in self._patterns if pattern.fullmatch(url)])
+        return sum([points for pattern, points in self.boosts if matches(pattern, url)])
 
     def with_synonyms(self, plan: Plan, analyzer: Analyzer) -> Plan:
         """Each word of a run that has synonyms is satisfied by any of them."""
@@ -47,11 +45,6 @@ class Tuning:
                 by_terms.setdefault(analyzer.terms(typed), []).extend(phrases_of([other], analyzer))
             self._analysed[analyzer] = by_terms
         return self._analysed[analyzer]
-
-
-def _compiled(pattern: str) -> re.Pattern[str]:
-    """`fnmatch` writes a regular expression that never backtracks far."""
-    return re.compile(translate(re.sub(r"[?[]", r"[\g<0>]", pattern)))
 
 
 NO_TUNING = Tuning()

@@ -6,7 +6,7 @@ from itertools import pairwise
 import pytest
 
 from goalindex import Filters, Index
-from goalindex.embedded import matching
+from goalindex.embedded import matching, reader, writer
 from goaltext import InputError, parse
 from tests.index.sample import marked, names, page
 
@@ -176,6 +176,33 @@ def test_the_limit_counts_the_words_that_are_searched(index):
     for typed in ['"the-the"OR' * 90, "a-" * 100, "图" * 200]:
         with pytest.raises(InputError, match="64 words"):
             index.search(typed)
+
+
+def test_results_are_the_same_when_the_cache_of_postings_overflows(tmp_path, monkeypatch):
+    Index(tmp_path).add(
+        page(n, f"room {n}, {n % 7} desks, w{n % 5}-x{n % 3}") for n in range(90)
+    )
+    queries = ["room", "room -w1", '"3 desks"', "w2-x1 OR w3", "desks room 4", "room"]
+    expected = [*map(Index(tmp_path).search, queries)]
+    monkeypatch.setattr(matching, "_CACHE_BYTES", 1000)
+    assert [*map(Index(tmp_path).search, queries)] == expected
+    assert all(found.total for found in expected)
+
+
+def test_of_equal_passages_the_first_is_quoted(index):
+    body = " ".join(f"Part{n} is about Fees and a fee. {'Other words. ' * 20}" for n in range(30))
+    index.add(page(n, body) for n in range(20))
+    assert all("Part0 " in hit.snippet for hit in index.search("fees", per_page=20).hits)
+
+
+def test_a_look_up_sees_another_writers_commit_at_once(tmp_path, monkeypatch):
+    reading, writing = Index(tmp_path), Index(tmp_path)
+    writing.add([page("old", "text")])
+    for module in (reader, writer):
+        monkeypatch.setattr(module, "LEASE_SECONDS", 0.5)  # far longer than a commit takes
+    assert [reading.count(), reading.count()] == [1, 1]
+    writing.add([new := page("new", "text", "Title")])
+    assert reading.title(new.url) == "Title"
 
 
 def test_a_query_that_would_read_much_of_the_index_many_times_is_refused(tmp_path, monkeypatch):

@@ -66,7 +66,7 @@ def test_a_demoted_pattern_stops_drowning_the_current_page(index):
     )
     index.add([page("current", "First download it, and then install it.")])
     assert "current" not in names(index.search("install"))
-    for boost in (("*/old/*?v=*", -6), ("*/current", 6)):
+    for boost in (("/old/*?v=[", -6), ("/current$", 6)):
         found = index.search("install", tuning=Tuning(boosts=[boost]))
         assert (names(found)[0], found.total) == ("current", 61)
 

@@ -1,6 +1,5 @@
 """Pages as OpenSearch documents, and plans in its query language."""
 
-import re
 from collections.abc import Iterator, Sequence
 from hashlib import blake2b
 from typing import Any
@@ -29,7 +28,7 @@ from goalindex.spelling import is_word
 from goalindex.titles import affixes
 from goaltext import Scope, Site
 from goaltext.text import BREAK, TOKEN, plain
-from goaltext.urls import host_and_path
+from goaltext.urls import escaped, host_and_path
 
 Json = dict[str, Any]
 
@@ -131,8 +130,7 @@ def matching(plan: Plan) -> Json:
 def ranked(plan: Plan, order: Order) -> Json:
     """Each hit's last two sort values are its score and its URL."""
     boosts: list[tuple[Json, float]] = [
-        ({"wildcard": {"url": re.sub(r"[?\\]", r"\\\g<0>", pattern)}}, points)
-        for pattern, points in order.tuning.boosts
+        (_url_matching(pattern), points) for pattern, points in order.tuning.boosts
     ]
     query = matching(plan)
     if order.language:
@@ -223,3 +221,9 @@ def _domains(host: str) -> Iterator[str]:
     while host:
         yield host
         host = host.partition(".")[2]
+
+
+def _url_matching(pattern: str) -> Json:
+    """As `urls.matches`."""
+    wildcard = escaped(pattern).replace("?", r"\?")
+    return {"wildcard": {"url": f"*{wildcard[:-1]}" if pattern.endswith("$") else f"*{wildcard}*"}}
