@@ -1,5 +1,6 @@
 """How often the right page comes first, beside tantivy and Meilisearch on the same text."""
 
+import random
 import re
 from collections.abc import Iterator
 from math import log2
@@ -10,7 +11,7 @@ from bench.judged import Collection, collections
 from bench.rows import Row
 from bench.search_peers import Meilisearch, Tantivy
 from searchapp import evaluation
-from searchapp.evaluation import Ranker
+from searchapp.evaluation import Judged, Ranker
 
 
 def measure(work: Path, quick: bool) -> Iterator[Row]:
@@ -25,6 +26,26 @@ def measure(work: Path, quick: bool) -> Iterator[Row]:
             ):
                 unit = "nDCG@10" if name == "Cranfield" else "MRR@10"
                 yield Row(f"Ranking, {name}", unit, ours, peer, score(collection, ranker), 1, True)
+            if name != "Cranfield":
+                yield _while_typing(collection, meilisearch)
+
+
+def _while_typing(collection: Collection, peer: Meilisearch) -> Row:
+    """Each query is cut off somewhere in its second half."""
+    name, site, judged = collection
+    rng = random.Random(0)
+    cut = [
+        Judged(text[: rng.randint(len(text) // 2 + 1, len(text))], urls) for text, urls in judged
+    ]
+
+    def ours(text: str) -> list[str]:
+        found = site.index.search(text, snippets=False, unfinished=not text.endswith(" "))
+        return [hit.url for hit in found.hits]
+
+    scores = [score(Collection(name, site, cut), ranker) for ranker in (ours, peer.urls)]
+    return Row(
+        f"Ranking while typing, {name}", "MRR@10", scores[0], "Meilisearch", scores[1], 1, True
+    )
 
 
 def score(collection: Collection, ranker: Ranker) -> float:

@@ -179,9 +179,7 @@ def test_the_limit_counts_the_words_that_are_searched(index):
 
 
 def test_results_are_the_same_when_the_cache_of_postings_overflows(tmp_path, monkeypatch):
-    Index(tmp_path).add(
-        page(n, f"room {n}, {n % 7} desks, w{n % 5}-x{n % 3}") for n in range(90)
-    )
+    Index(tmp_path).add(page(n, f"room {n}, {n % 7} desks, w{n % 5}-x{n % 3}") for n in range(90))
     queries = ["room", "room -w1", '"3 desks"', "w2-x1 OR w3", "desks room 4", "room"]
     expected = [*map(Index(tmp_path).search, queries)]
     monkeypatch.setattr(matching, "_CACHE_BYTES", 1000)

@@ -1,8 +1,8 @@
 """The segments of one commit as one index, as in Lucene: their pages are numbered end to end."""
 
 from bisect import bisect_right
-from collections.abc import Callable, Sequence
-from functools import lru_cache
+from collections.abc import Sequence
+from functools import lru_cache, partial
 from itertools import accumulate
 
 import numpy as np
@@ -29,18 +29,14 @@ class Composite:
         self.alive = _joined([segment.alive(deleted) for segment, deleted in segments], bool)
         self.count = int(self.alive.sum())
         self.bounds = _joined([s.bounds for s in parts], np.uint32).reshape(-1, len(FIELDS) + 1)
+        """For each page, the position in its segment at which each field starts, then the end."""
         self.facets = FacetCounter([segment.facets for segment in parts])
         lengths = np.sum([segment.total_lengths for segment in parts], axis=0)
         means = np.maximum(lengths, 1) / max(self.size, 1)
         self._impact_scores = [bm25f(s.counts, s.lengths, means) for s in parts]
         self._unscoped = None if self.count == self.size else self.alive
-        alive = self.alive
-        self._narrowed: Callable[[Scope, Filters], Array] = lru_cache(maxsize=32)(
-            lambda *bars: _joined([s.facets.allowed(*bars) for s in parts], bool) & alive
-        )
-        self.points: Callable[[Tuning, str], Array] = lru_cache(maxsize=8)(
-            lambda *causes: _joined([s.facets.points(*causes) for s in parts], np.float32)
-        )
+        self._narrowed = lru_cache(maxsize=32)(partial(_allowed, parts, self.alive))
+        self.points = lru_cache(maxsize=8)(partial(_points, parts))
         """For each page, its points by a tuning and the searcher's language."""
 
     def allowed(self, scope: Scope, filters: Filters = NO_FILTERS) -> Array | None:
@@ -68,6 +64,15 @@ class Composite:
                 pages.append(np.add(own, self.bases[at], dtype=np.intp))
                 scores.append(self._impact_scores[at].take(impacts))
         return Postings(_joined(pages, np.intp), _joined(scores, np.float32)) if pages else NOTHING
+
+
+def _allowed(segments: Sequence[Segment], alive: Array, scope: Scope, filters: Filters) -> Array:
+    allowed: Array = _joined([s.facets.allowed(scope, filters) for s in segments], bool) & alive
+    return allowed
+
+
+def _points(segments: Sequence[Segment], tuning: Tuning, language: str) -> Array:
+    return _joined([s.facets.points(tuning, language) for s in segments], np.float32)
 
 
 def _joined(parts: Sequence[Array], dtype: type) -> Array:

@@ -19,7 +19,8 @@ from goalstore.lists import is_first
 _COST_PER_PAGE = 12
 _SMALL_INDEX = 20_000
 _CACHE_BYTES = 16 << 20
-_ENTRY_BYTES, _VIEW_BYTES = 500, 120
+# About what the cache takes beside its arrays: for each token of a key, and each view of an array.
+_TOKEN_BYTES, _VIEW_BYTES = 500, 120
 
 
 class Matcher:
@@ -33,7 +34,7 @@ class Matcher:
         """The pages that hold any of `phrases`, scored before the IDF."""
         if (found := self._postings.get(phrases)) is None:
             found = union([*map(self._phrase_postings, phrases)])
-            self._make_room(found.pages.nbytes + found.scores.nbytes)
+            self._make_room(phrases, found.pages.nbytes + found.scores.nbytes)
             self._postings[phrases] = found
         return found
 
@@ -42,7 +43,7 @@ class Matcher:
         if (found := self._positions.get(phrase)) is None:
             found = [_starts(segment, phrase) for segment in self._composite.segments]
             copied = sum([own.nbytes for own in found]) if len(phrase.terms) > 1 else 0
-            self._make_room(_VIEW_BYTES * len(found) + copied)
+            self._make_room([phrase], _VIEW_BYTES * len(found) + copied)
             self._positions[phrase] = found
         return found
 
@@ -114,10 +115,12 @@ class Matcher:
         lists += [self.postings((single(term),)) for term in phrase.terms]
         return intersection(lists, [1 / len(phrase.terms)] * len(lists))
 
-    def _make_room(self, size: int) -> None:
+    def _make_room(self, key: Iterable[Phrase], size: int) -> None:
+        for phrase in key:
+            size += _TOKEN_BYTES * len(phrase.tokens)
         if self._cached_bytes + size > _CACHE_BYTES:
             self._clear_cache()
-        self._cached_bytes += size + _ENTRY_BYTES
+        self._cached_bytes += size
 
     def _clear_cache(self) -> None:
         self._postings: dict[tuple[Phrase, ...], Postings] = {}

@@ -181,7 +181,7 @@ def as_parameter(url: str) -> str:
     return _RESERVED.sub(lambda part: _quote(part[0]), url)
 
 
-@lru_cache(maxsize=8192)
+@lru_cache(maxsize=1024)
 def query_parameter(query: str) -> str:
     return quote_plus(query, safe=":/")
 
