@@ -106,7 +106,8 @@ def _hits(retrieved: Retrieved, request: Request, page: int, names: SiteNames) -
 
     def present(found: Occurrences, rows: list[int], places: Array, scores: list[float]) -> None:
         passages = best_passages(found, rows)
-        shown = candidates.shown(places, [0 if p.is_in_title else p.focus for p in passages])
+        focuses = [0 if passage.is_whole_page else passage.focus for passage in passages]
+        shown = candidates.shown(places, focuses)
         quoted = [""] * len(shown)
         if request.snippets:
             quoted = snippets(found, [one.body for one in shown], passages)

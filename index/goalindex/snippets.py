@@ -22,6 +22,7 @@ _AS_HTML = [
 ]
 _BEFORE, _AFTER = f"{ELLIPSIS} ".encode(), f" {ELLIPSIS}".encode()
 _OPENING_TOKENS = 60
+_OPENER_WEIGHT = 1 / 3000
 _AFTER_TITLE = 2 * Zone.HEADINGS
 _JOINERS = "-_'’".encode()
 _IS_SYMBOLS = re.compile(r"\W+").fullmatch
@@ -44,14 +45,14 @@ class Passage(Struct):
     first: int
     end: int
     """The rows of the occurrences in the body."""
-    is_in_title: bool
-    """Whether the title has all the words too, so that the whole page is meant."""
+    is_whole_page: bool
+    """Whether the title has all the words, or the body none, so the whole page is meant."""
 
 
 def best_passages(found: Occurrences, pages: list[int]) -> list[Passage]:
     """For each of these among the pages of `found`."""
     # Among passages that are about as good, the one that opens with its best word wins.
-    scores = found.passage + found.worth / 3000
+    scores = found.passage + found.worth * _OPENER_WEIGHT
     edges = found.page.searchsorted(np.arange(len(found.bounds) + 1)).tolist()
     offsets, kinds, words = found.offset.data, found.kind.data, found.word.data
     name, passages = found.sought.words[0], []
@@ -70,43 +71,52 @@ def best_passages(found: Occurrences, pages: list[int]) -> list[Passage]:
 
 def snippets(found: Occurrences, bodies: Iterable[Body], passages: Iterable[Passage]) -> list[str]:
     """Escaped HTML for each. Escaping them all at once is quicker than one by one."""
-    # For each phrase: how many more tokens to mark than its first, and the fewest bytes.
-    # Symbols are in no token, so they are not marked.
-    spans = [
-        None if _IS_SYMBOLS(phrase.tokens[0]) else (len(phrase.tokens) - 1, len(phrase.tokens[0]))
-        for phrase in found.sought.phrases
-    ]
-    offsets, numbers = found.offset.data, found.phrase.data
-    pieces: list[bytes] = []
+    quoter = _Quoter(found)
     for body, passage in zip(bodies, passages, strict=True):
-        utf8, starts, sizes, origin = body.utf8, body.starts, body.sizes, body.first
-        first, end, start, stop = _extent(body, origin + passage.focus)
-        text, done = utf8[start:stop].tobytes(), 0
-        pieces.append(_BEFORE if start > starts[origin - 1] + 1 else b"")
-        shown = bisect_left(offsets, first - origin, passage.first, passage.end)
-        for row in range(shown, passage.end):
-            if (position := origin + offsets[row]) >= end:
-                break
-            if not (span := spans[numbers[row]]) or (last := position + span[0]) >= body.end:
-                continue
-            opens, closes = starts[position] - start, starts[last] + sizes[last] - start
-            # `wifi` stands at the first token of "Wi-Fi".
-            while closes - opens < span[1] and utf8[start + closes] in _JOINERS and last + 1 < end:
-                last += 1
-                closes = starts[last] + sizes[last] - start
-            if opens < done:  # matches may overlap
-                opens = done
-            if marked := text[opens:closes]:
-                pieces += (text[done:opens], _OPEN, marked, _CLOSE)
-                done = closes
-        pieces += (text[done:], _AFTER if stop < starts[body.end] else b"", _NEXT)
-    html = b"".join(pieces)
+        quoter.quote(body, passage)
+    html = b"".join(quoter.pieces)
     for old, new in _AS_HTML:  # bytes are replaced several times as fast as wide characters
         html = html.replace(old, new)
     return html.decode(errors="ignore").split(_NEXT.decode())[:-1]
 
 
-def _extent(body: Body, focus: int) -> tuple[int, int, int, int]:
+class _Quoter:
+    def __init__(self, found: Occurrences) -> None:
+        self.pieces: list[bytes] = []
+        self._offsets, self._phrases = found.offset.data, found.phrase.data
+        # For each phrase: how many tokens to mark, and the fewest bytes. Symbols are in no token.
+        self._extents = [
+            (0 if _IS_SYMBOLS(tokens[0]) else len(tokens), len(tokens[0]))
+            for tokens, _ in found.sought.phrases
+        ]
+
+    def quote(self, body: Body, passage: Passage) -> None:
+        """The tokens around the focus, with an ellipsis wherever the body goes on."""
+        utf8, starts, sizes, pieces = body.utf8, body.starts, body.sizes, self.pieces
+        first, end, start, stop = _window(body, body.first + passage.focus)
+        text, quoted = utf8[start:stop].tobytes(), 0
+        pieces.append(_BEFORE if start > starts[body.first - 1] + 1 else b"")
+        first_row = bisect_left(self._offsets, first - body.first, passage.first, passage.end)
+        for row in range(first_row, passage.end):
+            if (position := body.first + self._offsets[row]) >= end:
+                break
+            tokens, least = self._extents[self._phrases[row]]
+            if not tokens or (last := position + tokens - 1) >= body.end:
+                continue
+            opens, closes = starts[position] - start, starts[last] + sizes[last] - start
+            # `wifi` stands at the first token of "Wi-Fi".
+            while closes - opens < least and utf8[start + closes] in _JOINERS and last + 1 < end:
+                last += 1
+                closes = starts[last] + sizes[last] - start
+            if opens < quoted:  # matches may overlap
+                opens = quoted
+            if match := text[opens:closes]:
+                pieces += (text[quoted:opens], _OPEN, match, _CLOSE)
+                quoted = closes
+        pieces += (text[quoted:], _AFTER if stop < starts[body.end] else b"", _NEXT)
+
+
+def _window(body: Body, focus: int) -> tuple[int, int, int, int]:
     """What to quote around `focus`: the first token and the end, and the same in bytes."""
     starts, first, end = body.starts, body.first, body.end
     focus = focus if focus < end else end
