@@ -1,6 +1,5 @@
 """The routes for programs: the search API, its description and the health check."""
 
-import re
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -16,8 +15,6 @@ from goaltext import StorageError
 from searchapp.installation import Installation
 from searchapp.options import read_options, read_per_page
 from searchapp.views import answer_request
-
-_HARMLESS_CAUSE = re.compile(r"database is locked|disk is full|killed by signal \d+")
 
 
 def add_api(app: Flask, installation: Installation, plugin: GoalSuggest) -> None:
@@ -47,56 +44,22 @@ def _health(installation: Installation) -> ResponseReturnValue:
     It is a 503 only if searching fails, so that a balancer keeps a node that can still serve.
     """
     status, down = installation.status(), installation.page_count() is None
-    problems = list(_problems(installation, status))
-    if down or (status.faults and installation.problems()):
-        index = "OpenSearch" if installation.settings.index_url else "The index"
-        problems.append(f"{index} {'cannot be searched' if down else 'needs attention'}.")
+    problems = [*filter(None, status.faults.values()), *_app_problems(installation, status, down)]
     return {
         "status": "down" if down else "ok" if status.healthy else "degraded",
         "problems": problems,
-        "warnings": _warnings(status),
+        "warnings": list(dict.fromkeys(status.cautions.values())),
         "jobs": {name: job.state for name, job in status.jobs.items()},
     }, 503 if down else 200
 
 
-def _problems(installation: Installation, status: Status) -> Iterator[str]:
-    database = "The log's database" if installation.suggester.database.file else "PostgreSQL"
-    if status.log.problem:
-        waiting = f"Events waiting: {status.log.waiting:,}."
-        yield f"{database} cannot be written{_cause(status.log.problem)}. {waiting}"
-    elif not status.jobs:
-        yield f"{database} cannot be read."
-    if installation.suggester.snapshot_problem():
-        yield "The snapshot of suggestions cannot be loaded."
-    yield from installation.suggester.alerts.faults()
-    if status.faults and status.jobs:
+def _app_problems(installation: Installation, status: Status, down: bool) -> Iterator[str]:
+    """The public wording of the faults that the plugin cannot word: the crawl's and the index's."""
+    if status.faults and status.jobs:  # without jobs, the database cannot be read
         with suppress(StorageError):
             for fault in installation.crawl_faults():
-                yield (
-                    "A site's crawl is held for review."
-                    if fault.is_hold
-                    else "A site cannot be crawled."
-                )
-    if clock := installation.suggester.runs.clock_problem():
-        yield clock
-    for name, job in status.jobs.items():
-        if job.error:
-            yield f"The last {name} run failed{_cause(job.error)}."
-        if job.scheduler_error and not status.log.problem:
-            yield f"The scheduler cannot start the {name} run{_cause(job.scheduler_error)}."
-        if job.state == "overdue":
-            yield f"The {name} run is overdue."
-
-
-def _cause(error: str) -> str:
-    return f" ({known[0]})" if (known := _HARMLESS_CAUSE.search(error)) else ""
-
-
-def _warnings(status: Status) -> list[str]:
-    """The cautions, with a run's own warnings replaced, as those name the crawled sites."""
-    private = {
-        text: f"The last {name} run has warnings. The console shows them."
-        for name, job in status.jobs.items()
-        for text in job.report.get("warnings", ())
-    }
-    return list(dict.fromkeys(private.get(text, text) for text in status.cautions))
+                held = fault.is_hold
+                yield "A site's crawl is held for review." if held else "A site cannot be crawled."
+    if down or (status.faults and installation.problems()):
+        index = "OpenSearch" if installation.settings.index_url else "The index"
+        yield f"{index} {'cannot be searched' if down else 'needs attention'}."

@@ -61,18 +61,19 @@ def demo(host: str, port: int) -> None:
 @pass_existing
 def status(installation: Installation, as_json: bool) -> None:
     """Show the state of the index, the log and the scheduled jobs."""
-    now = installation.status()
+    state = installation.status()
     pages = installation.page_count()
-    runs = {name: installation.suggester.runs.history(name) for name in now.jobs}
+    runs = {name: installation.suggester.runs.history(name) for name in state.jobs}
     if as_json:
-        _print_json({"healthy": now.healthy, "pages": pages, **asdict(now), "runs": runs})
+        facts = asdict(state) | {"faults": list(state.faults), "cautions": list(state.cautions)}
+        _print_json({"healthy": state.healthy, "pages": pages, **facts, "runs": runs})
         return
     click.echo(f"Data folder: {installation.folder}")
     click.echo(f"Index: {'failing' if pages is None else f'{pages:,} pages'}")
-    click.echo(f"Log: {'failing' if now.log.problem else 'working'}")
-    for name, job in now.jobs.items():
+    click.echo(f"Log: {'failing' if state.log.problem else 'working'}")
+    for name, job in state.jobs.items():
         _print_job(job, runs[name][:RECENT_RUNS])
-    for warning in now.warnings:
+    for warning in state.warnings:
         click.secho(f"\nWarning: {warning}", fg="yellow")
 
 

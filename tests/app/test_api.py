@@ -1,3 +1,4 @@
+import json
 from contextlib import suppress
 from unittest.mock import Mock
 
@@ -104,6 +105,8 @@ def test_health_keeps_a_runs_error_and_warnings_from_the_public(campus, tmp_path
     in_full = run(tmp_path, "status")
     assert "db.uni.example" in in_full
     assert "staff.uni.example" in in_full
+    cautions = json.loads(run(tmp_path, "status", "--json"))["cautions"]
+    assert cautions == crawl.report["warnings"]
 
 
 def test_a_damaged_index_gives_a_clear_503_and_search_returns_with_it(campus, tmp_path):

@@ -54,7 +54,7 @@ def test_the_status_names_a_proxy_that_is_not_trusted(tmp_path):
         campus.search("library", who)
     assert len(campus.searches()) == 1
     assert "trusted_proxies" in campus.admin().get("/admin/").text
-    assert "trusted_proxies" in campus.installation.status().cautions[0]
+    assert "trusted_proxies" in campus.installation.status().warnings[0]
     assert "trusted_proxies" in campus.get("/healthz").json["warnings"][0]
 
 

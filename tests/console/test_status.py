@@ -50,7 +50,7 @@ def test_failed_run_is_a_fault_and_stays_in_the_history(suggester, admin):
 def test_run_that_no_scheduler_takes_up_is_overdue(suggester, admin):
     assert "The run is requested" in admin.send("/run", job="recompute").text
     assert admin.texts("/", "#job-recompute .badge") == ["overdue"]
-    assert "Check that the server" in status(suggester).faults[0]
+    assert "Check that the server" in status(suggester).warnings[0]
 
 
 def test_only_known_jobs_can_be_requested(admin):
@@ -106,7 +106,7 @@ def test_status_does_not_wait_out_a_server_that_hangs(postgresql, tmp_path, cloc
     asked = []
     event.listen(suggester.database.engine, "do_connect", lambda *_: asked.append(get_ident()))
     with postgresql.frozen():
-        assert "does not answer" in status(suggester).faults[0]
+        assert "does not answer" in status(suggester).warnings[0]
         assert "does not answer" in admin.texts("/", ".notice.bad")[0]
     assert get_ident() not in asked  # all the waiting was left to other threads
     eventually(lambda: status(suggester).healthy)
