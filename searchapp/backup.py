@@ -38,7 +38,8 @@ def back_up(installation: Installation, file: Path, progress: Progress) -> Count
         raise InputError(f"{installation.folder} holds nothing to back up. Check --data.")
     if file.exists() and not _is_backup(file):
         raise InputError(f"{file} exists and is not a backup. Choose another name.")
-    with closing(source), scratch_folder(file.parent) as scratch:
+    target = Path(os.path.realpath(file))  # a rename onto a link would replace the link
+    with closing(source), scratch_folder(target.parent) as scratch:
         # The log first: the crawler's state must not list a page that the backup lacks.
         with closing(Database(f"sqlite:///{scratch / LOG}")) as copy:
             counts = dict(copy_tables(source, copy, progress, visitor_key=False))
@@ -51,7 +52,7 @@ def back_up(installation: Installation, file: Path, progress: Progress) -> Count
             os.fsync(stream)
         if file.exists():
             _refuse_loss(file, _summary(scratch / LOG, counts["index"]), scratch / "earlier")
-        draft.replace(file)
+        draft.replace(target)
     return counts
 
 

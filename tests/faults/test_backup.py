@@ -162,6 +162,15 @@ def test_a_backup_from_the_future_is_refused(tmp_path):
     assert "format 99" in run(tmp_path / "copy", "restore", tmp_path / "backup.zip", exit_code=1)
 
 
+def test_a_backup_to_a_link_goes_where_the_link_points(installation, backup, tmp_path):
+    (link := tmp_path / "latest.zip").symlink_to(backup)
+    earlier = backup.read_bytes()
+    installation.suggester.rules.block("garage")
+    run(installation.folder, "backup", link)
+    assert link.is_symlink()
+    assert backup.read_bytes() != earlier
+
+
 def test_a_mistyped_path_destroys_no_file(installation, backup, tmp_path):
     good = backup.read_bytes()
     assert "nothing to back up" in run(tmp_path / "mistyped", "backup", backup, exit_code=1)

@@ -81,6 +81,15 @@ def test_an_export_replaces_an_earlier_export_and_no_other_file(book, tmp_path):
     assert (tmp_path / "input").read_text() == LOG
 
 
+def test_an_export_to_a_link_goes_where_the_link_points(book, tmp_path):
+    book.take(LOG)
+    (link := tmp_path / "latest.csv").symlink_to(target := tmp_path / "export.csv")
+    target.touch()
+    export_log(book.log, link)
+    assert link.is_symlink()
+    assert FEES in target.read_text()
+
+
 @pytest.fixture(scope="module")
 def samples(tmp_path_factory):
     fill(book := Logbook(tmp_path_factory.mktemp("samples")))

@@ -2,6 +2,7 @@
 
 import csv
 import gzip
+import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, suppress
@@ -45,11 +46,12 @@ def export_log(log: EventLog, path: str | Path) -> int:
         if path.exists() and not path.is_file():  # such as /dev/stdout
             return _write(log, path)
         _check_replaceable(path)
-        with scratch_folder(path.parent) as folder:
+        target = Path(os.path.realpath(path))  # a rename onto a link would replace the link
+        with scratch_folder(target.parent) as folder:
             draft = folder / f"draft{path.suffix}"
             draft.touch(mode=0o600)
             count = _write(log, draft)
-            draft.replace(path)
+            draft.replace(target)
             return count
     except OSError as error:
         raise StorageError(f"{path} cannot be written: {error.strerror}.") from error
