@@ -157,7 +157,7 @@ def test_other_servers_logs_tell_the_same_story(book, write):
     lines += [write(9, "/search", "q=spam", "", "Mozilla/5.0 Google Web Preview"), "cut off"]
     summary = book.take("\r\n".join(lines), site=SITE, timezone="Asia/Tokyo")
     assert book.story() == [(0, "café menu", f"{SITE}/cafe")]
-    assert (book.visitors(), summary.faults) == ([book.keys.visitor_at("192.0.2.1")], 1)
+    assert (book.visitors(), summary.malformed) == ([book.keys.visitor_at("192.0.2.1")], 1)
 
 
 ELSEWHERE = {"site": SITE, "search_path": "https://search.uni.example/search"}

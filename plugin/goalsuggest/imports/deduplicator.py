@@ -63,17 +63,16 @@ class Deduplicator:
             ):
                 candidates[old.time, old.query, old.scope].append(old)
             for search, click in chunk:
-                old = self._pair(
-                    search, candidates.get((search.time, search.query, search.scope), ())
-                )
-                yield old, click and replace(click, search=old.id)
+                same = candidates.get((search.time, search.query, search.scope), ())
+                paired = self._pair(search, same)
+                yield paired, click and replace(click, search=paired.id)
 
     def _pair(self, search: Search, candidates: Iterable[Search]) -> Search:
-        """The first of the logged candidates that no other search of this file has taken."""
-        free = (
-            old for old in candidates if self._paired.setdefault(old.id, search.id) == search.id
-        )
-        return next(free, search)
+        """The first logged candidate that no other search of this file has taken, or `search`."""
+        for old in candidates:
+            if self._paired.setdefault(old.id, search.id) == search.id:
+                return old
+        return search
 
     def _read_window(self, window: int) -> dict[int, list[Search]]:
         start = window * WINDOW_SECONDS

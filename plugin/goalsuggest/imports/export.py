@@ -126,7 +126,7 @@ class ExportReader(RowReader):
                 raise InputError(other_format(summary.source, version, FORMAT))
             count = small_number(row.cells.get("count"))
             if count and not row.cells.get("time"):
-                seeds[_text(row.cells.get("query", ""))] = count
+                seeds[_read_text(row.cells.get("query", ""))] = count
                 return None
             if "url" in row.cells:
                 row.cells["url"] = from_cell(row.cells["url"])
@@ -155,19 +155,19 @@ class ExportReader(RowReader):
     def _exported(self, cells: Mapping[str, str]) -> Search:
         shown = _SHOWN.decode(from_cell(cells["shown"]) or "[]")
         return Search(
-            id=_number(cells["search_id"]),
+            id=_read_id(cells["search_id"]),
             time=self.times.seconds(cells["time"]),
-            visitor=_number(cells["visitor"]),
-            query=_text(cells["query"]),
-            scope=_text(cells["scope"]),
+            visitor=_read_id(cells["visitor"]),
+            query=_read_text(cells["query"]),
+            scope=_read_text(cells["scope"]),
             origin=Origin[cells["origin"].upper()],
             hits=small_number(cells["hits"]),
             intent=_one_of(get_args(Intent), cells["intent"]),
             strategy=_one_of(ARMS, cells["strategy"]),
             experiment=small_number(cells["experiment"]),
             shown=shown[:_MAX_SHOWN],
-            parent=_number(cells["parent"]) if cells["parent"] else None,
-            first_host=_text(cells.get("first_host", "")) or None,
+            parent=_read_id(cells["parent"]) if cells["parent"] else None,
+            first_host=_read_text(cells.get("first_host", "")) or None,
         )
 
 
@@ -175,14 +175,14 @@ def _is_exported(cells: Mapping[str, str]) -> bool:
     return cells.get("visitor_hashed", "").lower() in ("true", "1")
 
 
-def _number(cell: str) -> int:
+def _read_id(cell: str) -> int:
     found = _ID.fullmatch(cell)
     if not found:
         raise ValueError(cell)
     return int(found[1], 16)
 
 
-def _text(cell: str) -> str:
+def _read_text(cell: str) -> str:
     if len(cell) > _MAX_TEXT or UNSTORABLE.search(cell):
         raise Malformed("its query is nothing that could have been typed")
     return mask(from_cell(cell))

@@ -10,7 +10,7 @@ from typing import Any
 from goalstore.database import batched
 from goalstore.files import Part, read_parts
 from goalstore.tables import HEAD_LINES, Columns, Table, read_tables, tables_in
-from goalsuggest.imports.access import NO_CLICKS, AccessReader
+from goalsuggest.imports.access import NO_REFERRERS, AccessReader
 from goalsuggest.imports.deduplicator import Deduplicator
 from goalsuggest.imports.export import EXPORT_COLUMNS, ExportReader
 from goalsuggest.imports.normaliser import ImportOptions, Normaliser, RowEvents
@@ -23,11 +23,11 @@ from goalsuggest.log import Batch, EventLog, Keys
 from goaltext import InputError
 from goaltext.units import DAY
 
-_NO_CLICKS = (
-    "No clicks were found, and suggestions are learned from clicks. If a column holds the clicked "
-    "pages, import the file again with --column url=NAME."
+# What to try if a file has no clicks. Each format has its own advice.
+_NAME_THE_COLUMN = (
+    "If a column holds the clicked pages, import the file again with --column url=NAME."
 )
-_NO_EVENTS = "No clicks were found, and suggestions are learned from clicks. Import the events too."
+_IMPORT_EVENTS = "Import the events too."
 
 # The column names for each field, best first. Case, spaces and punctuation do not matter.
 _COMMON_NAMES = {
@@ -58,7 +58,6 @@ _COMMON_NAMES = {
     "object_url": "event_attributes.object.url, event_attributes.object.object_detail.url",
     "object_id": "event_attributes.object.object_id",
 }
-_TIMES = {"time", "date"}
 _NEEDED = [
     ("time", "visitor", "query"),
     ("date", "visitor", "query"),
@@ -87,7 +86,7 @@ class _Import:
         self._deduplicator = Deduplicator(log.database, keys.visitor_key_id)
         self._summary = ImportSummary(str(path))
         self._seeds: dict[str, int] = {}
-        self._no_clicks = _NO_CLICKS
+        self._click_advice = _NAME_THE_COLUMN
 
     def run(self) -> ImportSummary:
         summary, options = self._summary, self._options
@@ -107,7 +106,7 @@ class _Import:
         return summary
 
     def _in_access_log(self, read: Format, parts: Iterator[Part]) -> Iterator[RowEvents]:
-        self._summary.format, self._no_clicks = "an access log", NO_CLICKS
+        self._summary.format, self._click_advice = "an access log", NO_REFERRERS
         reader = AccessReader(read, self._normaliser, self._deduplicator, self._options)
         lines = (line for part in parts for line in part.lines)
         return self._deduplicator.rekeyed(reader.events(lines, self._summary))
@@ -116,14 +115,15 @@ class _Import:
         """The first table's columns choose the reader."""
         summary, first = self._summary, next(tables)
         rows = chain(first.rows, (row for table in tables for row in table.rows))
+        has_searches = "visitor" in first.fields and first.fields & {"time", "date"}
         if "visitor_hashed" in first.fields:
             summary.format = "a Goalsearch export"
             self._key_id = None  # its visitors were hashed with some other key, or with several
             return ExportReader(self._normaliser, self._times).events(rows, summary, self._seeds)
         if is_ubi(first.fields, self._options.columns):
-            summary.format, self._no_clicks = "User Behavior Insights", _NO_EVENTS
+            summary.format, self._click_advice = "User Behavior Insights", _IMPORT_EVENTS
             events = UbiReader(self._rows, self._deduplicator).events(rows, summary)
-        elif "count" in first.fields and not ("visitor" in first.fields and first.fields & _TIMES):
+        elif "count" in first.fields and not has_searches:
             summary.format = "query counts"
             self._seeds = read_counts(rows, self._normaliser, summary)
             return iter(())
@@ -142,8 +142,9 @@ class _Import:
             self._summary.newest = max(newest, self._summary.newest or 0)
             clicked |= bool(clicks)
         batch.add_seeds(self._seeds)
-        if self._summary.newest and not (clicked or self._summary.faults):
-            self._summary.notes.append(self._no_clicks)
+        if self._summary.newest and not (clicked or self._summary.malformed):
+            no_clicks = "No clicks were found, and suggestions are learned from clicks."
+            self._summary.notes.append(f"{no_clicks} {self._click_advice}")
         if unread := self._rows.unread_hits:
             self._summary.notes.append(f"Taken without hits, as that is no number: {unread:,}.")
 

@@ -60,14 +60,13 @@ class Normaliser:
         self._template = options.url_template
         if self._template and "{id}" not in self._template:
             raise InputError("--url-template needs {id}, as in https://shop.example/item/{id}.")
-        self.origin = options.site and origin_of(options.site)
+        self.origin = options.site and _origin_of(options.site)
         self.visitor = lru_cache(_CACHE_SIZE)(self._visitor)
         self.query = lru_cache(_CACHE_SIZE)(_query)
         self.url = lru_cache(_CACHE_SIZE)(self._url)
 
     def search(self, time: int, visitor: str, typed: str, hits: int | None = None) -> Search:
-        who, (query, scope) = self.visitor(visitor), self.query(typed)
-        return Search(search_id(time, who, query, scope), time, who, query, scope, hits=hits)
+        return new_search(time, self.visitor(visitor), *self.query(typed), hits)
 
     def _visitor(self, name: str) -> int:
         if name.lower() in NO_VALUE:
@@ -94,13 +93,18 @@ class Normaliser:
         return self._template.replace("{id}", quote(written, errors="replace"))
 
 
+def new_search(time: int, visitor: int, query: str, scope: str, hits: int | None = None) -> Search:
+    """From values that are normalised already."""
+    return Search(search_id(time, visitor, query, scope), time, visitor, query, scope, hits=hits)
+
+
 def check_person(user_agent: str | None) -> None:
-    """None stands for a log that does not record user agents."""
+    """Skip a bot's row. None stands for a log that does not record user agents."""
     if user_agent is not None and is_bot("" if user_agent == "-" else user_agent):
         raise Skip("a bot made it")
 
 
-def origin_of(site: str) -> str:
+def _origin_of(site: str) -> str:
     url = canonical_url(site if "://" in site else f"https://{site}")
     return f"{url.partition(':')[0]}://{host_and_path(url)[0]}"
 

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 from goaltext import InputError
 
 LINES_LISTED = 10
-_FAULTS_BEFORE_GIVING_UP = 10_000
+_MALFORMED_BEFORE_GIVING_UP = 10_000
 
 Line = TypeVar("Line", bound=tuple[Any, ...])
 Taken = TypeVar("Taken")
@@ -42,8 +42,7 @@ class ImportSummary:
     format: str = ""
     taken: int = 0
     """Rows that were understood and wanted, whether or not the log already held them."""
-    faults: int = 0
-    """Rows that were malformed."""
+    malformed: int = 0
     skipped: dict[str, Skipped] = field(default_factory=dict)
     """By reason."""
     searches: int = 0
@@ -69,7 +68,7 @@ class ImportSummary:
 
     def check_understood(self) -> None:
         """Refuse a file whose rows are nearly all malformed: the rest are probably misread."""
-        if self.faults > 9 * self.taken and self.faults >= self._skips / 2:
+        if self.malformed > 9 * self.taken and self.malformed >= self._skips / 2:
             reason, skipped = max(self.skipped.items(), key=lambda item: item[1].count)
             raise InputError(f"{self.source}, {skipped}: {reason}. Nothing was imported.")
 
@@ -99,6 +98,6 @@ class ImportSummary:
         if len(skipped.lines) < LINES_LISTED:
             skipped.lines.append(line)
         if isinstance(skip, Malformed):
-            self.faults += 1
-            if self.faults == _FAULTS_BEFORE_GIVING_UP and not self.taken:
+            self.malformed += 1
+            if self.malformed == _MALFORMED_BEFORE_GIVING_UP and not self.taken:
                 self.check_understood()

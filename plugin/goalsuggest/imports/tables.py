@@ -54,7 +54,7 @@ class RowReader:
         return self.normaliser.search(time, cells.get("visitor", ""), cells.get("query", ""), hits)
 
     def hits(self, cells: Mapping[str, str]) -> int | None:
-        """The row is useful without it."""
+        """None if unreadable. The row is kept, since it is useful without its hits."""
         hits = small_number(written := cells.get("hits", ""))
         self.unread_hits += hits is None and written.lower() not in NO_VALUE
         return hits

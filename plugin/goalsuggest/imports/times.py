@@ -51,13 +51,13 @@ class Times:
 
     def _moment(self, text: str) -> datetime:
         if _NUMBER.fullmatch(text):
-            return _numbered(text)
+            return _from_number(text)
         try:
             return datetime.fromisoformat(text)
         except ValueError:
-            return self._spelt(unicodedata.normalize("NFKC", text).strip("[]'"))
+            return self._from_text(unicodedata.normalize("NFKC", text).strip("[]'"))
 
-    def _spelt(self, text: str) -> datetime:
+    def _from_text(self, text: str) -> datetime:
         clock = _CLOCK.search(text)
         if not clock:
             if ":" in text:
@@ -82,10 +82,8 @@ class Times:
         """Whether days come first, going by this date or else by the file's others."""
         orders = _possible_orders(short)
         if len(orders) == 2:
-            others = filter(None, map(_SHORT_DATE.match, self._all_times()))
-            orders = next(
-                (found for found in map(_possible_orders, others) if len(found) == 1), orders
-            )
+            others = map(_possible_orders, filter(None, map(_SHORT_DATE.match, self._all_times())))
+            orders = next((other for other in others if len(other) == 1), orders)
         if not orders:
             raise ValueError(short[0])
         if len(orders) == 2 and short[2] != ".":  # no country writes month.day.year
@@ -95,9 +93,9 @@ class Times:
 
 
 def _possible_orders(short: re.Match[str]) -> list[bool]:
-    return [
-        first for first, month in ((True, short[3]), (False, short[1])) if 1 <= int(month) <= 12
-    ]
+    """The values of `day_first` that give the date a valid month."""
+    months = {True: int(short[3]), False: int(short[1])}
+    return [day_first for day_first, month in months.items() if 1 <= month <= 12]
 
 
 def _named_date(text: str) -> date:
@@ -122,7 +120,7 @@ def _time_of_day(clock: re.Match[str]) -> time:
     return time(hours, int(minute), int(second or 0), tzinfo=zone)
 
 
-def _numbered(text: str) -> datetime:
+def _from_number(text: str) -> datetime:
     """20260403, a spreadsheet's day number, or Unix time in seconds or any finer unit."""
     if _COMPACT.fullmatch(text):
         return datetime.fromisoformat(f"{text[:8]}T{text[8:] or '00'}")

@@ -10,10 +10,10 @@ from typing import Any
 
 from goalstore.tables import Row
 from goalsuggest.imports.deduplicator import Deduplicator
-from goalsuggest.imports.normaliser import NO_VALUE, RowEvents, check_person
+from goalsuggest.imports.normaliser import NO_VALUE, RowEvents, check_person, new_search
 from goalsuggest.imports.summary import ImportSummary, Skip
 from goalsuggest.imports.tables import RowReader, cells_of, position_of, time_of
-from goalsuggest.log import Click, Search, search_id
+from goalsuggest.log import Click, Search
 from goalsuggest.log.events import WINDOW_SECONDS
 from goaltext import StorageError, fingerprint
 
@@ -35,10 +35,14 @@ _NAME_VISITORS = """
 
 def is_ubi(fields: Collection[str], mapped: Collection[str]) -> bool:
     """`mapped` are the fields whose columns the operator has named."""
-    own = [name for name in ("query_id", "user_query") if name in fields]
-    if "action" in fields or (len(own) == 2 and "url" not in mapped):
+    if "action" in fields:
         return True
-    return bool(own) and "url" not in fields and ("query_id" in own or "count" not in fields)
+    if "query_id" in fields and "user_query" in fields and "url" not in mapped:
+        return True
+    # One of its names is enough, unless the table has clicked URLs or is one of query counts.
+    if "url" in fields:
+        return False
+    return "query_id" in fields or ("user_query" in fields and "count" not in fields)
 
 
 class UbiReader:
@@ -52,17 +56,17 @@ class UbiReader:
         try:
             with closing(self._scratch):
                 self._scratch.executescript(_SCRATCH)
-                clicks = sum(summary.take(documents, self._keep))
+                clicks = sum(summary.take(documents, self._stage))
                 summary.taken -= clicks  # they are counted when they are paired
-                # All unnamed searchers count as one, so that they cannot vouch for each other.
+                # All unnamed searchers count as one, or a single one could pass for many visitors.
                 self._scratch.execute(_NAME_VISITORS, [self._normaliser.visitor("unnamed")])
                 yield from ((search, None) for search in self._searches("TRUE"))
                 clicked = self._scratch.execute("SELECT * FROM clicked ORDER BY time, line")
-                yield from summary.take(clicked, self._paired)
+                yield from summary.take(clicked, self._join_to_search)
         except sqlite3.OperationalError as error:
             raise StorageError(f"The temporary folder cannot be used: {error}.") from error
 
-    def _keep(self, row: Row) -> bool:
+    def _stage(self, row: Row) -> bool:
         """Put a query or a click in the scratch database, and say whether it is a click."""
         cells = cells_of(row)
         cell, action = cells.get, cells.get("action", "").lower()
@@ -93,26 +97,28 @@ class UbiReader:
 
     def _searches(self, condition: str, *values: object) -> Iterator[Search]:
         found = self._scratch.execute(f"SELECT * FROM searched WHERE {condition}", values)
-        for _, time, visitor, query, scope, hits in found:
-            yield Search(
-                search_id(time, visitor, query, scope), time, visitor, query, scope, hits=hits
-            )
+        return (new_search(*fields) for _query_id, *fields in found)
 
-    def _paired(self, click: tuple[Any, ...]) -> RowEvents:
+    def _join_to_search(self, click: tuple[Any, ...]) -> RowEvents:
         _, query_id, time, visitor, query, scope, url, position = click
         search = next(self._searches("query_id = ?", query_id), None)
         search = search or self._search_near(time, visitor, query, scope)
         return search, Click(search.id, time, url, position)
 
     def _search_near(self, time: int, visitor: int | None, query: str | None, scope: str) -> Search:
-        """The visitor's last search before a click, in this file or in the log."""
+        """The visitor's nearest search for the click's query or, lacking one, their last search.
+
+        It may be in this file or in the log.
+        """
         if visitor is not None:
             window = visitor, time - WINDOW_SECONDS, time
             near = [*self._searches("visitor = ? AND time > ? AND time <= ?", *window)]
             near += self._deduplicator.around(visitor, time)
             if query:
-                own = Search(search_id(time, visitor, query, scope), time, visitor, query, scope)
-                near = [s for s in near if (s.query, s.scope) == (query, scope)] or [own]
-            if before := [search for search in near if search.time <= time or query]:
-                return min(before, key=lambda search: abs(search.time - time))
+                same = [search for search in near if (search.query, search.scope) == (query, scope)]
+                near = same or [new_search(time, visitor, query, scope)]
+            else:
+                near = [search for search in near if search.time <= time]
+            if near:
+                return min(near, key=lambda search: abs(search.time - time))
         raise Skip("the click's query is unknown; import the queries first, or in the same file")
