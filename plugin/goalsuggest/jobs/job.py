@@ -22,7 +22,7 @@ class Job:
     seconds: float | None
     """Without an interval, it runs only on request."""
     only_on_new_events: bool = False
-    """While the log stands still, run hourly instead."""
+    """Without new events, run only hourly."""
     limit_seconds: float = LIMIT_SECONDS
     """A run that takes longer is taken to hang, and is ended."""
 
@@ -32,7 +32,7 @@ State = Literal["running", "idle", "failed", "overdue"]
 QUIET_SECONDS = 3600
 # How long to wait after one failure, after two in a row, and so on.
 RETRY_SECONDS = (5, 15, 60, 300, 900)
-# The wait stops growing at the job's interval, or at this many times what the failed run took.
+# The wait is capped by the longer of the job's interval and so many times the failed run's length.
 RETRY_DURATIONS = 10
 # Schedulers record a heartbeat this often, and count as gone after three missed ones.
 HEARTBEAT_SECONDS = 10
@@ -71,6 +71,7 @@ class Schedule(NamedTuple):
     seconds: float | None = None
     only_on_new_events: bool | None = None
     scheduled: float | None = None
+    """The time of a scheduler's last heartbeat."""
     requested: bool | None = None
 
 

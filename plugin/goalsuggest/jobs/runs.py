@@ -32,8 +32,9 @@ from goaltext import StorageError
 from goaltext.units import counted
 
 KEPT_RUNS = 100
-# How long the status names a scheduler's last error, and at most a clock that was put back.
+# How long the status reports a scheduler's last error.
 ERROR_SECONDS = 60
+# The longest that it reports a clock that was put back.
 CLOCK_FAULT_SECONDS = 3600
 # The log's cursor is read every second, so it looks back for late commits only this far.
 LOOKBACK_ROWS = 10_000
@@ -75,14 +76,14 @@ class Runs:
         """
         with self._database.reading() as connection:
             stored = _schedule(connection, job.name)
-            rows = _newest(connection, job.name, len(RETRY_SECONDS))
+            rows = _recent_runs(connection, job.name, len(RETRY_SECONDS))
         now = self._clock()
         if (step := (stored.scheduled or now) - now) > CLOCK_SLACK_SECONDS:
             self._alerts.note("clock", str(step), min(step, CLOCK_FAULT_SECONDS))
         timing: Any = {"seconds": job.seconds, "only_on_new_events": job.only_on_new_events}
         schedule = stored._replace(**timing)
         start = self._start_time(schedule, rows, scheduled_since)
-        # A due job's heartbeat comes with its run, so a scheduler that cannot start it is missed.
+        # A due job gets its heartbeat only as it starts. If it cannot start, it shows as overdue.
         is_due = start is not None and start <= self._clock()
         is_stale = abs(now - (stored.scheduled or 0)) >= HEARTBEAT_SECONDS
         if schedule != stored or (is_stale and not is_due):
@@ -92,7 +93,7 @@ class Runs:
     def start_if_due(self, job: Job, scheduled_since: float) -> Run | None:
         """Take the lease, unless the job is running or another worker has just run it."""
         with self._database.reading() as connection:
-            last = _latest(connection, job.name)
+            last = _last_run(connection, job.name)
         start = self.next_start(job, scheduled_since)
         if start is None or start > self._clock():
             return None
@@ -116,13 +117,13 @@ class Runs:
         self._record(name, requested=True)
 
     def withdraw_request(self, name: str) -> None:
-        """For a run that does what was requested after it began."""
+        """For a run in progress that is about to do the requested work itself."""
         self._record(name, requested=False)
 
     def status(self, name: str) -> JobStatus:
         with self._database.reading() as connection:
             schedule = _schedule(connection, name)
-            rows = _newest(connection, name, KEPT_RUNS + 1)
+            rows = _recent_runs(connection, name, KEPT_RUNS + 1)
         new_events = not rows or rows[0].cursor not in (None, self._cursor())
         history = [self._past(row) for row in rows]
         error = self._alerts.read(f"start-{name}")
@@ -131,7 +132,7 @@ class Runs:
     def history(self, name: str) -> list[PastRun]:
         """The latest runs, newest first."""
         with self._database.reading() as connection:
-            return [self._past(row) for row in _newest(connection, name, KEPT_RUNS)]
+            return [self._past(row) for row in _recent_runs(connection, name, KEPT_RUNS)]
 
     def _start_time(
         self, schedule: Schedule, rows: list[Row[Any]], scheduled_since: float
@@ -139,8 +140,9 @@ class Runs:
         if rows and self._must_wait_for(rows[0]):
             return None
         is_first = not rows or rows[0].started < scheduled_since
-        now, history = self._clock(), [self._past(row) for row in (rows[:1] if is_first else rows)]
-        earliest = next_run(schedule, history, True, now)
+        history = [self._past(row) for row in (rows[:1] if is_first else rows)]
+        now = self._clock()
+        earliest = next_run(schedule, history, new_events=True, now=now)
         # The cursor is the costly part to read, so only read it if new events would matter.
         if is_first or not schedule.only_on_new_events or (earliest or now) > now:
             return earliest
@@ -166,7 +168,7 @@ class Runs:
         announcement = time.monotonic() + 2
         while True:
             with self._database.reading() as connection:
-                last = _latest(connection, name)
+                last = _last_run(connection, name)
             if not self._must_wait_for(last) and (run := self._start(name, last, cursor=None)):
                 return run
             if time.monotonic() > deadline:
@@ -177,9 +179,9 @@ class Runs:
             time.sleep(0.1)
 
     def _start(self, name: str, last: Row[Any] | None, cursor: str | None) -> Run | None:
-        """Take the lease, unless a rival has acted since `last` was read."""
+        """Take the lease, unless another process has changed the last run since it was read."""
         with self._database.writing(f"job {name}") as connection:
-            if _latest(connection, name, lock=True) != last:
+            if _last_run(connection, name, lock=True) != last:
                 return None
             died = update(runs).where(runs.c.job == name, runs.c.finished.is_(None))
             connection.execute(
@@ -202,8 +204,8 @@ class Runs:
     def _run(self, number: int) -> Run:
         return Run(self._database, self._clock, number, self._lease_seconds)
 
-    def _is_live(self, row: Row[Any] | None) -> bool:
-        return row is not None and row.finished is None and row.expires > self._clock()
+    def _is_live(self, row: Row[Any]) -> bool:
+        return row.finished is None and row.expires > self._clock()
 
     def _past(self, row: Row[Any]) -> PastRun:
         if self._is_live(row):
@@ -226,11 +228,11 @@ def _newest_first(name: str) -> Select[Any]:
     return select(runs).where(runs.c.job == name).order_by(runs.c.id.desc())
 
 
-def _newest(connection: Connection, name: str, count: int) -> list[Row[Any]]:
+def _recent_runs(connection: Connection, name: str, count: int) -> list[Row[Any]]:
     return list(connection.execute(_newest_first(name).limit(count)))
 
 
-def _latest(connection: Connection, name: str, lock: bool = False) -> Row[Any] | None:
+def _last_run(connection: Connection, name: str, lock: bool = False) -> Row[Any] | None:
     latest = _newest_first(name).limit(1)
     return connection.execute(latest.with_for_update() if lock else latest).first()
 

@@ -43,6 +43,7 @@ class Scheduler:
         self._clock = clock
         self._upkeep = upkeep
         self._errors: dict[str, str | None] = {}
+        """By job: why its last firing failed, or None if it worked."""
         self._process: int | None = None
 
     def start(self) -> None:
@@ -115,7 +116,7 @@ class Scheduler:
                 firing.modify(next_run_time=start)
 
     def _seconds_until_start(self, job: Job) -> float | None:
-        """None while the job is running. After an error no time at all, as a firing reports it."""
+        """None while the job is running. 0 after an error, so that `_fire` retries and reports."""
         with suppress(Exception):
             if not self._errors.get(job.name):
                 start = self._runs.next_start(job, self._since)
@@ -132,7 +133,7 @@ class Scheduler:
             problem = str(RunError.of(error)).partition("\n")[0]
             if problem != previous and not isinstance(error, StorageError):
                 logger.exception("The scheduler cannot start the %s run.", job.name)
-        if problem or previous is not None:
+        if problem or previous is not None:  # the first firing clears an earlier server's error
             self._runs.note_scheduler_error(job.name, problem)
         self._errors[job.name] = problem
 
