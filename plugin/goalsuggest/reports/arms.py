@@ -39,7 +39,7 @@ MEASURES = (
     Measure("Result click rate", "Searches with a click on a result", "clicked", "searches"),
 )
 
-# Where arms rank differently, this is what should differ.
+# Only for experiments whose arms rank results differently.
 FIRST_CLICK = Measure(
     "First result click rate",
     "Searches with a click on the first result or the destination",
@@ -182,8 +182,8 @@ def _numbered(names: Sequence[str]) -> dict[str, int]:
     return {name: number for number, name in enumerate(names)}
 
 
-def _columns(connection: Connection, numbers: Select[Any]) -> dict[str, Array]:
-    rows = connection.execute(numbers.execution_options(yield_per=10_000))
+def _columns(connection: Connection, statement: Select[Any]) -> dict[str, Array]:
+    rows = connection.execute(statement.execution_options(yield_per=10_000))
     names = list(rows.keys())
     table = np.fromiter(chain.from_iterable(rows), np.int64).reshape(-1, len(names))
     return dict(zip(names, table.T, strict=True))

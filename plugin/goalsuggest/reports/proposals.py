@@ -16,9 +16,9 @@ from goaltext.units import DAY
 
 NEXT_SECONDS = 120
 MIN_VISITORS = 2
-"""One visitor may just have turned to another subject."""
+"""A single visitor's next query may be about something else."""
 MAX_FAILURES = 2000
-"""Only the period's latest are followed up, which bounds the work."""
+"""Only so many of the period's latest searches without results are read, to bound the work."""
 
 
 class Proposal(NamedTuple):

@@ -41,7 +41,7 @@ from goaltext.units import DAY
 from goaltext.urls import host_and_path
 
 MAX_CATCH_UP = 5000
-"""So many new searches, and so many clicks, are counted in one transaction, even by a page."""
+"""The most new searches, or clicks, to count in one transaction. More wait for the job."""
 
 _NAME = "reports"  # of the write lock, and of the cursor's row in `meta`
 _MAX_HOST_CHARACTERS = 300  # a scope is typed by anyone, and PostgreSQL limits the size of a key
@@ -57,7 +57,7 @@ class Rollups(NamedTuple):
 
 @contextmanager
 def open_rollups(database: Database) -> Iterator[Rollups]:
-    """For a page. The newest events are counted first, so that a search shows at once."""
+    """For the console. The newest events are counted first, so that a search shows at once."""
     try:
         is_behind = _catch_up(database) is None
     except StorageError:  # a database that cannot be written may still be read
@@ -141,7 +141,7 @@ def _saved_cursor(connection: Connection) -> Cursor | None:
 
 
 def _save_cursor(connection: Connection, cursor: Cursor) -> None:
-    # Keeping the older cursor leaves an unfinished import's rows ahead of it.
+    # During an import the old cursor stays, so that its rows are counted once they are visible.
     if not cursor.importing:
         saved = msgspec.json.encode(cursor).decode()
         connection.execute(delete(meta).filter_by(name=_NAME))
@@ -149,7 +149,7 @@ def _save_cursor(connection: Connection, cursor: Cursor) -> None:
 
 
 def _since(cursor: Cursor | None) -> tuple[Select[int, int], Select[int, int, int]]:
-    """The day and query of each later search, and those with the page of each later click."""
+    """The events after `cursor`: (day, query) of searches, and (day, query, page) of clicks."""
 
     def later(events: Table) -> ColumnElement[bool]:
         return (events.c.seq > (cursor.last[events.name] if cursor else 0)) & visible(events)
@@ -170,7 +170,7 @@ def _count_queries(connection: Connection, day: int, wanted: ColumnElement[bool]
     counts = defaultdict[tuple[int, str], list[int]](lambda: [0, 0, 0])
     for query, scope, hits, host, url in connection.execute(facts.where(_on(day), wanted)).all():
         site = _scope_host(scope) or (_url_host(url) if url else host or "")
-        count = counts[query, site[:_MAX_HOST_CHARACTERS]]
+        count = counts[query, site[:_MAX_HOST_CHARACTERS]]  # searches, clicked, empty
         count[0] += 1
         count[1] += url is not None
         count[2] += hits == 0

@@ -176,7 +176,7 @@ def _within(table: Table, days: range, site: Site | None = None) -> ColumnElemen
 
 
 def _searches_for(site: Site | None, days: range) -> ColumnElement[bool]:
-    """One that has no site, as it had neither a click nor a known result, may be for any."""
+    """Includes searches without a site (no click and no known result), as they may be for any."""
     siteless = _within(report_queries, days) & (report_queries.c.site == "")
     return _within(report_queries, days, site) | (siteless if site else false())
 

@@ -54,7 +54,7 @@ class HostCatalog(Catalog):
 
 
 def boost_of(url: str, boosts: Mapping[str, float]) -> float:
-    """For a hit's URL as the host writes it."""
+    """A hit's boost, in whichever form the host writes its URL."""
     forms = _url_forms(url)
     with suppress(InputError):
         forms.append(result_url(url))

@@ -41,7 +41,7 @@ class Console:
     jobs: Sequence[str] = ()
     """The host's own, to show beside the plugin's."""
     notes: Callable[[], Iterable[str]] = tuple
-    """What the host has to say that is no fault."""
+    """The host's cautions."""
     problems: Callable[[], Iterable[str]] = tuple
     """The host's faults."""
     checks: Callable[[], Iterable[str]] = tuple

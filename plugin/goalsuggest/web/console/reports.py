@@ -95,14 +95,14 @@ def _cell(value: str | float) -> str | float:
 
 
 def experiment(console: Console, error: InputError | None = None) -> str:
-    every = console.suggester.experiments.all()
+    experiments = console.suggester.experiments.all()
     wanted = request.args.get("id", type=int)
-    chosen = next((each for each in every if wanted in (each.id, None)), None)
+    chosen = next((each for each in experiments if wanted in (each.id, None)), None)
     with console.suggester.database.reading() as connection:
         found = results_by_intent(connection, chosen, console.now.timestamp()) if chosen else {}
     return console.render(
         "experiment",
-        experiments=every,
+        experiments=experiments,
         experiment=chosen,
         outcomes=found,
         arms=ARMS,

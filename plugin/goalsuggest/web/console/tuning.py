@@ -50,7 +50,7 @@ def change_rules(console: Console) -> ResponseReturnValue:
 
 
 def _apply_form(console: Console) -> str:
-    """Returns the form's action."""
+    """Change the rules as the form says, and return its action."""
     book, form = console.suggester.rules, request.form
     until = typed_date(form.get("until", ""))
     match form["action"]:
