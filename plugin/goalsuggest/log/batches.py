@@ -120,7 +120,7 @@ def open_batch(
             yield batch
             batch.finish(int(clock()))
         except Exception:
-            with suppress(StorageError):  # then the next batch does it
+            with suppress(StorageError):  # if this fails, the next batch discards it
                 _discard_unfinished(database)
             raise
 
@@ -174,7 +174,7 @@ class _Texts:
 
 
 def _masked(search: Search) -> Search:
-    """`search` with nothing personal beside its query, which is masked as it is stored."""
+    """Masks the scope and the suggestions shown. The query is masked where it is stored."""
     if not (search.scope or search.shown):
         return search
     shown = [(mask(text), kind) for text, kind in search.shown]
@@ -225,4 +225,4 @@ def _deletion_step(database: Database) -> Iterator[Connection]:
     with database.writing() as connection:
         yield connection
         renew_epoch(connection)
-    time.sleep(0.002)  # live events get their turn
+    time.sleep(0.002)  # let live events take the write lock

@@ -7,7 +7,7 @@ from sqlalchemy import ColumnElement, Connection, FromClause, Table, func, selec
 
 from goalstore.schema import batches, clicks, meta, pages, queries, searches
 
-# On PostgreSQL a row may commit after later ones, but its writer times out long before so many.
+# On PostgreSQL rows can commit out of order. A writer times out long before it is this far behind.
 LATE_COMMIT_ROWS = 500_000
 
 _TABLES = (searches, clicks, queries, pages, batches)
@@ -23,7 +23,7 @@ class Cursor:
     last: Mapping[str, int] = field(default_factory=dict)
     """The key of each table's last row, by the table's name."""
     recent_rows: Mapping[str, int] = field(default_factory=dict)
-    """How many rows stand just before that one. A late commit raises the count."""
+    """The number of rows within the lookback of that key. A late commit raises it."""
     importing: bool = False
     """Whether an import is unfinished. Its rows will turn visible behind this position."""
 

@@ -54,7 +54,7 @@ class Spool:
 
     def names(self) -> list[str]:
         """The events that wait on this machine, oldest first."""
-        with self._lock:  # or events that are added meanwhile would be left out of the length
+        with self._lock:  # so that `_length` misses no event that is added meanwhile
             names = sorted({*self._files(_EVENT_FILE), *self._unsaved})
             self._length = len(names)
         return names

@@ -13,7 +13,7 @@ from goalsuggest.settings import Settings
 
 @dataclass(frozen=True)
 class Activity:
-    """A row for each query and day with a count, in order of query, then day."""
+    """A sparse table of counts, sorted by query and then by day. Day 0 is today."""
 
     query: Array
     day: Array
@@ -44,14 +44,16 @@ class Activity:
         return counts
 
 
-# With many queries, some rise by luck. So many a day may pass for hot.
+# A Bonferroni correction for testing every query: so many a day may be called hot by chance.
 _FALSE_ALARMS_A_DAY = 0.05
-# Visitors assumed on the rest of the site each day, so that a nearly empty log reads as steady.
+# Additive smoothing of the rest of the site's daily visitors, for a nearly empty log.
 _STEADY_VISITORS = 5
-# A site with this many queries today was not idle on an empty day: its log was.
+# With this many queries today, an earlier day without visitors is taken for a gap in the log.
 _BUSY_SITE = 30
+# The significance level at which a query counts as having a weekly peak.
 _WEEKDAY_CHANCE = 0.01
-# One piece of news lifts a few queries to many times their usual. That is no rise of the site.
+# A news story inflates the site's total. So each of the busiest few queries counts in that total
+# for at most so many times its usual traffic.
 _NEWS_QUERIES = 5
 _NEWS_RISE = 10
 
@@ -70,11 +72,11 @@ def p_value(part: Array, rest: Array, part_exposure: Array, rest_exposure: Array
     total = part + rest
     share = np.clip(part_exposure / (part_exposure + rest_exposure + 1e-12), 1e-12, 1 - 1e-12)
     log_factorial = np.log(np.arange(total.max(initial=0) + 1).clip(1)).cumsum()
-    ways = log_factorial[total] - log_factorial[part] - log_factorial[rest]
-    exactly = np.exp(ways + part * np.log(share) + rest * np.log1p(-share))
+    log_binomial = log_factorial[total] - log_factorial[part] - log_factorial[rest]
+    point_mass = np.exp(log_binomial + part * np.log(share) + rest * np.log1p(-share))
     # Past the mean, the binomial's terms shrink at least as fast as this geometric series.
-    shrink = rest / (part + 1) * share / (1 - share)
-    tail = np.minimum(exactly / (1 - shrink).clip(1e-12), 1)
+    ratio = rest / (part + 1) * share / (1 - share)
+    tail = np.minimum(point_mass / (1 - ratio).clip(1e-12), 1)
     return np.asarray(np.where(part > total * share, tail, 1))
 
 
@@ -87,7 +89,7 @@ class SiteTraffic:
     """The days before today that the log covers."""
     queries_today: int
     news: int
-    """Today's visitors who came for a piece of news."""
+    """Today's visitors of the busiest queries, beyond the cap of `_NEWS_RISE`."""
 
     @classmethod
     def of(cls, visitors: Activity, days_logged: int) -> Self:
@@ -112,7 +114,7 @@ def is_rising(
     today, history, exposure = visitors[:, 0], visitors[:, days], others[:, days]
     usual = _usual_days(history, exposure, same_weekday=days % 7 == 0)
     before, exposure_before = (history * usual).sum(axis=1), (exposure * usual).sum(axis=1)
-    # A busy day on the site excuses a rise. A quiet one does not make one.
+    # At least the mean exposure, or a quiet day on the site would make a steady query look hot.
     exposure_today = np.maximum(others[:, 0], exposure.sum(axis=1) / max(len(days), 1))
     over_the_day = p_value(today, before, exposure_today, exposure_before)
     # A second test on the last hour alone, with a Bonferroni correction for the day's 24 hours.
@@ -128,7 +130,6 @@ def is_rising(
 
 def threshold(visitors: Array, last_hour: int, traffic: SiteTraffic, settings: Settings) -> int:
     """The most visitors that one query, with these counts, could have today without being hot."""
-
     others = traffic.besides(visitors[None])
 
     def rises_with(today: int) -> bool:
@@ -140,7 +141,7 @@ def threshold(visitors: Array, last_hour: int, traffic: SiteTraffic, settings: S
 
 
 def _news(visitors: Array, known_days: Array) -> Array:
-    """For each query, today's visitors beyond what a busy day might bring."""
+    """For each query, today's visitors beyond `_NEWS_RISE` times its daily mean."""
     usual = visitors[:, known_days].sum(axis=1) / max(len(known_days), 1)
     return np.asarray((visitors[:, 0] - _NEWS_RISE * usual).clip(0).astype(np.int64))
 

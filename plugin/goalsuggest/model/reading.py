@@ -42,7 +42,7 @@ _DERIVED = {
 
 @dataclass(frozen=True)
 class NewRows:
-    """The rows that came after some cursor. Names are in order of id, with none left out."""
+    """The rows that came after some cursor. Queries and pages have an entry for each id."""
 
     searches: Columns
     clicks: Columns
@@ -70,53 +70,49 @@ class Reader:
 
     def rows(self, searches_since: int, clicks_since: int) -> NewRows:
         searches, clicks, queries = schema.searches.c, schema.clicks.c, schema.queries.c
-        # "+ 0" keeps SQLite on the range of rows, and off the index of times.
+        # "+ 0" makes SQLite scan by row id, and not by the index on time.
         typed = (searches.time + 0 > searches_since) & (searches.origin == int(Origin.TYPED))
+        recent = clicks.searched > clicks_since
         numbered = self._numbers(schema.queries, {"id": np.int64, "fingerprint": np.int64}, true())
         ids = self._ids(schema.queries)
         fingerprints = np.zeros(len(ids), np.int64)
         fingerprints[numbered["id"] - ids.start] = numbered["fingerprint"]
         return NewRows(
-            self._events(schema.searches, _SEARCH_COLUMNS, typed),
-            self._events(schema.clicks, _CLICK_COLUMNS, clicks.searched > clicks_since),
-            Strings.of(self._names(schema.queries, queries.text, ~queries.masked)),
+            self._numbers(schema.searches, _SEARCH_COLUMNS, typed & visible(schema.searches)),
+            self._numbers(schema.clicks, _CLICK_COLUMNS, recent & visible(schema.clicks)),
+            Strings.of(self._texts(schema.queries, queries.text, ~queries.masked)),
             fingerprints,
-            Strings.of(self._names(schema.pages, schema.pages.c.url, true())),
+            Strings.of(self._texts(schema.pages, schema.pages.c.url, true())),
         )
 
-    def _events(
-        self, table: Table, kinds: Mapping[str, Any], wanted: ColumnElement[bool]
-    ) -> Columns:
-        return self._numbers(table, kinds, wanted & visible(table))
-
     def _numbers(
-        self, table: Table, kinds: Mapping[str, Any], wanted: ColumnElement[bool]
+        self, table: Table, dtypes: Mapping[str, Any], wanted: ColumnElement[bool]
     ) -> Columns:
         # A column as one string of numbers is read several times faster than as rows.
         columns = {**table.c, **_DERIVED}
-        joined = [func.aggregate_strings(self._as_text(columns[name]), " ") for name in kinds]
-        parts = {name: [np.empty(0, kind)] for name, kind in kinds.items()}
-        for _, stretch in self._stretches(table):
-            texts = self._connection.execute(select(*joined).where(stretch, wanted)).one()
-            for (name, kind), text in zip(kinds.items(), texts, strict=True):
-                parts[name].append(np.fromstring(text or "", np.int64, sep=" ").astype(kind))
-        return {name: np.concatenate(parts.pop(name)) for name in kinds}
+        joined = [func.aggregate_strings(self._as_text(columns[name]), " ") for name in dtypes]
+        parts = {name: [np.empty(0, dtype)] for name, dtype in dtypes.items()}
+        for _, in_chunk in self._chunks(table):
+            texts = self._connection.execute(select(*joined).where(in_chunk, wanted)).one()
+            for (name, dtype), text in zip(dtypes.items(), texts, strict=True):
+                parts[name].append(np.fromstring(text or "", np.int64, sep=" ").astype(dtype))
+        return {name: np.concatenate(parts.pop(name)) for name in dtypes}
 
     def _as_text(self, column: ColumnElement[Any]) -> ColumnElement[Any]:
         return column if self._connection.dialect.name == "sqlite" else cast(column, Text)
 
-    def _names(
+    def _texts(
         self, table: Table, name: ColumnElement[str], wanted: ColumnElement[bool]
     ) -> Iterator[str]:
-        for ids, stretch in self._stretches(table):
-            rows = self._connection.execute(select(table.c.id, name).where(stretch, wanted))
+        for ids, in_chunk in self._chunks(table):
+            rows = self._connection.execute(select(table.c.id, name).where(in_chunk, wanted))
             names: dict[int, str] = dict(rows.all())
             yield from (names.get(number, "") for number in ids)
 
     def _ids(self, table: Table) -> range:
         return range(self._start.last.get(table.name, -1) + 1, self._end.last[table.name] + 1)
 
-    def _stretches(self, table: Table) -> Iterator[tuple[range, ColumnElement[bool]]]:
+    def _chunks(self, table: Table) -> Iterator[tuple[range, ColumnElement[bool]]]:
         ids = self._ids(table)
         for offset in range(0, len(ids), _ROWS_AT_ONCE):
             part = ids[offset : offset + _ROWS_AT_ONCE]
