@@ -73,9 +73,9 @@ def replay(
     """Score each strategy over the UTC days from `first` to `last`, by default the log's end."""
     by_group: dict[tuple[Strategy, str], list[QueryDay]] = defaultdict(list)
     for events, snapshot, midnight in days(database, settings, first, last):
-        for outcome in _test_day(events, snapshot, midnight, settings, strategies):
-            for group in outcome.groups:
-                by_group[outcome.strategy, group].append(outcome)
+        for query_day in _test_day(events, snapshot, midnight, settings, strategies):
+            for group in query_day.groups:
+                by_group[query_day.strategy, group].append(query_day)
     if not by_group:
         raise InputError(f"The log has no searches from {first} to {last or 'its end'}.")
     keys = [(strategy, group) for strategy in strategies for group in GROUPS]
@@ -112,17 +112,23 @@ def _test_day(
         if not (text := snapshot.queries[query]):
             continue
         groups = ("all", snapshot.intent(query, "goal"), _familiarity(snapshot, query))
-        needs = clicked[query].copy()
-        del needs[_destination(snapshot, query)]
+        clicks = clicked[query]
+        elsewhere = clicks.copy()  # a click on the query's own destination needs no help
+        del elsewhere[_destination(snapshot, query)]
         for strategy in strategies:
             shown = advise(Context(parse(text), view), strategy).suggestions
             offered = {_destination(snapshot, snapshot.find(s.logged_as or s.query)) for s in shown}
-            rescued = sum(needs[page] for page in offered)
             ranked = enumerate(_predicted(view, query, strategy)[:_MRR_DEPTH], 1)
-            ranks = sum(clicked[query][page] / rank for rank, page in ranked)
-            help_given = len(shown), needs.total(), rescued
             yield QueryDay(
-                strategy, groups, query, searches, *help_given, clicked[query].total(), ranks
+                strategy,
+                groups,
+                query,
+                searches,
+                suggestions=len(shown),
+                needing_help=elsewhere.total(),
+                rescued=sum(elsewhere[page] for page in offered),
+                clicks=clicks.total(),
+                reciprocal_ranks=sum(clicks[page] / rank for rank, page in ranked),
             )
 
 
@@ -143,7 +149,7 @@ def _pages_clicked(events: Events, midnight: int) -> dict[int, Counter[int | Non
 
 
 def _destination(snapshot: Snapshot, query: int) -> int | None:
-    """By clicks alone, so that the measure owes nothing to any strategy."""
+    """The most clicked page, so that the measure favours no strategy."""
     pages = most_clicked(snapshot.graph, query, snapshot.graph.edges.clicks)
     return int(pages[0]) if len(pages) else None
 
@@ -153,8 +159,8 @@ def _familiarity(snapshot: Snapshot, query: int) -> str:
     return "frequent" if searches >= _FREQUENT_SEARCHES else "rare" if searches else "unseen"
 
 
-def _score(strategy: Strategy, group: str, outcomes: Sequence[QueryDay]) -> Score:
-    columns = np.array([outcome[2:] for outcome in outcomes]).T
+def _score(strategy: Strategy, group: str, query_days: Sequence[QueryDay]) -> Score:
+    columns = np.array([query_day[2:] for query_day in query_days]).T
     query, searches, suggestions, needing_help, rescued, clicks, reciprocal_ranks = columns
     _, cluster = np.unique(query, return_inverse=True)
 

@@ -22,25 +22,27 @@ _PAGES_COMPARED = 4
 def explain(context: Context, strategy: Strategy) -> Explanation:
     context.explaining, snapshot = True, context.view.snapshot
     advice = advise(context, strategy)
-    evidence = [*_standing(context, strategy), *_EVIDENCE[strategy](context)]
+    evidence = [*_eligibility(context, strategy), *_EVIDENCE[strategy](context)]
     shown = {text for each in advice.suggestions for text in (each.logged_as, each.query)}
-    reasons = dict(reversed([*context.near_misses, *_too_rare(context)]))
-    misses = [NearMiss(*miss) for miss in reversed(reasons.items()) if miss[0] not in shown]
+    misses: dict[str, NearMiss] = {}
+    for miss in (*context.near_misses, *_too_rare(context)):
+        if miss.query not in shown:
+            misses.setdefault(miss.query, miss)  # the first reason for each
     sources, pages = ranking.likely(context.view, *context.keys)
     return Explanation(
         strategy,
         advice,
         evidence,
         _clicks(context),
-        misses,
+        list(misses.values()),
         [Likelihood(p.url, p.likelihood, p.visitors, ranking.boost(p)) for p in pages],
         [f"{snapshot.queries[s.query]} ({s.relation}, weight {s.weight:.1f})" for s in sources],
         datetime.fromtimestamp(as_of, UTC) if (as_of := snapshot.as_of.item()) else None,
     )
 
 
-def _standing(context: Context, strategy: Strategy) -> Iterator[str]:
-    """Whether the query teaches others, and whether it is shown to them."""
+def _eligibility(context: Context, strategy: Strategy) -> Iterator[str]:
+    """Whether the query's clicks are learned from, and whether it is offered to others."""
     view, asked, key = context.view, context.asked, context.query.key
     graph, needed = view.snapshot.graph, view.settings.min_visitors
     if graph.eligible[asked]:
@@ -55,12 +57,12 @@ def _standing(context: Context, strategy: Strategy) -> Iterator[str]:
             yield "It may be offered to others."
             return
     else:
-        yield f"{_too_few(context)} So its clicks teach nothing, and the log does not offer it."
+        yield f"{_why_ineligible(context)} So its clicks teach nothing, and the log does not offer it."
     if key in complete(view, key[:-1]):
         yield "It is offered all the same, as a title, a heading or an imported count."
 
 
-def _too_few(context: Context) -> str:
+def _why_ineligible(context: Context) -> str:
     graph, settings, asked = context.view.snapshot.graph, context.view.settings, context.asked
     if is_masked(mask(context.query.key)):
         return "It holds a number or an address, which the log masks."
@@ -118,12 +120,12 @@ _EVIDENCE = {"baseline": _baseline_evidence, "paper": _paper_evidence, "goal": _
 
 
 def _clicks(context: Context) -> dict[str, int]:
-    graph = context.view.snapshot.graph
-    pages = most_clicked(graph, context.asked, graph.edges.clicks)[
-        : context.view.settings.top_pages
-    ]
+    """The query's most clicked pages, by URL."""
+    snapshot, graph = context.view.snapshot, context.view.snapshot.graph
+    pages = most_clicked(graph, context.asked, graph.edges.clicks)
     clicks = sorted(graph.edges.clicks[graph.outgoing(context.asked)].tolist(), reverse=True)
-    return {context.view.snapshot.pages[page]: n for page, n in zip(pages, clicks, strict=False)}
+    top = pages[: context.view.settings.top_pages]
+    return {snapshot.pages[page]: count for page, count in zip(top, clicks, strict=False)}
 
 
 def _too_rare(context: Context) -> Iterator[NearMiss]:

@@ -40,7 +40,7 @@ def paper(context: Context) -> Advice:
 
 
 def more_specific(query: str, neighbour: str) -> str:
-    """The append rule."""
+    """The paper's rule: append the neighbour, unless it contains the query or is a URL."""
     return neighbour if query in neighbour or is_url(neighbour) else f"{query} {neighbour}"
 
 
@@ -50,8 +50,8 @@ def _neighbours(context: Context, clicks: Array) -> Iterator[Suggestion]:
     if not pages:
         return
     edges = np.concatenate([snapshot.graph.incoming[page] for page in pages])
-    queries, slot = np.unique(snapshot.graph.edges.query[edges], return_inverse=True)
-    totals = np.bincount(slot, clicks[edges], len(queries)) * (queries != context.asked)
+    queries, query_of_edge = np.unique(snapshot.graph.edges.query[edges], return_inverse=True)
+    totals = np.bincount(query_of_edge, clicks[edges], len(queries)) * (queries != context.asked)
     for best in np.argsort(-totals, kind="stable")[:_MAX_CANDIDATES]:
         if not totals[best] or not (context.room or context.explaining):
             return
