@@ -70,7 +70,7 @@ def _make_password(file: Path) -> None:
     file.write_text(generate_password_hash(password))
 
 
-class Sessions:
+class SessionStore:
     """Sessions and recent wrong passwords, in a database, where every worker sees them."""
 
     def __init__(self, database: Database, clock: Callable[[], float]) -> None:
@@ -123,11 +123,11 @@ class Login:
         suggester = installation.suggester
         self._password = admin_password(installation)
         self._keys = suggester.keys
-        # The console is needed most while the database fails. A file on this machine then serves.
+        # While the database fails, sessions go in a local file, so that the console still opens.
         standby = Database(f"sqlite:///{installation.folder / 'standby-sessions.db'}")
         self._stores = {
-            "shared": Sessions(suggester.database, suggester.clock),
-            "standby": Sessions(standby, suggester.clock),
+            "shared": SessionStore(suggester.database, suggester.clock),
+            "standby": SessionStore(standby, suggester.clock),
         }
 
     def blueprint(self, plugin: GoalSuggest) -> Blueprint:
@@ -138,9 +138,9 @@ class Login:
             if request.method != "POST":
                 return _to_console() if self.is_admin() else _form()
             csrf.check()
-            for store in self._stores:
+            for store_name in self._stores:
                 with suppress(StorageError):
-                    return self._check_password(store, plugin.client())
+                    return self._check_password(store_name, plugin.client())
             raise ServiceUnavailable(f"You cannot be signed in. {_NOT_STORED}")
 
         @blueprint.post("/logout")
@@ -164,24 +164,25 @@ class Login:
                 g.is_admin = store is not None and store.is_open(session)
         return bool(g.is_admin)
 
-    def _check_password(self, store: str, address: int) -> ResponseReturnValue:
-        sessions, device = self._stores[store], _read_cookie(DEVICE_COOKIE, self._device_signer())
+    def _check_password(self, store_name: str, address: int) -> ResponseReturnValue:
+        store = self._stores[store_name]
+        device = _read_cookie(DEVICE_COOKIE, self._device_signer())
         client = device or str(address)
-        if wait := sessions.count_guess(client):
+        if wait := store.count_guess(client):
             raise too_many("Too many wrong passwords.", wait)
         if not self._password.matches(request.form.get("password", "")):
             return _form(wrong=True), 401
         with suppress(StorageError):
             self._end_session()  # the one whose cookie is about to be replaced
-        session = self._session_signer().sign(f"{store}.{sessions.begin(client)}").decode()
+        session = self._session_signer().sign(f"{store_name}.{store.begin(client)}").decode()
         response = _with_session(_to_console(), session, SESSION_SECONDS)
-        known = self._device_signer().sign(device or token_hex(16)).decode()
-        csrf.set_cookie(response, DEVICE_COOKIE, known, DEVICE_SECONDS, url_for("login.sign_in"))
+        signed = self._device_signer().sign(device or token_hex(16)).decode()
+        csrf.set_cookie(response, DEVICE_COOKIE, signed, DEVICE_SECONDS, url_for("login.sign_in"))
         return response
 
-    def _session(self) -> tuple[Sessions | None, str]:
-        store, _, session = _read_cookie(COOKIE, self._session_signer()).partition(".")
-        return self._stores.get(store), session
+    def _session(self) -> tuple[SessionStore | None, str]:
+        store_name, _, session = _read_cookie(COOKIE, self._session_signer()).partition(".")
+        return self._stores.get(store_name), session
 
     def _end_session(self) -> None:
         store, session = self._session()

@@ -15,12 +15,13 @@ from sqlalchemy import func, select
 
 from goalindex import Page
 from goalstore import schema
+from goalstore.files import Progress
 from goalstore.scratch import scratch_folder
 from goalsuggest.log import Database
 from goaltext import InputError, StorageError
 from goaltext.errors import other_format
 from searchapp import settings
-from searchapp.copying import Counts, Progress, copy_pages, copy_tables, holds_data
+from searchapp.copying import Counts, copy_pages, copy_tables, holds_data
 from searchapp.installation import Installation
 
 FORMAT = 1
@@ -59,7 +60,7 @@ def back_up(installation: Installation, file: Path, progress: Progress) -> Count
 def restore(folder: Path, file: Path, progress: Progress, overwrite: bool = False) -> Counts:
     """Fill the stores that `folder` names or, if it has no settings, that the backup names."""
     installation = Installation(folder)
-    with _opened(file) as archive:
+    with _open_verified(file) as archive:
         installation.make_folder()
         with scratch_folder(folder) as scratch, _files_restored(archive, folder):
             source = Database(f"sqlite:///{archive.extract(LOG, scratch)}")
@@ -75,7 +76,7 @@ def restore(folder: Path, file: Path, progress: Progress, overwrite: bool = Fals
 
 class _Summary(NamedTuple):
     signing_key: str | None
-    """It lasts as long as its log does, through prunes and restores."""
+    """Identifies the log, since prunes and restores keep it."""
     rows: Counts
     pages: int
 
@@ -93,7 +94,7 @@ def _summary(log: Path, pages: int) -> _Summary:
 def _refuse_loss(file: Path, new: _Summary, scratch: Path) -> None:
     """A backup of an installation that has lost its data must not replace the last good one."""
     try:
-        archive = _opened(file)
+        archive = _open_verified(file)
     except InputError:
         return  # a damaged backup is no loss
     with archive, archive.open(PAGES) as lines:
@@ -149,8 +150,7 @@ def _is_backup(file: Path) -> bool:
     return zipfile.is_zipfile(file) and zipfile.Path(file, MANIFEST).exists()
 
 
-def _opened(file: Path) -> ZipFile:
-    """The backup, once all of it is found to be sound."""
+def _open_verified(file: Path) -> ZipFile:
     try:
         with ZipFile(file) as archive:
             found = json.loads(archive.read(MANIFEST))["format"]

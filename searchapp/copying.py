@@ -1,6 +1,6 @@
 """Copying what an installation cannot derive between stores: for a backup, or a move to servers."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
@@ -11,22 +11,22 @@ from sqlalchemy import Connection, Select, Table, delete, func, insert, select
 from goalindex import Page, SearchIndex
 from goalstore import schema
 from goalstore.database import renew_epoch
+from goalstore.files import Progress
 from goalsuggest.log import Database
 from goaltext import InputError, StorageError
 from searchapp.installation import Installation
 
 Counts = Mapping[str, int]
-Progress = Callable[[int], object]
 
 ROWS_PER_STEP = 5000
 
-# Each database has its own version, runs and logins, and the rest of these is derived.
+# Prefixes of the tables that are not copied: a database's own state, and derived data.
 _LOCAL = ("goalsearch_version", "meta", "runs", "jobs", "admin_", "snapshot_", "report_")
 _TABLES = [table for table in schema.metadata.sorted_tables if not table.name.startswith(_LOCAL)]
 
 
 def holds_data(database: Database) -> bool:
-    """Whether it has more than any start makes."""
+    """Whether it has rows besides the keys, which every start creates."""
     with database.reading() as connection:
         tables = (table for table in _TABLES if table is not schema.keys)
         return any(connection.execute(select(table).limit(1)).first() for table in tables)
@@ -35,7 +35,7 @@ def holds_data(database: Database) -> bool:
 def copy_tables(
     source: Database, target: Database, progress: Progress, *, visitor_key: bool = True
 ) -> Counts:
-    """Make `target` hold one moment of `source`, or leave it as it was. Returns rows by table."""
+    """Replace `target` by a consistent copy of `source`, all or nothing. Returns rows by table."""
     wanted = {table: select(table) for table in _TABLES}
     if not visitor_key:
         wanted[schema.keys] = wanted[schema.keys].where(schema.keys.c.name != "visitor")
@@ -77,12 +77,12 @@ def _copy_rows(
     expected = reader.execute(select(func.count()).select_from(rows.subquery())).scalar_one()
     found = writer.execute(select(func.count()).select_from(table)).scalar_one()
     _check(f"rows of {table.name}", expected, found)
-    _continue_numbering(writer, table)
+    _advance_sequence(writer, table)
     return found
 
 
-def _continue_numbering(writer: Connection, table: Table) -> None:
-    """Unlike SQLite, PostgreSQL does not notice the ids that it is given."""
+def _advance_sequence(writer: Connection, table: Table) -> None:
+    """PostgreSQL does not advance a sequence past ids that are inserted explicitly."""
     serial = table.autoincrement_column
     if serial is not None and writer.dialect.name == "postgresql":
         sequence = func.pg_get_serial_sequence(table.name, serial.name)
@@ -126,7 +126,7 @@ def move(installation: Installation, progress: Progress) -> Counts:
 
 
 def _refuse_running_server(source: Database, log: Path) -> None:
-    """What it logged or crawled after the copy would be left behind."""
+    """What a server logged or crawled after the copy would be left behind."""
     if log.exists():
         source.prepare()
         source.close()

@@ -161,10 +161,6 @@ def module_urls() -> Iterator[tuple[str, str]]:
         yield f"sqlalchemy.{name}", SQLALCHEMY.format(path)
 
 
-def numpy_url(function: str) -> str:
-    return NUMPY.format(function)
-
-
 def _module_page(name: str, url: str) -> Page:
     try:
         module = import_module(name)
@@ -199,7 +195,7 @@ def _numpy_pages() -> Iterator[Page]:
             function, name = getattr(module, short_name), f"{module.__name__}.{short_name}"
             if callable(function) and not inspect.isclass(function):
                 text = re.sub(r"\A\w+\(.*?\n\n", "", _text(function), flags=re.DOTALL)  # signature
-                yield Page(numpy_url(name), _title(name, text), text)
+                yield Page(NUMPY.format(name), _title(name, text), text)
 
 
 def _text(thing: object) -> str:
@@ -276,7 +272,9 @@ def simulated_visits(index: SearchIndex, now: float) -> Iterator[Visit]:
 def interests(demand: Demand, index: SearchIndex) -> list[Interest]:
     urls, listed = dict(module_urls()), []
     for query, (popularity, clicks) in demand.items():
-        pages = {urls.get(name) or numpy_url(name): share / 100 for name, share in clicks.items()}
+        pages = {
+            urls.get(name) or NUMPY.format(name): share / 100 for name, share in clicks.items()
+        }
         found = index.search(query, snippets=False)
         listed.append(Interest(query, pages, popularity, 0 if found.partial else found.total))
     return listed

@@ -43,14 +43,14 @@ def read_judged(
         except InputError as error:
             raise InputError(f"{path}, line {line}: {error}") from error
         paths.setdefault(cells["query"], []).extend(cells["paths"].splitlines())
-    if not base_url and any("://" not in one for some in paths.values() for one in some):
+    if not base_url and any("://" not in name for listed in paths.values() for name in listed):
         base_url = _common_folder([page.url for page in index.pages()])
     base = base_url and f"{base_url.rstrip('/')}/"
     judged = []
-    for query, some in paths.items():
-        urls = (stored_url(one, base) for one in some)
+    for query, listed in paths.items():
+        urls = (stored_url(name, base) for name in listed)
         judged.append(Judged(query, {url for url in urls if index.title(url) is not None}))
-    if not any(one.urls for one in judged):
+    if not any(urls for _, urls in judged):
         raise InputError(f"No page that {path} names is in the index. Check --base-url.")
     return judged
 

@@ -35,9 +35,8 @@ def suggest(
     if explain:
         _print_explanation(suggester.explain(asked, strategy, corrected=ranking.corrected), ranking)
     else:
-        _print_advice(
-            suggester.suggest(asked, strategy, corrected=ranking.corrected), sources=False
-        )
+        advice = suggester.suggest(asked, strategy, corrected=ranking.corrected)
+        _print_advice(advice, sources=False)
 
 
 @click.command()
