@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from goalsuggest.log import Database
-from searchapp.auth import GUESS_SECONDS, GUESSES, SESSION_SECONDS, Sessions
+from searchapp.auth import GUESS_SECONDS, GUESSES, SESSION_SECONDS, SessionStore
 from searchapp.settings import PASSWORD_FILE
 from tests.support.campus import Campus, csrf_of, sign_in
 from tests.support.server import PASSWORD
@@ -120,7 +120,7 @@ def test_a_device_cookie_has_a_limit_of_its_own_and_opens_nothing(campus):
 
 def test_sessions_and_guesses_expire(database_url):
     clock = Clock()
-    sessions = Sessions(Database(database_url), clock)
+    sessions = SessionStore(Database(database_url), clock)
     session = sessions.begin("admin")
     assert [sessions.count_guess("client") for _ in range(GUESSES + 1)][-2:] == [0, GUESS_SECONDS]
     clock.now += GUESS_SECONDS

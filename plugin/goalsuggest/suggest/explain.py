@@ -27,7 +27,7 @@ def explain(context: Context, strategy: Strategy) -> Explanation:
     misses: dict[str, NearMiss] = {}
     for miss in (*context.near_misses, *_too_rare(context)):
         if miss.query not in shown:
-            misses.setdefault(miss.query, miss)  # the first reason for each
+            misses[miss.query] = misses.pop(miss.query, miss)  # a repeat keeps its first reason
     sources, pages = ranking.likely(context.view, *context.keys)
     return Explanation(
         strategy,
@@ -57,7 +57,8 @@ def _eligibility(context: Context, strategy: Strategy) -> Iterator[str]:
             yield "It may be offered to others."
             return
     else:
-        yield f"{_why_ineligible(context)} So its clicks teach nothing, and the log does not offer it."
+        reason = _why_ineligible(context)
+        yield f"{reason} So its clicks teach nothing, and the log does not offer it."
     if key in complete(view, key[:-1]):
         yield "It is offered all the same, as a title, a heading or an imported count."
 
