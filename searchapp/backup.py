@@ -154,9 +154,10 @@ def _open_verified(file: Path) -> ZipFile:
     try:
         with ZipFile(file) as archive:
             found = json.loads(archive.read(MANIFEST))["format"]
-            if archive.testzip():
+            lacks_a_part = found == FORMAT and not {LOG, PAGES} <= set(archive.namelist())
+            if lacks_a_part or archive.testzip():
                 raise ValueError
-    except (OSError, KeyError, ValueError, zipfile.BadZipFile, zlib.error) as error:
+    except (OSError, KeyError, TypeError, ValueError, zipfile.BadZipFile, zlib.error) as error:
         raise InputError(f"{file} is not a backup, or is damaged. Nothing was changed.") from error
     if found != FORMAT:
         raise StorageError(other_format(file, found, FORMAT))

@@ -156,6 +156,14 @@ def test_a_damaged_backup_is_refused_before_anything_changes(backup, tmp_path, d
     assert not (tmp_path / "copy").exists()
 
 
+@pytest.mark.parametrize("manifest", [{"format": 1}, []])
+def test_a_backup_that_lacks_its_parts_is_refused(tmp_path, manifest):
+    with zipfile.ZipFile(tmp_path / "backup.zip", "w") as archive:
+        archive.writestr("goalsearch-backup.json", json.dumps(manifest))
+    assert "is damaged" in run(tmp_path / "copy", "restore", tmp_path / "backup.zip", exit_code=1)
+    assert not (tmp_path / "copy").exists()
+
+
 def test_a_backup_from_the_future_is_refused(tmp_path):
     with zipfile.ZipFile(tmp_path / "backup.zip", "w") as archive:
         archive.writestr("goalsearch-backup.json", json.dumps({"format": 99}))
