@@ -246,3 +246,11 @@ def test_a_workbook_is_read_with_its_own_times_and_numbers(book):
     rows = [["Time", "User", "Query"], [datetime.fromisoformat("2026-04-13 14:00:07"), 7, 2026]]
     book.take(workbook(Log=rows), timezone="Europe/Zurich")
     assert (book.story(), book.visitors()) == ([(7, "2026")], [book.keys.visitor_named("7")])
+
+
+def test_a_refusal_names_what_is_malformed_and_not_the_bots(book):
+    bot, person = "Googlebot", "Mozilla/5.0 Firefox/100"
+    rows = 3 * [f"2026-04-13,v1,fees,{bot}"] + 2 * [f"soon,v1,fees,{person}"]
+    rows += [f"2026-04-13,,fees,{person}"]
+    with pytest.raises(InputError, match="the time cannot be read"):
+        book.take("\n".join(["time,visitor,query,agent", *rows]))

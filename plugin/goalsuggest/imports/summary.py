@@ -30,6 +30,7 @@ class Skipped:
     count: int = 0
     lines: list[int] = field(default_factory=list)
     """The first few."""
+    is_malformed: bool = False
 
     def __str__(self) -> str:
         more = ", …" if self.count > len(self.lines) else ""
@@ -69,7 +70,8 @@ class ImportSummary:
     def check_understood(self) -> None:
         """Refuse a file whose rows are nearly all malformed: the rest are probably misread."""
         if self.malformed > 9 * self.taken and self.malformed >= self._skips / 2:
-            reason, skipped = max(self.skipped.items(), key=lambda item: item[1].count)
+            malformed = (item for item in self.skipped.items() if item[1].is_malformed)
+            reason, skipped = max(malformed, key=lambda item: item[1].count)
             raise InputError(f"{self.source}, {skipped}: {reason}. Nothing was imported.")
 
     def __str__(self) -> str:
@@ -98,6 +100,7 @@ class ImportSummary:
         if len(skipped.lines) < LINES_LISTED:
             skipped.lines.append(line)
         if isinstance(skip, Malformed):
+            skipped.is_malformed = True
             self.malformed += 1
             if self.malformed == _MALFORMED_BEFORE_GIVING_UP and not self.taken:
                 self.check_understood()
