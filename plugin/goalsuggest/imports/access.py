@@ -28,7 +28,7 @@ _RESULTS_OPEN_SECONDS = DAY
 _VIEWS_PER_CLIENT = 50
 _HOST = re.compile(r"[^\W_][\w.-]*(:\d+)?")
 _COMBINED_TIME = re.compile(r"\d\d/\w{3}/\d{4}(?::\d\d){3} [-+]\d{4}")
-_SUCCESS_STATUSES = ("200", "206", "304")
+_SUCCESS = ("200", "206", "304")
 _PART_OF_A_PAGE = re.compile(
     r"\.(css|m?js|map|json|xml|png|jpe?g|gif|svg|ico|webp|avif|woff2?|[ot]tf|eot|webmanifest|axd)$"
     r"|^/(api|ajax|wp-json|cdn-cgi)/(?!.*\.html?$)|/(autocomplete|admin-ajax\.php|matomo\.php)$",
@@ -132,13 +132,12 @@ class AccessReader:
 
     def _is_elsewhere(self, host: str | None) -> bool:
         """Whether a request was to another host than the search's. Without one it is the site's."""
-        return _bare_host(host if host and _HOST.fullmatch(host) else self._site) != _bare_host(
-            self._host
-        )
+        requested = host if host and _HOST.fullmatch(host) else self._site
+        return _bare_host(requested) != _bare_host(self._host)
 
     def _check_host(self, host: str | None) -> None:
         """One server's log may hold the searches of other sites, an intranet's among them."""
-        if host and _HOST.fullmatch(host) and _bare_host(host) != _bare_host(self._host):
+        if host and _HOST.fullmatch(host) and self._is_elsewhere(host):
             raise Skip(_OTHER_HOST)
 
     def _referring_query(self, referrer: str) -> str | None:
@@ -165,11 +164,8 @@ class AccessReader:
         """A date such as 13/Apr/2026:12:34:56 +0000 is slow to read, so each hour is read once."""
         if not _COMBINED_TIME.fullmatch(time):
             return self._times.seconds(time)
-        return (
-            self._hour_seconds(f"{time[:14]}:00{time[20:]}")
-            + 60 * int(time[15:17])
-            + int(time[18:20])
-        )
+        hour, minutes, seconds = f"{time[:14]}:00{time[20:]}", int(time[15:17]), int(time[18:20])
+        return self._hour_seconds(hour) + 60 * minutes + seconds
 
     def _search(self, request: Request, typed: str, within: int) -> Search:
         """The visitor's same search `within` so many seconds, as in paging, or else a new one."""
@@ -198,11 +194,7 @@ class AccessReader:
 
 
 def _is_page_view(request: Request) -> bool:
-    return (
-        request.method == "GET"
-        and request.status in _SUCCESS_STATUSES
-        and request.target.startswith("/")
-    )
+    return request.method == "GET" and request.status in _SUCCESS and request.target.startswith("/")
 
 
 def _bare_host(host: str) -> str:
