@@ -106,3 +106,11 @@ def test_a_feed_serves_as_a_sitemap(site, crawler, indexed, feed):
     site.paths["/robots.txt"] = "Sitemap: /feed"
     crawler.crawl([site.url])
     assert indexed() == {"/", "/news"}
+
+
+def test_unreadable_rules_under_a_second_scheme_spare_other_hosts(site, other, crawler, indexed):
+    other.paths["/robots.txt"] = Reply(status=500)
+    plain, secure = f"{other.url}/a/", f"{other.url}/b/".replace("http:", "https:")
+    crawler.crawl([plain, secure, site.url])
+    assert indexed() == {"/", "/public", "/private"}
+    assert "robots.txt, it answered 500" in str(crawler.faults()[plain])

@@ -64,7 +64,7 @@ class Traversal:
                 host, take = self._busy.pop(future)
                 try:
                     take(future)
-                except HostDown as error:
+                except FetchFailed as error:  # a HostDown, or a site's own robots.txt failed
                     self.outages[host] = error.reason
             progress(self.visited, len(self._frontier) + len(self._busy))
             self._staging.save_if_due()
