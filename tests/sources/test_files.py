@@ -173,6 +173,11 @@ def test_paths_in_a_table_are_completed_by_the_base_url(save):
     assert page == Page(f"{BASE}fees", "Fees", "Fees\nDue", ("Fees",), type="html")
 
 
+def test_a_note_below_a_table_is_not_taken_for_a_path(save):
+    with pytest.raises(InputError, match="line 4: 'Exported today' is not a full http"):
+        list(read_pages(save(CSV + "Exported today"), BASE))
+
+
 def test_a_folder_gives_a_page_for_each_document(save, tmp_path):
     save("<title>Home</title><nav>Menu</nav>Welcome", "site/index.HTML")
     save("<link rel=canonical href=/docs/law/><h1>Law</h1>", "site/law/index.html")

@@ -51,7 +51,7 @@ def date_problem(cells: Mapping[str, str]) -> str | None:
 
 def page_in_row(cells: Mapping[str, str], base_url: str | None, url_labels: Sequence[str]) -> Page:
     cell = cells.get
-    url = _full_url(cell("url", ""), base_url)
+    url = _full_url(cells, base_url)
     marked_up = _read_markup(cells["html"]) if cell("html") else Document("", "")
     body = tidy_lines(cell("body", "").splitlines())
     headings = tuple(filter(None, map(one_line, cell("headings", "").splitlines())))
@@ -92,9 +92,12 @@ def _read_markup(markup: str) -> Document:
         raise InputError(f"{error}.") from error
 
 
-def _full_url(written: str, base_url: str | None) -> str:
+def _full_url(cells: Mapping[str, str], base_url: str | None) -> str:
+    written = cells.get("url", "")
     if not written:
         raise InputError("it has no url.")
     if written.startswith("/") and not base_url:
         raise InputError(f"{written[:80]!r} is only a path. Give a full URL, or pass --base-url.")
-    return canonical_url(written, base_url)
+    # A note below the table, such as "Total: 3", would pass for a relative URL.
+    is_note = not written.startswith("/") and sum(map(bool, cells.values())) == 1
+    return canonical_url(written, None if is_note else base_url)
