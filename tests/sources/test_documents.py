@@ -52,6 +52,28 @@ def test_a_word_file_gives_all_that_its_reader_sees():
     assert page == Page("u", "Fees", body, ("Fees",), language="de", type="docx", date=DAY)
 
 
+def test_word_text_that_is_set_to_not_hidden_is_read():
+    document = docx.Document()
+    document.add_paragraph().add_run("Due in May").font.hidden = False
+    assert read_document(saved(document), "docx").body == "Due in May"
+
+
+@pytest.mark.parametrize(
+    "front_matter",
+    [
+        "---\ntitle: >-\n  Ann's term\n  fees\ntags:\n  - law\n---",
+        "---\ntitle: Ann's term\n  fees\n---",
+        "---\ntitle: Ann's term fees # for the menu too\n---",
+        "---\ntitle: 'Ann''s term fees'\n---",
+        '---\ntitle: "Ann\'s term fees"  # for the menu too\n---',
+        '+++\ntitle = "Ann\'s term fees"\n[menu.main]\ntitle = "Fees"\n+++',
+    ],
+    ids=["folded", "wrapped", "comment", "single quotes", "double quotes", "toml table"],
+)
+def test_a_title_in_front_matter_is_read_as_a_generator_shows_it(front_matter):
+    assert read_document(f"{front_matter}\nText".encode(), "markdown").title == "Ann's term fees"
+
+
 def test_slides_give_their_titles_shapes_and_notes():
     deck = pptx.Presentation()
     slide = deck.slides.add_slide(deck.slide_layouts[1])
@@ -75,6 +97,7 @@ def test_a_workbook_gives_the_rows_of_the_sheets_that_it_shows():
     [
         ("pdf", pdf("Text", made="D:20260403233000+02'00'")),
         ("markdown", b"---\ndate: 2020-01-01\nlastmod: '2026-04-03'\n---\nText"),
+        ("markdown", b"+++\ndate = 2026-04-03T23:30:00-08:00\n+++\nText"),
         ("html", b"<meta property=article:published_time content=2026-04-03T23:30:00-08:00>"),
         (
             "html",

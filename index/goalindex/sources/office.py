@@ -19,7 +19,10 @@ from goaltext import InputError
 
 _HEADING_STYLE = re.compile("title|heading [1-4]")
 # Hidden and moved text, and the second copy that Word keeps of a text box.
-_UNSEEN = ".//w:r[w:rPr/w:vanish] | .//w:moveFrom | .//*[local-name()='Fallback']"
+_UNSEEN = (
+    ".//w:r[w:rPr/w:vanish[not(@w:val='0' or @w:val='false' or @w:val='off')]]"
+    " | .//w:moveFrom | .//*[local-name()='Fallback']"
+)
 _WORD = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
 
 _Line = tuple[str, bool]
