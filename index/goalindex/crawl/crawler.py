@@ -6,15 +6,20 @@ site, whether those are applied to the index or held.
 
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass, replace
 
 from goalindex import SearchIndex
 from goalindex.crawl import review
+from goalindex.crawl.fetch import MAX_REDIRECTS, FetchFailed, trusted_authorities
+from goalindex.crawl.frontier import QueuedUrl
+from goalindex.crawl.host import Host
 from goalindex.crawl.reasons import Reason, SiteProblem
-from goalindex.crawl.refresh import refresh
+from goalindex.crawl.response import Visit
 from goalindex.crawl.settings import CrawlSettings
+from goalindex.crawl.similarity import twin_urls
 from goalindex.crawl.sites import CrawlSite, Sites, start_url
-from goalindex.crawl.staging import Staging
+from goalindex.crawl.staging import Staging, text_digest
 from goalindex.crawl.state import CrawlStore, UrlRecord, UrlState
 from goalindex.crawl.traversal import Progress, Traversal
 from goalstore.database import Database
@@ -26,7 +31,7 @@ from goaltext.urls import host_and_path
 class CrawlReport:
     sites: int
     pages: int
-    """In the index from these sites, now."""
+    """How many of their pages the index now holds."""
     downloaded: int
     added: int
     changed: int
@@ -56,7 +61,7 @@ class Crawler:
         return [(site, pages.get(site.url, 0)) for site in self._store.sites()]
 
     def site(self, url: str) -> CrawlSite:
-        site = self._known(CrawlSite(start_url(url)))
+        site = self._known(start_url(url))
         if site is None:
             raise InputError(f"{url} is not a crawled site. `goalsearch crawl --list` shows those.")
         return site
@@ -65,8 +70,9 @@ class Crawler:
         """Whether `url` lies within a remembered site, and is neither its start nor its folder."""
         url = start_url(url)
         site, path = Sites(self._store.sites()).of(url), host_and_path(url)[1]
-        is_folder = site and "?" not in url and f"{path.rstrip('/')}/" == site.folder
-        return bool(site and not is_folder and url != site.url)
+        if site is None or url == site.url:
+            return False
+        return "?" in url or f"{path.rstrip('/')}/" != site.folder
 
     def warnings(self) -> list[str]:
         """What the last crawl of each site found wrong."""
@@ -76,17 +82,15 @@ class Crawler:
         self, url: str, include: Sequence[str] | None = None, exclude: Sequence[str] | None = None
     ) -> CrawlSite:
         """Add a site. For one that is known, replace the start page and the patterns given."""
-        site = CrawlSite(start_url(url))
-        known = self._known(site)
-        if known and known.url != site.url:
-            self._store.save_records(replace(r, site=site.url) for r in self._store.records(known))
-            site = replace(known, url=site.url, problems=())
-        elif known:
-            site = known
+        url = start_url(url)
+        site = known = self._known(url) or CrawlSite(url)
+        if known.url != url:
+            self._store.save_records(replace(r, site=url) for r in self._store.records(known))
+            site = replace(known, url=url, problems=())
         site.include = site.include if include is None else tuple(filter(None, include))
         site.exclude = site.exclude if exclude is None else tuple(filter(None, exclude))
         self._store.save_site(site)
-        if known and known.url != site.url:
+        if known.url != url:
             self._store.forget_site(known)
         return site
 
@@ -104,12 +108,14 @@ class Crawler:
         named = {self.remember(url).url for url in urls}
         sites = self._store.sites()
         due = [site for site in sites if site.url in named or not named]
-        self._store.note_labels(self._settings.url_labels)
+        self._store.forget_validators_if_relabelled(self._settings.url_labels)
         staging = self._staging()
         for site in due:
             # What was found before an interruption is kept, unless it would be held.
             resumed = site.interrupted and not review.hold(site, staging, earlier=None)
-            site.round, site.interrupted = site.round + (not resumed), True
+            if not resumed:
+                site.round += 1
+            site.interrupted = True
             self._store.save_site(site)
         traversal = Traversal(due, Sites(sites), staging, self._settings)
         try:
@@ -130,7 +136,25 @@ class Crawler:
         url, sites = start_url(url), Sites(self._store.sites())
         if refusal := sites.refusal(url):
             raise InputError(f"{url} cannot be refreshed: {refusal}.")
-        return refresh(url, sites, self._store, self._index, self._settings)
+        trail: list[str] = []
+        for _ in range(MAX_REDIRECTS + 1):
+            site = sites.of(url)
+            assert site  # as the URL was not refused
+            record, loop = self._current_record(url, site), trail if url in trail else ()
+            try:
+                with closing(Host(site, self._settings, trusted_authorities())) as host:
+                    visit = host.visit(url, None, record.indexed, loop)
+            except FetchFailed as error:
+                record = replace(record, failure=error.reason)
+                self._store.save_records([record])
+                break
+            assert visit  # as the request was not conditional
+            trail.append(url)
+            record = self._apply_visit(record, visit, sites)
+            if record.state != UrlState.REDIRECT or sites.refusal(record.target):
+                break
+            url = record.target
+        return record
 
     def faults(self) -> dict[str, SiteProblem]:
         """By site: those that are dead, or whose last crawl is held."""
@@ -155,9 +179,8 @@ class Crawler:
         if record := self._store.record(url):
             if record.indexed and self._index.title(url) is None:
                 return "it was taken out of the index, and the next crawl will bring it back"
-            return record.explanation + (
-                f" (found by way of {record.source})" if record.source else ""
-            )
+            source = f" (found by way of {record.source})" if record.source else ""
+            return record.explanation + source
         refusal = Sites(self._store.sites()).refusal(url)
         return str(refusal or "no link or sitemap that the crawler may follow has led to it")
 
@@ -166,6 +189,28 @@ class Crawler:
         for site in [self.site(url) for url in urls] or self._store.sites():
             records = self._store.records(site)
             yield from (r for r in records if r.state != UrlState.PAGE or r.failure or r.reason)
+
+    def _current_record(self, url: str, site: CrawlSite) -> UrlRecord:
+        """The page may have been added from a file, or removed by hand, since the last crawl."""
+        known = self._store.record(url)
+        queued = QueuedUrl.again(known, site) if known else QueuedUrl(url, site)
+        return replace(queued.record(known), indexed=self._index.title(url) is not None)
+
+    def _apply_visit(self, record: UrlRecord, visit: Visit, sites: Sites) -> UrlRecord:
+        """Stage only the page and those that it may duplicate, as a crawl may be running."""
+        urls = [visit.target, *twin_urls(record.url)]
+        similar = [r for r in self._store.records_like(urls, text_digest(visit.page)) if r.indexed]
+        staging = Staging(self._store, self._index, [*similar, record])
+        if page := self._index.get(record.url):
+            staging.keep_anchors(page)
+        is_known = visit.target in staging.records
+        staging.add_visit(
+            record, visit, is_known and sites.trusts_canonical(record.url, visit.target)
+        )
+        staging.save()
+        staging.apply([r for r in staging.records.values() if record.url in (r.url, r.target)])
+        staging.save()
+        return staging.records[record.url]
 
     def _staging(self) -> Staging:
         return Staging(self._store, self._index, self._store.records())
@@ -178,6 +223,7 @@ class Crawler:
         outages: Mapping[str, Reason],
         downloaded: int,
     ) -> CrawlReport:
+        """Apply each site's changes. Of a held crawl, only the operator's exclusions apply."""
         staging.count_anchors()
         for site in due:
             records = staging.answered(site)
@@ -194,9 +240,15 @@ class Crawler:
             for record in self._conclude(site, staging, holds[site.url], outages.get(site.host))
         ]
         pages = sum(record.indexed for record in kept)
-        changes = staging.added, staging.changed, staging.removed
         return CrawlReport(
-            len(due), pages, downloaded, *changes, len(kept) - pages, self.warnings()
+            sites=len(due),
+            pages=pages,
+            downloaded=downloaded,
+            added=staging.added,
+            changed=staging.changed,
+            removed=staging.removed,
+            skipped=len(kept) - pages,
+            warnings=self.warnings(),
         )
 
     def _conclude(
@@ -214,6 +266,8 @@ class Crawler:
         self._store.save_site(site)
         return kept
 
-    def _known(self, like: CrawlSite) -> CrawlSite | None:
+    def _known(self, start: str) -> CrawlSite | None:
+        """The remembered site with the host and folder of this start page."""
+        like = CrawlSite(start)
         same = (s for s in self._store.sites() if (s.host, s.folder) == (like.host, like.folder))
         return next(same, None)

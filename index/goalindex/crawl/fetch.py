@@ -28,7 +28,7 @@ MAX_WAIT_SECONDS = 300
 """A host that asks for a longer pause is left until the next crawl."""
 
 _ATTEMPTS = 2
-_ATTEMPTS_WHEN_ASKED = 4
+_ATTEMPTS_WHEN_THROTTLED = 4
 _TIMEOUTS_PER_REQUEST = 4
 # The last two are not real codings, but servers send them with plain content.
 _KNOWN_CODINGS = ("", "identity", "gzip", "deflate", "none", "utf-8")
@@ -102,19 +102,18 @@ class Fetcher:
             except TimeoutError:
                 raise FetchFailed(Reason(Code.TIMEOUT, f"{self._deadline.seconds:g}")) from None
             except (httpx.HTTPError, httpx.InvalidURL, SOCKSError, UnicodeError) as error:
-                reason, asked = _reason_for(error), None
+                reason, requested = _reason_for(error), None
             else:
                 status = download.response.status_code
                 if status < 500 and status not in _RETRIED_STATUSES:
                     return download
                 reason = Reason(Code.STATUS, str(status))
-                asked = self._pause_asked(download.response, attempt)
+                requested = self._requested_pause(download.response, attempt)
             finally:
                 self._last_response = time.monotonic()
-            self._not_before = self._last_response + (
-                min(4 * self.delay, 5) if asked is None else asked
-            )
-            if attempt >= (_ATTEMPTS if asked is None else _ATTEMPTS_WHEN_ASKED):
+            pause = min(4 * self.delay, 5) if requested is None else requested
+            self._not_before = self._last_response + pause
+            if attempt >= (_ATTEMPTS if requested is None else _ATTEMPTS_WHEN_THROTTLED):
                 raise FetchFailed(reason)
 
     def _await_turn(self) -> None:
@@ -138,7 +137,8 @@ class Fetcher:
                 _read(response, 0.1, lambda *_: True)
             return Download(response, b"")
 
-    def _pause_asked(self, response: httpx.Response, attempt: int) -> float | None:
+    def _requested_pause(self, response: httpx.Response, attempt: int) -> float | None:
+        """Retry-After in seconds, or exponential backoff for a 429 without it."""
         seconds = _retry_after(response.headers.get("retry-after", ""))
         if seconds is not None and seconds > MAX_WAIT_SECONDS:
             raise HostDown(Reason(Code.LONG_PAUSE, str(response.status_code)))
@@ -255,7 +255,7 @@ def trusted_authorities() -> SSLContext:
 
 
 def transports(start: str, tls: SSLContext) -> dict[str, httpx.BaseTransport]:
-    """The proxy for each scheme on the host of `start`. httpx's own choice fails on a range."""
+    """The proxy for each scheme on the host of `start`. httpx fails on a range in NO_PROXY."""
     proxies = getproxies()
     if _is_exempt(start, proxies.get("no", "")):
         return {}
@@ -267,7 +267,8 @@ def transports(start: str, tls: SSLContext) -> dict[str, httpx.BaseTransport]:
             if url
         }
     except (ValueError, httpx.InvalidURL):
-        raise InputError(  # which does not quote the URL, as that may hold a password
+        # The message leaves out the URL, which may hold a password.
+        raise InputError(
             "HTTP_PROXY, HTTPS_PROXY and ALL_PROXY must each be unset, or a URL that starts with "
             "http://, https:// or socks5://."
         ) from None

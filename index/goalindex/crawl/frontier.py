@@ -31,8 +31,13 @@ class QueuedUrl(NamedTuple):
     """Redirects and canonical links that were followed in a row to get here."""
     refetch: bool = False
     """Download it again, and ignore its canonical link."""
-    circle: tuple[str, ...] = ()
+    loop: tuple[str, ...] = ()
     """The URLs that it redirects through, back to itself. One of them may set a cookie."""
+
+    @classmethod
+    def again(cls, record: UrlRecord, site: CrawlSite) -> "QueuedUrl":
+        """A known URL, at the depth and from the source where it was last found."""
+        return cls(record.url, site, record.depth, record.source)
 
     def record(self, earlier: UrlRecord | None) -> UrlRecord:
         """The URL's record, as met in this crawl."""
@@ -100,13 +105,12 @@ class Frontier:
         # Pages in the index are always visited again, so they come first in a site's budget.
         for record in staging.records.values():
             if record.indexed and (site := self._due.get(record.site)):
-                self._budgets[site.url].add(
-                    QueuedUrl(record.url, site, record.depth, record.source)
-                )
+                self._budgets[site.url].add(QueuedUrl.again(record, site))
 
     def offer(
         self, url: str, linking_site: CrawlSite, depth: int, source: str, hops: int = 0
     ) -> None:
+        """Queue a URL that was found, or record why it is not to be fetched."""
         if url in self._seen:
             return
         site = self._sites.of(url)
@@ -126,11 +130,12 @@ class Frontier:
 
     def enqueue(self, queued: QueuedUrl, priority: int = 0) -> None:
         self._seen.add(queued.url)
-        entry = -1 if queued.hops else priority, next(self._arrivals), queued
-        heappush(self.waiting[queued.site.host], entry)
+        if queued.hops:  # the target of a redirect or a canonical link goes first
+            priority = -1
+        heappush(self.waiting[queued.site.host], (priority, next(self._arrivals), queued))
 
     def take(self, host: str) -> QueuedUrl | None:
-        """The host's next URL, unless that has lost its place while it waited."""
+        """The host's next URL, or None if that was evicted while it waited."""
         *_, queued = heappop(self.waiting[host])
         return None if queued.url in self._evicted else queued
 

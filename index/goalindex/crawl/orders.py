@@ -52,16 +52,16 @@ class Orders:
             return [Order._make(row) for row in rows]
 
     def run(
-        self, crawler: "Crawler", stale_before: float, taking: Callable[[], object]
+        self, crawler: "Crawler", stale_before: float, before_batch: Callable[[], object]
     ) -> dict[str, Any]:
         """Carry out the orders or, if there are none, crawl every site. Returns a report.
 
         This run takes the place of the next scheduled one, so it also crawls the sites that were
-        last crawled before `stale_before`. `taking` is called before each batch of orders.
+        last crawled before `stale_before`. `before_batch` is called before each batch of orders.
         """
         due = set() if self.waiting() else {site.url for site, _ in crawler.sites()}
         while True:
-            taking()
+            before_batch()
             due |= self._carry_out(crawler)
             sites = [site for site, _ in crawler.sites()]
             due |= {s.url for s in sites if s.interrupted or (s.crawled or 0) < stale_before}
@@ -72,7 +72,7 @@ class Orders:
                 return asdict(crawler.crawl(urls, self._pause_for_orders))
 
     def _carry_out(self, crawler: "Crawler") -> set[str]:
-        """All but the crawling itself. Returns the sites that are to be crawled."""
+        """Do what the orders ask, except to crawl. Returns the sites that are to be crawled."""
         due = set()
         for order in self.waiting():
             with suppress(InputError):  # an earlier order has made this one needless

@@ -37,6 +37,7 @@ _GENERIC_ANCHOR = re.compile(
     r"|link|this( page| link)?|download|pdf|\d+|https?://\S+)?\W*",
     re.IGNORECASE,
 )
+# Not `?page=2` or an empty link, which depend on the page's own name.
 _PLAIN_PATH = re.compile(r"[\w./]")
 
 
@@ -94,9 +95,9 @@ def _read_document(
     links = {} if "nofollow" in rules else _links_of(document, url)
     if "noindex" in rules:
         return Visit(UrlState.WITHDRAWN, Reason(Code.NOINDEX), links=links)
-    lack = Reason(Code.NEEDS_SCRIPT) if document.needs_script else NO_REASON
+    no_text = Reason(Code.NEEDS_SCRIPT) if document.needs_script else NO_REASON
     if not (document.title or document.body):
-        return Visit(UrlState.MISSING, lack or Reason(Code.NO_TEXT), links=links)
+        return Visit(UrlState.MISSING, no_text or Reason(Code.NO_TEXT), links=links)
     file_name = "" if document.type == "html" else PurePosixPath(response.url.path).stem
     named = document.canonical or response.links.get("canonical", {}).get("url")
     canonical = (named and resolve(base, named)) or ""
@@ -106,7 +107,7 @@ def _read_document(
         language=document.language or response.headers.get("content-language", ""),
         date=document.date or _last_modified(response),
     ).page(url, url_labels)
-    return Visit(UrlState.PAGE, lack, canonical, page, links)
+    return Visit(UrlState.PAGE, no_text, canonical, page, links)
 
 
 def _last_modified(response: httpx.Response) -> date | None:
@@ -123,8 +124,10 @@ def _links_of(document: Document, url: str) -> Links:
     folder = base.partition("?")[0].rpartition("/")[0] + "/"
     links: dict[str, str] = {}
     for written, text in list(document.links.items())[:MAX_LINKS_PER_PAGE]:
-        start = "" if written.startswith(("http://", "https://")) else folder
-        target = resolve(start if _PLAIN_PATH.match(written) else base, written)
+        if written.startswith(("http://", "https://")):
+            target = resolve("", written)
+        else:
+            target = resolve(folder if _PLAIN_PATH.match(written) else base, written)
         if target and target != url and not links.get(target):
             links[target] = text if _is_descriptive(text) else ""
     return links
@@ -145,8 +148,9 @@ def _redirect(target: str | None) -> Visit:
 
 
 def _media_type(response: httpx.Response) -> str:
-    """Of several, the last. Where the server does not know, the name may show a web page."""
-    *_, declared = "", *_MEDIA_TYPE.findall(response.headers.get("content-type", "").lower())
+    """The last type declared. With none, or with octet-stream for a .html file, it is HTML."""
+    types = _MEDIA_TYPE.findall(response.headers.get("content-type", "").lower())
+    declared = types[-1] if types else ""
     is_named_html = SUFFIXES.get(PurePosixPath(response.url.path).suffix.lower()) == "html"
     return "text/html" if not declared or (is_named_html and "octet" in declared) else declared
 

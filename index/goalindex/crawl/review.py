@@ -85,16 +85,17 @@ def _failure(
 def _losses(records: Sequence[UrlRecord], staging: Staging) -> tuple[int, int]:
     """How many pages would be withdrawn, and how many would be replaced by a notice.
 
-    A page that has a successor is lost only if that is a notice, such as a sign-in form.
+    A page that has moved counts as withdrawn only if it now leads to a notice, such as a sign-in
+    form.
     """
     targets = {record.target for record in records}
     new = (r.url for r in records if r.state == UrlState.PAGE and not r.indexed)
+    # A site may move its pages without redirects, so each new page stands in for one that is gone.
     unclaimed = (url for url in new if url not in targets)
     lost, moved, overwritten = 0, {}, {}
     for record in records:
         if not record.indexed or staging.is_applied(record):
             continue
-        # A site may move its pages without redirects, so each new page makes up for one gone.
         url = next(unclaimed, "") if record.reason in _GONE else staging.original(record.url)
         if url not in staging.records or staging.records[url].state != UrlState.PAGE:
             lost += 1
@@ -106,11 +107,11 @@ def _losses(records: Sequence[UrlRecord], staging: Staging) -> tuple[int, int]:
 
 
 def _estimate_notices(successors: dict[str, str], staging: Staging) -> int:
-    """From a sample, so that a large site takes no longer."""
+    """`successors` maps old URLs to new ones. A sample keeps the cost flat on a large site."""
     sample = Random(0).sample(sorted(successors), min(_SAMPLE, len(successors)))
     pairs = ((staging.indexed_page(url), staging.latest_page(successors[url])) for url in sample)
     notices = _count_notices((old, new) for old, new in pairs if old and new)
-    return notices and round(notices * len(successors) / len(sample))
+    return round(notices * len(successors) / len(sample)) if sample else 0
 
 
 def _count_notices(pairs: Iterable[tuple[Page, Page]]) -> int:
@@ -153,7 +154,7 @@ def _is_made_of(text: str, common: set[tuple[str, str]]) -> bool:
 
 
 def _common(texts: Iterable[Iterable[T]]) -> set[T]:
-    """What a good share of the texts have, by document frequency."""
+    """The items whose document frequency is at least `_COMMON_SHARE`."""
     sets = [set(text) for text in texts]
     frequency = Counter(item for items in sets for item in items)
     least = max(2, _COMMON_SHARE * len(sets))

@@ -81,9 +81,8 @@ class Robots:
     def _rules(self, url: str) -> Protego:
         scheme = url.partition(":")[0]
         if scheme not in self._by_scheme:
-            self._by_scheme[scheme] = rules = Protego.parse(
-                _with_whole_names(self._read_robots(scheme))
-            )
+            text = _with_whole_names(self._read_robots(scheme))
+            self._by_scheme[scheme] = rules = Protego.parse(text)
             delay = min(rules.crawl_delay(ROBOT_NAME) or 0, MAX_WAIT_SECONDS)
             self._fetcher.delay = max(self._fetcher.delay, delay)
         return self._by_scheme[scheme]
@@ -116,7 +115,7 @@ class Robots:
             if not url or not (any_host or host_and_path(url)[0] == self._host):
                 raise Unusable(Reason(Code.OTHER_HOST))
             response, content = self._fetcher.get(url, megabytes)
-            if response.is_success and response.status_code != 206:  # which is only a part
+            if response.is_success and response.status_code != 206:  # Partial Content
                 return content
             if not response.has_redirect_location:
                 kind = _NoSuchFile if response.is_client_error else Unusable

@@ -28,7 +28,7 @@ class CrawlSite:
     include: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
     round: int = 0
-    """Crawls begun. One that is resumed keeps its number."""
+    """The number of its latest crawl. A resumed crawl keeps its number."""
     interrupted: bool = False
     crawled: int | None = None
     """When a crawl last reached it and came to an end."""
@@ -79,7 +79,7 @@ class Sites:
         site = self.of(url)
         return site.refusal(url) if site else Reason(Code.OUTSIDE)
 
-    def believe(self, url: str, canonical: str) -> bool:
+    def trusts_canonical(self, url: str, canonical: str) -> bool:
         """False for a canonical link to the page itself, to the home page, or outside the sites."""
         site, path = self.of(canonical), host_and_path(canonical)[1]
         # A common mistake in templates names the home page on every page.

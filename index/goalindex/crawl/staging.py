@@ -11,9 +11,9 @@ from dataclasses import replace
 from hashlib import blake2b
 
 from goalindex import Page, SearchIndex
-from goalindex.crawl.likeness import is_alike, twin_urls
 from goalindex.crawl.reasons import Code, Reason
 from goalindex.crawl.response import Visit
+from goalindex.crawl.similarity import is_near_duplicate, twin_urls
 from goalindex.crawl.sites import CrawlSite
 from goalindex.crawl.state import CrawlStore, Links, UrlRecord, UrlState
 from goalindex.pages import tidy
@@ -57,16 +57,16 @@ class Staging:
         self._pending = store.pending_urls()
         self._anchors = Anchors()
         self._followed: set[str] = set()
-        self._unsaved: set[str] = set()
-        self._links: dict[str, Links] = {}
-        self._pages: dict[str, Page] = {}
+        self._unsaved_records: set[str] = set()
+        self._unsaved_links: dict[str, Links] = {}
+        self._unsaved_pages: dict[str, Page] = {}
         self._unsaved_pending: dict[str, Page | None] = {}
-        self._characters = 0
+        self._unsaved_characters = 0
         self._saved_at = time.monotonic()
 
     def put(self, record: UrlRecord) -> None:
         self.records[record.url] = record
-        self._unsaved.add(record.url)
+        self._unsaved_records.add(record.url)
         if record.state != UrlState.PAGE:
             self._drop_pending(record.url)
 
@@ -89,36 +89,36 @@ class Staging:
         return self._index.get(url)
 
     def latest_page(self, url: str) -> Page | None:
-        unsaved = self._pages.get(url) or self._unsaved_pending.get(url)
+        unsaved = self._unsaved_pages.get(url) or self._unsaved_pending.get(url)
         return unsaved or self._store.pending_page(url) or self._index.get(url)
 
-    def add_visit(self, earlier: UrlRecord, visit: Visit, believe_canonical: bool) -> UrlRecord:
+    def add_visit(self, earlier: UrlRecord, visit: Visit, trust_canonical: bool) -> UrlRecord:
         """Update the URL's record. A page that is known by another URL becomes a duplicate."""
         record = replace(
             earlier,
             state=visit.state,
             reason=visit.reason,
-            target=visit.target if believe_canonical or not visit.page else "",
+            target=visit.target if trust_canonical or not visit.page else "",
             etag=visit.etag,
             modified=visit.modified,
             digest=text_digest(visit.page),
         )
         if visit.page:
             record = self._as_page(record, visit.page, earlier)
-        self._links[record.url] = visit.links
+        self._unsaved_links[record.url] = visit.links
         self.put(record)
         return record
 
     def follow(self, url: str) -> Links:
         """The links on a page, whose texts are counted the first time."""
-        links = self._links[url] if url in self._links else self._store.links(url)
+        links = self._unsaved_links[url] if url in self._unsaved_links else self._store.links(url)
         if url not in self._followed:
             self._followed.add(url)
             self._anchors.add(links)
         return links
 
     def original(self, url: str) -> str:
-        """Where redirects and duplicates lead from `url`. A circle ends at its first URL."""
+        """Where redirects and duplicates lead from `url`. Of a loop, its URL that sorts first."""
         trail = [url]
         while (record := self.records.get(trail[-1])) and record.target:
             if record.target in trail:
@@ -126,7 +126,7 @@ class Staging:
             trail.append(record.target)
         return trail[-1]
 
-    def circle(self, url: str) -> tuple[str, ...]:
+    def redirect_loop(self, url: str) -> tuple[str, ...]:
         """The URLs that redirect from `url` back to it, if they do."""
         trail = [url]
         while (record := self.records.get(trail[-1])) and record.state == UrlState.REDIRECT:
@@ -136,20 +136,22 @@ class Staging:
         return ()
 
     def save_if_due(self) -> None:
-        if time.monotonic() - self._saved_at > SAVE_SECONDS or self._characters > SAVE_CHARACTERS:
+        if time.monotonic() - self._saved_at > SAVE_SECONDS:
             self.save()
+        self._save_if_full()
 
     def save(self) -> None:
         """Records are blanked first and written last, so a kill only causes another download."""
-        touched = {*self._pages, *self._unsaved_pending, *self._links}
+        touched = {*self._unsaved_pages, *self._unsaved_pending, *self._unsaved_links}
         self._store.save_records(_half_saved(self.records[url]) for url in touched)
-        if self._pages:
-            self._index.add(map(self._with_anchors, self._pages.values()))
+        if self._unsaved_pages:
+            self._index.add(map(self._with_anchors, self._unsaved_pages.values()))
         self._store.save_pending(self._unsaved_pending)
-        self._store.save_links(self._links)
-        self._store.save_records(self.records[url] for url in self._unsaved | touched)
-        self._pages, self._unsaved_pending, self._links, self._unsaved = {}, {}, {}, set()
-        self._characters, self._saved_at = 0, time.monotonic()
+        self._store.save_links(self._unsaved_links)
+        self._store.save_records(self.records[url] for url in self._unsaved_records | touched)
+        self._unsaved_pages, self._unsaved_pending = {}, {}
+        self._unsaved_links, self._unsaved_records = {}, set()
+        self._unsaved_characters, self._saved_at = 0, time.monotonic()
 
     def keep_anchors(self, page: Page) -> None:
         """In place of `count_anchors`, for a page that is fetched by itself."""
@@ -169,12 +171,12 @@ class Staging:
         """Index the records' pending pages, and remove the pages that they say are lost."""
         for record in records:
             if record.url in self._pending and (page := self._store.pending_page(record.url)):
-                # Keep no date for a changed page: if it is rolled back, its date goes back too.
+                # Keep no Last-Modified for a changed page: a rollback would get a 304.
                 modified = "" if record.indexed else record.modified
                 self.put(replace(record, indexed=True, modified=modified))
-                self._count(record)
+                self._count_change(record)
                 self._drop_pending(record.url)
-                self._queue(page)
+                self._queue_for_index(page)
                 self._save_if_full()
         self.save()
         lost = [
@@ -195,10 +197,11 @@ class Staging:
     def update_anchors(self, held: Container[str]) -> None:
         """Index again the pages whose anchor texts have changed, except on `held` sites."""
         for page in self._pages_with_stale_anchors(held):
-            self._queue(page)
+            self._queue_for_index(page)
             self._save_if_full()
 
     def _as_page(self, record: UrlRecord, page: Page, earlier: UrlRecord) -> UrlRecord:
+        """Settle whether the page is a duplicate, unchanged, indexed at once, or pending."""
         if record.target:
             reason = Reason(Code.CANONICAL, record.target)
             return replace(record, state=UrlState.DUPLICATE, reason=reason, digest="")
@@ -213,24 +216,25 @@ class Staging:
             self._drop_pending(page.url)
             return replace(record, indexed=True)
         if record.site in self._new_sites and not earlier.indexed:
-            self._count(earlier)
-            self._queue(page)
+            self._count_change(earlier)
+            self._queue_for_index(page)
             return replace(record, indexed=True)
         self._pending.add(page.url)
         self._unsaved_pending[page.url] = page
-        self._characters += len(page.body)
+        self._unsaved_characters += len(page.body)
         return record
 
     def _preferred_twin(self, record: UrlRecord, page: Page) -> str | None:
         """Of twins, the one on https stays, or else the one that was found first."""
         for twin in filter(None, map(self.records.get, twin_urls(page.url))):
             other = self.latest_page(twin.url) if twin.state == UrlState.PAGE else None
-            if not (other and is_alike(page, other)):
+            if not (other and is_near_duplicate(page, other)):
                 continue
-            secure, twin_secure = (url.startswith("https:") for url in (page.url, twin.url))
-            if secure > twin_secure:
+            secure, twin_secure = page.url.startswith("https:"), twin.url.startswith("https:")
+            twin_is_first = twin.round == record.round or not record.indexed
+            if secure and not twin_secure:
                 self.put(_as_twin_of(page.url, twin))
-            elif secure < twin_secure or twin.round == record.round or not record.indexed:
+            elif (twin_secure and not secure) or twin_is_first:
                 return twin.url
         return None
 
@@ -247,17 +251,17 @@ class Staging:
             self._pending.remove(url)
             self._unsaved_pending[url] = None
 
-    def _count(self, earlier: UrlRecord) -> None:
+    def _count_change(self, earlier: UrlRecord) -> None:
         self.added += not earlier.indexed
         self.changed += earlier.indexed
 
     def _save_if_full(self) -> None:
-        if self._characters > SAVE_CHARACTERS:
+        if self._unsaved_characters > SAVE_CHARACTERS:
             self.save()
 
-    def _queue(self, page: Page) -> None:
-        self._pages[page.url] = page
-        self._characters += len(page.body)
+    def _queue_for_index(self, page: Page) -> None:
+        self._unsaved_pages[page.url] = page
+        self._unsaved_characters += len(page.body)
 
     def _with_anchors(self, page: Page) -> Page:
         anchors = self._anchors.of(page.url)

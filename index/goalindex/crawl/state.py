@@ -20,6 +20,7 @@ from goalstore.refreshing import Refresher
 from goalstore.schema import crawl_links, crawl_moves, crawl_pending, crawl_sites, crawl_urls, meta
 
 PATIENCE_SECONDS = 0.25
+"""How long a request waits for `Redirects` to be read again."""
 ROWS_PER_STEP = 500
 
 _LINKS_OF = select(crawl_links.c.links).where(crawl_links.c.url == bindparam("url"))
@@ -38,7 +39,7 @@ class UrlState(StrEnum):
     MISSING = "missing"
     """No page came. A broken server can look like this too."""
     WITHDRAWN = "withdrawn"
-    """The site or the operator says that it is not to be found."""
+    """The site or the operator keeps it out: by noindex, robots.txt, a 410 or a pattern."""
     SKIPPED = "skipped"
     """It was not fetched."""
 
@@ -49,7 +50,7 @@ class UrlRecord:
     site: str
     """The site that it belongs to or, if none, the one that links to it."""
     round: int = 0
-    """The crawl of that site which met it last."""
+    """The number of that site's last crawl to come across it."""
     depth: int = 0
     source: str = ""
     """The page that led to it."""
@@ -59,8 +60,10 @@ class UrlRecord:
     failure: Reason = NO_REASON
     """Why the last request failed. The other fields then describe the request before it."""
     target: str = ""
+    """Where it redirects, or the page that it duplicates."""
     etag: str = ""
     modified: str = ""
+    """With `etag`, the validators for a conditional request."""
     digest: str = ""
     """Of its text. A URL that is a duplicate by its canonical link or as a twin has none."""
     anchors: str = ""
@@ -83,7 +86,8 @@ class UrlRecord:
     @property
     def general_explanation(self) -> str:
         """Without the URL that it names, so that records can be counted by it."""
-        return self.explanation.replace(self.target or "\0", "another URL")
+        text = self.explanation
+        return text.replace(self.target, "another URL") if self.target else text
 
 
 class CrawlStore:
@@ -104,18 +108,18 @@ class CrawlStore:
         self._drop(crawl_sites, [site.url])
 
     def record(self, url: str) -> UrlRecord | None:
-        return next(map(_record_in, self._rows(crawl_urls, crawl_urls.c.url == url)), None)
+        return next(map(_record_of, self._rows(crawl_urls, crawl_urls.c.url == url)), None)
 
     def records(self, site: CrawlSite | None = None) -> Iterator[UrlRecord]:
         conditions = [crawl_urls.c.site == site.url] if site else []
-        return map(_record_in, self._rows(crawl_urls, *conditions))
+        return map(_record_of, self._rows(crawl_urls, *conditions))
 
     def records_like(self, urls: Iterable[str], digest: str) -> Iterator[UrlRecord]:
         """Those at `urls`, and those with this text."""
         same_text = crawl_urls.c.digest.in_([digest] if digest else [])
-        return map(_record_in, self._rows(crawl_urls, crawl_urls.c.url.in_(urls) | same_text))
+        return map(_record_of, self._rows(crawl_urls, crawl_urls.c.url.in_(urls) | same_text))
 
-    def note_labels(self, rules: Sequence[str]) -> None:
+    def forget_validators_if_relabelled(self, rules: Sequence[str]) -> None:
         """If the setting `url_labels` has changed, have every page downloaded again."""
         now, stored = "\n".join(rules), meta.c.name == "url_labels"
         with self._database.writing() as connection:
@@ -196,7 +200,7 @@ def _row_of(record: UrlRecord) -> dict[str, Any]:
     return row
 
 
-def _record_in(row: dict[str, Any]) -> UrlRecord:
+def _record_of(row: dict[str, Any]) -> UrlRecord:
     for name in ("reason", "failure"):
         row[name] = Reason(Code(row[name]), row.pop(f"{name}_detail"))
     return msgspec.convert(row, UrlRecord)

@@ -12,17 +12,17 @@ from typing import Any
 
 from goalindex.crawl.fetch import FetchFailed, HostDown, trusted_authorities
 from goalindex.crawl.frontier import Frontier, QueuedUrl
+from goalindex.crawl.host import Host
 from goalindex.crawl.reasons import Reason
 from goalindex.crawl.response import Visit
 from goalindex.crawl.settings import CrawlSettings
 from goalindex.crawl.sites import CrawlSite, Sites
 from goalindex.crawl.staging import Staging
 from goalindex.crawl.state import UrlRecord, UrlState
-from goalindex.crawl.visit import Host
 
 MAX_HOSTS_AT_ONCE = 32
 FULL_CRAWL_EVERY = 7
-"""So often a crawl sends no If-Modified-Since, which misses a page that was rolled back."""
+"""Every nth crawl sends no If-Modified-Since, as that misses a page that was rolled back."""
 
 Progress = Callable[[int, int], object]
 """Told how many URLs have been visited, and how many are known to be waiting."""
@@ -35,7 +35,8 @@ class Traversal:
         self.outages: dict[str, Reason] = {}
         """For each host that was given up, why."""
         self.visited = self.downloaded = 0
-        self._due, self._sites, self._staging = due, sites, staging
+        self._due = {site.url: site for site in due}
+        self._sites, self._staging = sites, staging
         self._frontier = Frontier(due, sites, staging, settings)
         tls = trusted_authorities()
         by_host = {site.host: site for site in due}
@@ -43,10 +44,11 @@ class Traversal:
         self._sitemaps_unread = list(due)
         self._pool = ThreadPoolExecutor(MAX_HOSTS_AT_ONCE, "crawl")
         self._busy: dict[Future[Any], tuple[str, Callable[[Future[Any]], None]]] = {}
+        """For each request under way, its host and the method that takes its result."""
 
     def run(self, progress: Progress) -> None:
         try:
-            for site in self._due:
+            for site in self._due.values():
                 self._frontier.offer(site.url, site, 0, "")
             self._drain(progress)
             self._offer_unlinked_pages()
@@ -93,19 +95,14 @@ class Traversal:
         if not (queued := self._frontier.take(host)):
             return
         known = self._staging.records.get(queued.url)
-        anew = queued.refetch or queued.circle
+        anew = queued.refetch or queued.loop
         usable = known if known and not anew and self._staging.has_page(known) else None
         if usable and _visited_in(usable, queued.site):
             self._follow_links(queued, usable)
         else:
             earlier = usable and self._with_validators(usable, queued.site)
-            visiting = self._pool.submit(
-                self._hosts[host].visit,
-                queued.url,
-                earlier,
-                bool(known and known.indexed),
-                queued.circle,
-            )
+            visit, indexed = self._hosts[host].visit, bool(known and known.indexed)
+            visiting = self._pool.submit(visit, queued.url, earlier, indexed, queued.loop)
             self._busy[visiting] = host, partial(self._take_visit, queued)
 
     def _with_validators(self, record: UrlRecord, site: CrawlSite) -> UrlRecord | None:
@@ -128,31 +125,32 @@ class Traversal:
         try:
             visit = result.result()
         except FetchFailed as error:
-            self._staging.put(record := replace(record, failure=error.reason))
+            record = replace(record, failure=error.reason)
+            self._staging.put(record)
             if isinstance(error, HostDown):
                 raise
         else:
             if visit:
                 self.downloaded += visit.page is not None
-                believed = not queued.refetch and self._sites.believe(queued.url, visit.target)
-                record = self._staging.add_visit(record, visit, believed)
+                trusted = not queued.refetch and self._sites.trusts_canonical(
+                    queued.url, visit.target
+                )
+                record = self._staging.add_visit(record, visit, trusted)
             else:
                 self._staging.put(record)
-        if not queued.circle:
-            self._retry_circle(queued)
+        if not queued.loop:
+            self._retry_redirect_loop(queued)
         self._follow_links(queued, record)
 
-    def _retry_circle(self, queued: QueuedUrl) -> None:
-        """Cookies do not pass from one URL to the next, so go round such redirects in one visit."""
-        circle = self._staging.circle(queued.url)
-        if all(self._is_open(url, queued.site) for url in circle):
-            for url in circle:
-                record = self._staging.records[url]
-                self._frontier.enqueue(
-                    QueuedUrl(url, queued.site, record.depth, record.source, circle=circle)
-                )
+    def _retry_redirect_loop(self, queued: QueuedUrl) -> None:
+        """The loop may only want a cookie, and those last for one visit. So follow it in one."""
+        loop = self._staging.redirect_loop(queued.url)
+        if all(self._may_fetch(url, queued.site) for url in loop):
+            for url in loop:
+                again = QueuedUrl.again(self._staging.records[url], queued.site)
+                self._frontier.enqueue(again._replace(loop=loop))
 
-    def _is_open(self, url: str, site: CrawlSite) -> bool:
+    def _may_fetch(self, url: str, site: CrawlSite) -> bool:
         return self._sites.of(url) is site and not site.refusal(url)
 
     def _follow_links(self, queued: QueuedUrl, record: UrlRecord) -> None:
@@ -167,21 +165,18 @@ class Traversal:
 
     def _offer_unlinked_pages(self) -> None:
         """A page that nothing links to any more stays for as long as it answers."""
-        due = {site.url: site for site in self._due}
         for record in list(self._staging.records.values()):
-            if record.indexed and record.site in due:
-                self._frontier.offer(record.url, due[record.site], record.depth, record.source)
+            if record.indexed and (site := self._due.get(record.site)):
+                self._frontier.offer(record.url, site, record.depth, record.source)
 
     def _refetch_orphan_duplicates(self) -> None:
         """A duplicate whose original is no page, or has changed, is downloaded again."""
-        due = {site.url: site for site in self._due}
         for url, record in self._staging.records.items():
-            site = due.get(record.site)
+            site = self._due.get(record.site)
             if site and record.state == UrlState.DUPLICATE and record.round == site.round:
                 original = self._staging.records.get(self._staging.original(url))
                 if not (original and original.is_original_of(record)):
-                    queued = QueuedUrl(url, site, record.depth, record.source, refetch=True)
-                    self._frontier.enqueue(queued)
+                    self._frontier.enqueue(QueuedUrl.again(record, site)._replace(refetch=True))
 
 
 def _visited_in(record: UrlRecord, site: CrawlSite) -> bool:

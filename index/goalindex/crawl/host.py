@@ -1,4 +1,4 @@
-"""Visiting the URLs of one host: within its robots.txt, and no longer than it answers."""
+"""Visiting the URLs of one host: as its robots.txt allows, and until it stops answering."""
 
 from collections.abc import Collection, Mapping
 from contextlib import suppress
@@ -14,11 +14,11 @@ from goalindex.crawl.fetch import (
     HostDown,
     Unusable,
 )
-from goalindex.crawl.likeness import is_alike, quotes_its_path, says_not_found
 from goalindex.crawl.reasons import Code, Reason
 from goalindex.crawl.response import Visit, is_wanted, read_response
 from goalindex.crawl.robots import Robots
 from goalindex.crawl.settings import CrawlSettings
+from goalindex.crawl.similarity import is_near_duplicate, quotes_its_path, says_not_found
 from goalindex.crawl.sites import CrawlSite, resolve
 from goalindex.crawl.state import UrlRecord, UrlState
 from goalindex.pages import Page
@@ -39,14 +39,14 @@ class Host:
         self._failures = 0
 
     def visit(
-        self, url: str, earlier: UrlRecord | None, indexed: bool, circle: Collection[str] = ()
+        self, url: str, earlier: UrlRecord | None, indexed: bool, loop: Collection[str] = ()
     ) -> Visit | None:
         """Fetch and read `url`. None means that it has not changed since the `earlier` record.
 
-        Redirects are followed only if they lead back to `url`, at once or through `circle`.
+        Redirects are followed only if they lead back to `url`, at once or through `loop`.
         """
         try:
-            download = self._fetch(url, _conditional_headers(earlier), circle)
+            download = self._fetch(url, _conditional_headers(earlier), loop)
         except Unusable as error:
             disallowed = error.reason.code == Code.DISALLOWED
             return Visit(UrlState.WITHDRAWN if disallowed else UrlState.MISSING, error.reason)
@@ -61,11 +61,11 @@ class Host:
     def close(self) -> None:
         self._fetcher.close()
 
-    def _fetch(self, url: str, conditions: Mapping[str, str], circle: Collection[str]) -> Download:
-        for step in (url, *circle):
+    def _fetch(self, url: str, conditions: Mapping[str, str], loop: Collection[str]) -> Download:
+        for step in (url, *loop):
             self._robots.check_allowed(step)
         try:
-            download = self._get_page(url, conditions, circle)
+            download = self._get_page(url, conditions, loop)
         except FetchFailed:
             self._count_failure()
             raise
@@ -74,34 +74,34 @@ class Host:
             raise FetchFailed(Reason(Code.UNASKED_304))
         return download
 
-    def _get_page(
-        self, url: str, conditions: Mapping[str, str], circle: Collection[str]
-    ) -> Download:
+    def _get_page(self, url: str, conditions: Mapping[str, str], loop: Collection[str]) -> Download:
         """Cookies last for this one URL, so that a link such as /lang?to=de changes no other."""
         self._fetcher.forget_cookies()
         address, limit = url, self._settings.crawl_max_megabytes
-        for _ in range(1 + _SELF_REDIRECTS + len(circle)):
+        for _ in range(1 + _SELF_REDIRECTS + len(loop)):
             download = self._fetcher.get(address, limit, conditions, is_wanted)
             if resolve(url, address) == url:
-                own = download
+                download_of_url = download
             # A redirect that only adds a session id or sets a cookie leads to the same page.
             location = download.response.next_request
-            if not location or resolve(url, address := str(location.url)) not in (url, *circle):
-                return own
-        raise Unusable(Reason(Code.REDIRECT_LOOP if circle else Code.SELF_REDIRECT))
+            if not location or resolve(url, address := str(location.url)) not in (url, *loop):
+                return download_of_url
+        raise Unusable(Reason(Code.REDIRECT_LOOP if loop else Code.SELF_REDIRECT))
 
     def _is_soft_404(self, page: Page, indexed: bool) -> bool:
-        """Either sign raises a suspicion, which the other or a made-up URL must confirm.
+        """A page that says "not found" and quotes its own path is one.
 
-        For a page in the index a quoted path is no sign: a site in trouble quotes paths too.
+        If it does only one of these, it must resemble the host's answer to a made-up URL. For an
+        indexed page a quoted path alone is not enough: an outage notice may quote paths too.
         """
         if page.type != "html" or page.url == self._site.url:
             return False
         says, quotes = says_not_found(page), quotes_its_path(page)
         if says and quotes:
             return True
-        suspect = says or (quotes and not indexed)
-        return bool(suspect and self._not_found_page and is_alike(page, self._not_found_page))
+        if not (says or (quotes and not indexed)):
+            return False
+        return self._not_found_page is not None and is_near_duplicate(page, self._not_found_page)
 
     @cached_property
     def _not_found_page(self) -> Page | None:

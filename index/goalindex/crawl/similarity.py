@@ -1,4 +1,4 @@
-"""Pages that are one though their texts differ a little: twins, and pages for what is not found."""
+"""Near-duplicates: twins such as /a and /a/, and soft 404s, which are error pages sent as 200."""
 
 import re
 from urllib.parse import unquote
@@ -30,12 +30,13 @@ def twin_urls(url: str) -> list[str]:
     return [twin for twin in twins if twin != url]
 
 
-def is_alike(one: Page, other: Page) -> bool:
+def is_near_duplicate(one: Page, other: Page) -> bool:
     """Whether they are the same but for a time, a counter, or the quoting of their own URLs."""
-    starts = (_without_path(page.body[:_COMPARED_CHARACTERS], page) for page in (one, other))
-    bodies = (_NUMBER.sub("0", start) for start in starts)
     titles = {_without_path(page.title, page) for page in (one, other)}
-    return (one.title == other.title or len(titles) == 1) and fuzz.ratio(*bodies) >= _MIN_SIMILARITY
+    if one.title != other.title and len(titles) > 1:
+        return False
+    starts = (_without_path(page.body[:_COMPARED_CHARACTERS], page) for page in (one, other))
+    return fuzz.ratio(*(_NUMBER.sub("0", start) for start in starts)) >= _MIN_SIMILARITY
 
 
 def says_not_found(page: Page) -> bool:
@@ -44,7 +45,7 @@ def says_not_found(page: Page) -> bool:
 
 
 def quotes_its_path(page: Page) -> bool:
-    """As error pages do, under a title that is the same for every path."""
+    """Whether a short page has its own path in its body but not its title, as error pages do."""
     if len(page.body) >= _MAX_ERROR_CHARACTERS or _without_path(page.title, page) != page.title:
         return False
     return _without_path(page.body, page) != page.body
