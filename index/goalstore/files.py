@@ -47,10 +47,11 @@ def read_parts(
     path: Path, encoding: str | None = None, progress: Progress | None = None
 ) -> Generator[Part, None, None]:
     """A part can be read only until the next is asked for."""
-    with _translating(str(path)), io.BufferedReader(_MeteredFile(path, progress), 1 << 16) as file:
+    with _as_input_errors(path), io.BufferedReader(_ProgressFile(path, progress), 1 << 16) as file:
         start = file.peek(8)
         archive = zipfile.ZipFile(file) if start.startswith(_ZIP) else None
         names = archive.namelist() if archive else []
+        # A workbook is an .xls file, or a zip with the manifest of an .xlsx or .ods file.
         if start.startswith(_OLD_WORKBOOK) or {"[Content_Types].xml", "mimetype"} & set(names):
             file.seek(0)
             for name, rows in read_sheets(file):
@@ -71,7 +72,7 @@ def encoding_of(start: bytes, named: str | None) -> str:
 
 
 def _lines(source: str, file: Any, encoding: str | None) -> Iterator[str]:
-    with _translating(source):
+    with _as_input_errors(source):
         try:
             text = io.TextIOWrapper(file, encoding_of(file.peek(4), encoding), newline="")
             while line := text.readline(MAX_LINE_CHARACTERS):
@@ -90,7 +91,7 @@ def _lines(source: str, file: Any, encoding: str | None) -> Iterator[str]:
 
 
 @contextmanager
-def _translating(source: str) -> Iterator[None]:
+def _as_input_errors(source: str | Path) -> Iterator[None]:
     try:
         yield
     except _DAMAGE as error:
@@ -98,7 +99,7 @@ def _translating(source: str) -> Iterator[None]:
         raise InputError(f"{source} cannot be read: {cause}.") from error
 
 
-class _MeteredFile(io.FileIO):
+class _ProgressFile(io.FileIO):
     def __init__(self, path: Path, progress: Progress | None) -> None:
         super().__init__(path)
         self._progress = progress
@@ -132,12 +133,12 @@ def read_sheets(file: IO[bytes]) -> Iterator[tuple[str, Iterator[list[str]]]]:
 
     try:
         workbook = calamine.CalamineWorkbook.from_filelike(file)
-        for about in workbook.sheets_metadata:
-            is_shown = about.visible == calamine.SheetVisibleEnum.Visible
-            if is_shown and about.typ == calamine.SheetTypeEnum.WorkSheet:
-                sheet = workbook.get_sheet_by_name(about.name, load_merged_cells=False)
+        for metadata in workbook.sheets_metadata:
+            is_shown = metadata.visible == calamine.SheetVisibleEnum.Visible
+            if is_shown and metadata.typ == calamine.SheetTypeEnum.WorkSheet:
+                sheet = workbook.get_sheet_by_name(metadata.name, load_merged_cells=False)
                 if sheet.end:
-                    yield about.name, (list(map(_as_text, row)) for row in sheet.iter_rows())
+                    yield metadata.name, (list(map(_as_text, row)) for row in sheet.iter_rows())
     except calamine.CalamineError as error:
         raise OSError(f"it is no workbook, is damaged or needs a password ({error})") from error
 

@@ -15,7 +15,7 @@ _PREFIX = ".goalsearch-"
 
 @contextmanager
 def scratch_folder(parent: Path) -> Iterator[Path]:
-    """A folder on the disk where the result goes. It first removes those that nobody holds."""
+    """A temporary folder in `parent`. Unlocked ones, left by killed processes, are removed."""
     for left in parent.glob(f"{_PREFIX}*"):
         with suppress(OSError):  # in use, or someone else's
             if left.is_dir() and not left.is_symlink() and any(left.iterdir()):

@@ -22,8 +22,8 @@ _SEPARATORS = ",\t;|"
 # A spreadsheet that expects another separator starts a new cell at each semicolon or tab.
 _CELL_START, _FORMULA_START = r"(?:^|(?<=[;\t\r\n]))", r"""(?=['"\s]*[-=+@＝＋－＠])"""
 _FORMULA = re.compile(_CELL_START + _FORMULA_START)
-_DISARMED = re.compile(f"{_CELL_START}'{_FORMULA_START}")
-_NOT_OF_A_NAME = re.compile(r"\(utc\)|[\W_]")
+_ESCAPED_FORMULA = re.compile(f"{_CELL_START}'{_FORMULA_START}")
+_IGNORED_IN_NAME = re.compile(r"\(utc\)|[\W_]")
 _TOO_LONG = "it has more cells than the header; put quotes around its text"
 _JSON = json.JSONDecoder(strict=False)
 _BETWEEN_ITEMS = re.compile(r"[\s,\[\]]*")
@@ -40,6 +40,13 @@ class Row(NamedTuple):
     """Why the line cannot be read, if it cannot."""
 
 
+class _Header(NamedTuple):
+    line: int
+    separator: str
+    cells: list[str]
+    positions: dict[str, int]
+
+
 @dataclass(frozen=True)
 class Columns:
     names: Mapping[str, Sequence[str]]
@@ -47,8 +54,8 @@ class Columns:
     needed: Sequence[Collection[str]]
     """A table must have every field of one of these sets."""
     advice: str = field(default="", kw_only=True)
-    """What to do about a table that has not."""
-    family: str = field(default="", kw_only=True)
+    """What to tell the user about a table that lacks them."""
+    prefix: str = field(default="", kw_only=True)
     """With "label", each column such as `Label: Product` is a field too, `label:product`."""
 
     def find(self, header: Sequence[str]) -> dict[str, int]:
@@ -59,9 +66,9 @@ class Columns:
             matches = [positions[name] for name in map(plain_name, names) if name in positions]
             if matches:
                 found[wanted] = matches[0]
-        for at, name in enumerate(header if self.family else ()):
-            if member := re.fullmatch(rf"{self.family}s?\s*[:.]\s*(.+)", name.strip().lower()):
-                found.setdefault(f"{self.family}:{member[1]}", at)
+        for at, name in enumerate(header if self.prefix else ()):
+            if member := re.fullmatch(rf"{self.prefix}s?\s*[:.]\s*(.+)", name.strip().lower()):
+                found.setdefault(f"{self.prefix}:{member[1]}", at)
         return found
 
     def cells(self, record: Mapping[str, Any]) -> dict[str, str]:
@@ -108,12 +115,12 @@ def as_cell(text: str) -> str:
 
 def from_cell(cell: str) -> str:
     """The text that `as_cell` was given."""
-    return _DISARMED.sub("", cell)
+    return _ESCAPED_FORMULA.sub("", cell)
 
 
 @lru_cache(1024)
 def plain_name(name: str) -> str:
-    return _NOT_OF_A_NAME.sub("", name.casefold())
+    return _IGNORED_IN_NAME.sub("", name.casefold())
 
 
 def _table(part: Part, columns: Columns) -> Table | None:
@@ -139,33 +146,30 @@ def _missing_columns(path: Path, tables: list[Table], columns: Columns) -> str:
     )
     nearest = min(gaps, key=len)
     missing = " or ".join(nearest)
-    headers = (
+    headers = "".join(
         f"\n{table.source}: {', '.join(repr(name[:40]) for name in table.header[:20] if name)}"
         for table in tables[:10]
         if table.header
     )
-    return (
-        f"{path} has no column for {missing} in its first {HEAD_LINES} lines. {columns.advice}"
-        + (f" These columns were found:{found}" if (found := "".join(headers)) else "")
-    )
+    text = f"{path} has no column for {missing} in its first {HEAD_LINES} lines. {columns.advice}"
+    return f"{text} These columns were found:{headers}" if headers else text
 
 
 def _separated_table(source: str, head: list[str], rest: Iterator[str], columns: Columns) -> Table:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_CHARACTERS))
     candidates = [
-        (number, separator, header, columns.find(header))
+        _Header(number, separator, header, columns.find(header))
         for number, line in enumerate((" ".join(line[:10_000].splitlines()) for line in head), 1)
         for separator in _SEPARATORS
         for header in csv.reader([line], delimiter=separator, skipinitialspace=True)
     ]
 
-    def merit(candidate: tuple[int, str, list[str], dict[str, int]]) -> tuple[bool, int, int]:
-        """Where no name is known, the header is the first line with the most words for cells."""
-        *_, header, found = candidate
-        names = 0 if found else sum(cell.strip()[:1].isalpha() for cell in header)
-        return columns.suffice(found), len(found), names
+    def score(header: _Header) -> tuple[bool, int, int]:
+        """The line with the most known names or, failing that, the most cells that are words."""
+        words = 0 if header.positions else sum(c.strip()[:1].isalpha() for c in header.cells)
+        return columns.suffice(header.positions), len(header.positions), words
 
-    number, separator, header, positions = max(candidates, key=merit)
+    number, separator, header, positions = max(candidates, key=score)
     records = _records(chain(head[number:], rest), separator, number)
     return Table(source, header, frozenset(positions), _separated_rows(records, header, positions))
 
@@ -188,8 +192,8 @@ def _records(
     lines: Iterator[str], separator: str, number: int
 ) -> Iterator[tuple[int, list[str] | None]]:
     """Each record's first line and its cells. A stray quote spoils its own line and no other."""
-    waiting: deque[str] = deque()
-    taken: list[str] = []
+    waiting: deque[str] = deque()  # lines to read again after an error
+    taken: list[str] = []  # the lines of the record that is being read
 
     def feed() -> Iterator[str]:
         while line := waiting.popleft() if waiting else next(lines, ""):
@@ -198,9 +202,7 @@ def _records(
 
     while True:
         try:
-            for cells in csv.reader(
-                feed(), delimiter=separator, skipinitialspace=True, strict=True
-            ):
+            for cells in _strict_reader(feed(), separator):
                 yield number + 1, cells
                 number += len(taken)
                 taken.clear()
@@ -212,12 +214,16 @@ def _records(
             taken.clear()
 
 
+def _strict_reader(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+
+
 def _loose_cells(line: str, separator: str) -> list[str] | None:
     if separator == "\t":  # most programs write TSV without any quoting
         return line.split("\t")
     unpadded = re.sub(rf'"[ \t]+(?=[{separator}\r\n]|$)', '"', line)
     try:
-        return next(csv.reader([unpadded], delimiter=separator, skipinitialspace=True, strict=True))
+        return next(_strict_reader([unpadded], separator))
     except csv.Error:
         return None
 
@@ -233,7 +239,8 @@ def _array_items(source: str, lines: Iterable[str]) -> Iterator[tuple[int, str]]
             )
     text, number, start, end = "".join(parts), 1, 0, 0
     while (gap := _BETWEEN_ITEMS.match(text, end)) and gap.end() < len(text):
-        number += text.count("\n", start, start := gap.end())
+        number += text.count("\n", start, gap.end())
+        start = gap.end()
         try:
             end = _JSON.raw_decode(text, start)[1]
         except (ValueError, RecursionError) as error:
@@ -246,7 +253,8 @@ def _json_table(source: str, texts: Iterator[tuple[int, str]], columns: Columns)
 
     @lru_cache(256)
     def find(names: tuple[str, ...]) -> dict[str, int]:
-        header.update(dict.fromkeys(names if len(header) < 100 else ()))
+        if len(header) < 100:
+            header.update(dict.fromkeys(names))
         return columns.find(names)
 
     rows = _json_rows(texts, find)

@@ -66,26 +66,26 @@ def start_python(*arguments: str) -> subprocess.Popen[bytes]:
         )
 
 
-Tasks = SimpleQueue[tuple[Future[Any], Callable[[], Any]] | None]
+_Tasks = SimpleQueue[tuple[Future[Any], Callable[[], Any]] | None]
 
 
 class BackgroundThread:
     """Unlike a ThreadPoolExecutor, it works on while the process exits, and never delays that."""
 
     def __init__(self) -> None:
-        self._tasks: Tasks = SimpleQueue()
+        self._tasks: _Tasks = SimpleQueue()
         self._started = threading.Lock()
         weakref.finalize(self, self._tasks.put, None).atexit = False
 
     def submit(self, work: Callable[[], T]) -> Future[T]:
-        if self._started.acquire(blocking=False):
+        if self._started.acquire(blocking=False):  # never released, so true only once
             threading.Thread(target=_serve, args=(self._tasks,), daemon=True).start()
         future: Future[T] = Future()
         self._tasks.put((future, work))
         return future
 
 
-def _serve(tasks: Tasks) -> None:
+def _serve(tasks: _Tasks) -> None:
     for future, work in iter(tasks.get, None):
         if future.set_running_or_notify_cancel():
             try:

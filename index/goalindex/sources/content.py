@@ -1,4 +1,4 @@
-"""The text that a reader sees: a page's main content, without menus and markings."""
+"""The text that a reader sees: a page's main content, without boilerplate."""
 
 import re
 from collections.abc import Iterator
@@ -12,7 +12,8 @@ _NEVER_CONTENT = (
     "nav, search, [role=navigation], [role=search], [role=dialog], [role=alertdialog], "
     "[role=banner], [role=contentinfo], [data-search-ignore], a.headerlink, a.skip-link"
 )
-_MAIN = ("main, [role=main]", "#main-content, #maincontent, #main, #content", "article")
+_MAIN = "main, [role=main]"
+_MAIN_SELECTORS = (_MAIN, "#main-content, #maincontent, #main, #content", "article")
 # Sites label their boilerplate in many ways, and use the same labels for real content too.
 _MAYBE_BOILERPLATE = ", ".join(
     ["header", "footer", "aside", "[role=complementary]"]
@@ -26,7 +27,7 @@ _BOILERPLATE_NAME = re.compile(
     r"|cookie[-_]?(?:banner|bar|consent|notice)",
     re.IGNORECASE,
 )
-_MARKINGS = ", ".join(
+_DECORATIONS = ", ".join(
     [
         "sup > a[href^='#'], a[href^='#']:has(> sup), [role=doc-noteref], .fn-bracket",
         "[role=doc-backlink]:not(.toc-backref), [data-footnote-backref], span.backrefs",
@@ -43,7 +44,7 @@ _PERMALINK_NAME = re.compile("anchor|permalink|hash|header", re.IGNORECASE)
 _TEX = re.compile(r"\\[([]|\$|\\begin")
 _FORMULA = re.compile(r"\$\$[^$]+\$\$|\\[([].{1,2000}?\\[)\]]|\$(?=[^$]*[\\^_])[^\s$][^$]*\$", re.S)
 _HOME = re.compile(r"(https?://[^/]+)?(/|(\.\./?)+|(\.\./)*/?index\.\w+)|https?://[^/]+")
-_CONTENTS = ":is(div, ul, ol, aside, details):is(.toc, #toc, .contents, #TableOfContents)"
+_TOC = ":is(div, ul, ol, aside, details):is(.toc, #toc, .contents, #TableOfContents)"
 # So little text in <main> may be a placeholder for content that is streamed in beside it.
 _PLACEHOLDER_CHARACTERS = 40
 
@@ -54,15 +55,15 @@ def drop_unseen(tree: LexborHTMLParser) -> None:
 
 def main_content(tree: LexborHTMLParser, title: str) -> LexborNode:
     body = tree.body or tree.create_node("body")
-    _drop([tag for tag in body.css(_NEVER_CONTENT) if not tag.css_first(_MAIN[0])])
+    _drop([tag for tag in body.css(_NEVER_CONTENT) if not tag.css_first(_MAIN)])
     _drop_banner(body, title)
-    main = next(filter(None, (_only_one(body, selector) for selector in _MAIN)), body)
+    main = next(filter(None, (_sole_match(body, selector) for selector in _MAIN_SELECTORS)), body)
     if main is not body and (header := _page_header(body, main, title)) and main.child:
         main.child.insert_before(header)
     length = _length(main)
     suspects = [tag for tag in main.css(_MAYBE_BOILERPLATE) if tag.mem_id != main.mem_id]
     _drop([tag for tag in suspects if _is_boilerplate(tag, length, inside_main=main is not body)])
-    _drop_markings(main)
+    _drop_decorations(main)
     return main
 
 
@@ -89,14 +90,14 @@ def _page_header(body: LexborNode, main: LexborNode, title: str) -> LexborNode |
     return block if block and block.parent == main.parent and block != main else heading
 
 
-def _only_one(body: LexborNode, selector: str) -> LexborNode | None:
+def _sole_match(body: LexborNode, selector: str) -> LexborNode | None:
     """The element that `selector` finds, if it has text and holds all the others found."""
     found = body.css(selector)
     if not found or len(found[0].css(selector)) < len(found):
         return None
     # An id or an article is only a hint: it may mark one teaser on a long page.
     least = _length(body) / 3
-    if selector == _MAIN[0]:
+    if selector == _MAIN:
         least = min(least, _PLACEHOLDER_CHARACTERS if body.css_first("body > [hidden]") else 0)
     return found[0] if _length(found[0]) > least else None
 
@@ -118,24 +119,24 @@ def _in_section(tag: LexborNode) -> bool:
     return tag.parent is not None and tag.parent.tag in ("article", "section")
 
 
-def _drop_markings(main: LexborNode) -> None:
+def _drop_decorations(main: LexborNode) -> None:
     """Footnote marks, line numbers, permalinks, formula source and tables of contents."""
-    _drop(main.css(_MARKINGS))
+    _drop(main.css(_DECORATIONS))
     _drop([link for tag in main.css("h1, h2, h3, h4, h5, h6, dt") for link in _permalinks(tag)])
     _drop([tag for tag in main.css(".math, .arithmatex") if _TEX.match(tag.text(strip=True))])
 
 
 def drop_formulas(main: LexborNode) -> None:
-    """Source in the running text, which a script on the page typesets."""
+    """TeX source in the running text, which MathJax or KaTeX would typeset."""
     for node in [node for node in main.traverse(include_text=True) if node.is_text_node]:
         text = node.text()
         if _FORMULA.search(text) and node.parent and node.parent.tag not in ("code", "pre", "span"):
             node.replace_with(_FORMULA.sub(" ", text))
 
 
-def drop_contents(main: LexborNode) -> None:
+def drop_tables_of_contents(main: LexborNode) -> None:
     """A table of contents repeats what the headings and the pages that it links to say."""
-    named = [tag for tag in main.css(_CONTENTS) if _is_mostly_links(tag)]
+    named = [tag for tag in main.css(_TOC) if _is_mostly_links(tag)]
     _drop([tag for tag in named if tag.mem_id != main.mem_id and not tag.css_first("h1")])
     _drop([tag for tag in main.css("ul, ol, div[class*=toc]") if _is_list_of_sections(tag, main)])
 
@@ -153,9 +154,8 @@ def _permalinks(heading: LexborNode) -> Iterator[LexborNode]:
     for link in links:
         is_named = _PERMALINK_NAME.search(attribute(link, "class"))
         is_sign = not any(map(str.isalnum, link.text()))
-        if _length(link) < whole and (
-            is_named or is_sign or attribute(link, "href")[1:] == heading.id
-        ):
+        is_to_heading = attribute(link, "href")[1:] == heading.id
+        if _length(link) < whole and (is_named or is_sign or is_to_heading):
             yield link
 
 

@@ -2,6 +2,7 @@
 
 import re
 from datetime import UTC, date, datetime, timedelta
+from functools import partial
 
 from dateutil import parser
 
@@ -32,14 +33,11 @@ def _date(text: str) -> date:
         return datetime.fromtimestamp(int(found[1]), UTC).date()
     if found := _SPREADSHEET_DAY.fullmatch(text):
         return date(1899, 12, 30) + timedelta(int(found[1]))
-    # A date is whole and clear if it depends neither on dateutil's default nor on its order.
-    one, other = (
-        parser.parse(text, default=default, dayfirst=day_first, ignoretz=True).date()
-        for default, day_first in (
-            (datetime(2000, 1, 1, tzinfo=UTC), True),
-            (datetime(2004, 3, 2, tzinfo=UTC), bool(_DOTTED.match(text))),  # never month.day.year
-        )
-    )
+    # Parse twice, with other defaults and day order. A partial or ambiguous date then differs.
+    is_dotted = bool(_DOTTED.match(text))  # nobody writes month.day.year
+    parse = partial(parser.parse, text, ignoretz=True)
+    one = parse(default=datetime(2000, 1, 1, tzinfo=UTC), dayfirst=True).date()
+    other = parse(default=datetime(2004, 3, 2, tzinfo=UTC), dayfirst=is_dotted).date()
     if one != other:
         raise ValueError(text)
     return one

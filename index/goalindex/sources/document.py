@@ -54,12 +54,12 @@ class Document:
     def page(self, url: str, url_labels: Sequence[str] = ()) -> Page:
         """`url_labels` is the setting of that name."""
         title = one_line(self.title)[:MAX_TITLE_CHARACTERS]
-        fitting = bisect(list(accumulate(len(h) + 1 for h in self.headings)), MAX_BODY_CHARACTERS)
+        heading_ends = list(accumulate(len(heading) + 1 for heading in self.headings))
         return Page(
             url,
             title,
             self.body[:MAX_BODY_CHARACTERS],
-            self.headings[:fitting],
+            self.headings[: bisect(heading_ends, MAX_BODY_CHARACTERS)],
             sections=self.sections[:MAX_SECTIONS],
             language=language_code(self.language),
             type=self.type,

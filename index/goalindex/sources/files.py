@@ -72,12 +72,12 @@ def _files(path: Path) -> list[Path]:
 
 
 def _is_table(path: Path, base_url: str | None, encoding: str | None) -> bool:
-    """A text file or a workbook is a document if it has a place on a site and no `url` column."""
+    """A text file or a workbook is a document if there is a `base_url` and no `url` column."""
     if path.is_dir() or SUFFIXES.get(path.suffix.lower()) not in (None, "text", "xlsx"):
         return False
     if not (base_url and _is_document(path)):
         return True
-    # A published list of names and addresses is no table of pages.
+    # Not "address" or "link", which an ordinary document may have as a column.
     strict = replace(COLUMNS, names={**COLUMNS.names, "url": ("url", "page url", "permalink")})
     with suppress(InputError):
         return bool(next(read_tables(path, strict, encoding)))
@@ -109,7 +109,8 @@ def _read_file(path: Path, root: Path, base_url: str, encoding: str | None) -> t
     if document.refresh:
         raise InputError("it only redirects")
     if not (document.title or document.body):
-        raise InputError("it has no text" + " without JavaScript" * document.needs_script)
+        cause = " without JavaScript" if document.needs_script else ""
+        raise InputError(f"it has no text{cause}")
     url = canonical_url(base_url + quote(os.fsencode(path.relative_to(root).as_posix())))
     named = document if document.title else replace(document, title=path.stem)
     return named, _preferred_url(document, url)

@@ -11,8 +11,8 @@ from goalindex.pages import Section
 from goalindex.sources.content import (
     HEADINGS,
     attribute,
-    drop_contents,
     drop_formulas,
+    drop_tables_of_contents,
     drop_unseen,
     main_content,
 )
@@ -29,14 +29,15 @@ _BLOCKS = (
     "label, button, ul, ol, dl, table, form, center"
 )
 _BREAK = "\u2029"
-_SECTION = "\ufdd0"  # a noncharacter. It opens a line that holds the next line's fragment
+# A noncharacter. A line that starts with it holds the fragment of the heading on the next line.
+_SECTION = "\ufdd0"
 _MAX_HEADING_CHARACTERS = 100
 _DATE_NAMES = """
     article:modified_time og:updated_time datemodified dcterms.modified dc.date.modified
     last-modified modified article:published_time datepublished dcterms.issued dc.date.issued
     dcterms.date dc.date dcterms.created citation_publication_date pubdate date
 """
-_LINKED_DATE = re.compile(r'"(dateModified|datePublished)"\s*:\s*"([^"]*)"')
+_JSON_LD_DATE = re.compile(r'"(dateModified|datePublished)"\s*:\s*"([^"]*)"')
 _TYPESETTER = re.compile("mathjax|katex", re.IGNORECASE)
 _PLACEHOLDER = re.compile(
     r"|.{0,30}(loading\W*|…|\.\.\.)|.*(enable|need|require).*javascript.*", re.I | re.S
@@ -47,38 +48,39 @@ _REFRESH = re.compile(r"\s*[0-5](?:\.\d*)?\s*[;,]\s*(?:url\s*=\s*)?['\"]?([^'\"]
 def read_html(markup: str | bytes, encoding: str | None = None) -> Document:
     """`encoding` is what a header or the operator says. Text that is garbled is an InputError."""
     tree, failed_encoding = parse(markup, encoding)
+    # Links, scripts and metadata are read first, as finding the main content prunes the tree.
     links = dict.fromkeys((address for address, _ in _links(tree)), "")
     links |= {attribute(frame, "src"): "" for frame in tree.css("frame[src], iframe[src]")}
-    refresh = _REFRESH.match(_first(tree, "meta[http-equiv=refresh i]", "content"))
+    refresh = _REFRESH.match(_first_attribute(tree, "meta[http-equiv=refresh i]", "content"))
     robots = tree.css(f"meta[name=robots i], meta[name={ROBOT_NAME} i]")
     rules = robot_rules(attribute(tag, "content") for tag in robots)
-    base = _first(tree, "base[href]", "href")
-    canonical = _first(tree, "link[rel~=canonical i]", "href")
+    base = _first_attribute(tree, "base[href]", "href")
+    canonical = _first_attribute(tree, "link[rel~=canonical i]", "href")
     declared_date = first_date(*_declared_dates(tree))
     scripts = [attribute(tag, "src") for tag in tree.css("script:not([type*=json i])")]
     drop_unseen(tree)
-    title = tree.css_first("title")
-    named = one_line(title.text()) if title else ""
-    _mark_sections(tree)
-    main = main_content(tree, named)
+    title_tag = tree.css_first("title")
+    title = one_line(title_tag.text()) if title_tag else ""
+    _note_fragments(tree)
+    main = main_content(tree, title)
     if any(map(_TYPESETTER.search, scripts)):
         drop_formulas(main)
     _separate_blocks(main)
     links |= {address: text for address, link in _links(main) if (text := one_line(link.text()))}
-    drop_contents(main)
+    drop_tables_of_contents(main)
     headings = tuple(filter(None, (one_line(tag.text()) for tag in main.css(HEADINGS))))
-    body, sections = _lines(main)
-    if failed_encoding and _is_garbled(named + body):
+    body, sections = _body_and_sections(main)
+    if failed_encoding and _is_garbled(title + body):
         raise InputError(f"it is not {failed_encoding.upper()} text; declare its true encoding")
     return Document(
-        title=named or next(iter(headings), ""),
+        title=title or next(iter(headings), ""),
         body=body,
         headings=headings,
         sections=sections,
-        description=one_line(_first(tree, "meta[name=description i]", "content")),
-        language=_first(tree, "html", "lang")
-        or _first(tree, "html", "xml:lang")
-        or _first(tree, "meta[http-equiv=content-language i]", "content"),
+        description=one_line(_first_attribute(tree, "meta[name=description i]", "content")),
+        language=_first_attribute(tree, "html", "lang")
+        or _first_attribute(tree, "html", "xml:lang")
+        or _first_attribute(tree, "meta[http-equiv=content-language i]", "content"),
         date=declared_date or _shown_date(main),
         labels=tuple(_labels(tree)),
         links=links,
@@ -117,13 +119,13 @@ def _declared_dates(tree: LexborHTMLParser) -> Iterator[str]:
         name = attribute(tag, "itemprop") or attribute(tag, "property") or attribute(tag, "name")
         declared.setdefault(name.lower(), attribute(tag, "content") or attribute(tag, "datetime"))
     for script in tree.css("script[type='application/ld+json' i]"):
-        for name, value in _LINKED_DATE.findall(script.text()):
+        for name, value in _JSON_LD_DATE.findall(script.text()):
             declared.setdefault(name.lower(), value)
     return (declared.get(name, "") for name in _DATE_NAMES.split())
 
 
 def _shown_date(main: LexborNode) -> date | None:
-    """A page shows when it was written and updated. With more dates, it is a list of others."""
+    """The later of at most two dates, written and updated. More suggest a list of other pages."""
     tags = main.css("time, abbr:is(.published, .updated)")[:20]
     days = {first_date(attribute(t, "datetime"), attribute(t, "title"), t.text()) for t in tags}
     return max(filter(None, days), default=None) if len(days - {None}) <= 2 else None
@@ -135,12 +137,12 @@ def _separate_blocks(main: LexborNode) -> None:
         if block.mem_id != main.mem_id:
             block.insert_before(_BREAK)
             block.insert_after(_BREAK)
-    for mark in main.css("sup, math *"):
-        if not mark.text().islower():  # but 1<sup>st</sup> is one word
-            mark.insert_before(" ")
+    for tag in main.css("sup, math *"):
+        if not tag.text().islower():  # but 1<sup>st</sup> is one word
+            tag.insert_before(" ")
 
 
-def _mark_sections(tree: LexborHTMLParser) -> None:
+def _note_fragments(tree: LexborHTMLParser) -> None:
     """Note each heading's fragment on it, before its permalink is dropped."""
     for heading in tree.css(f"{HEADINGS}, dt[id]"):
         if fragment := _fragment(heading):
@@ -173,7 +175,7 @@ def _element_before(node: LexborNode) -> LexborNode | None:
     return before
 
 
-def _lines(main: LexborNode) -> tuple[str, tuple[Section, ...]]:
+def _body_and_sections(main: LexborNode) -> tuple[str, tuple[Section, ...]]:
     for heading in main.css("[data-fragment]"):
         if heading.child and heading.text().strip():
             fragment = quote(attribute(heading, "data-fragment"), "/:?@!$&'()*+,;=")
@@ -196,6 +198,6 @@ def _links(root: LexborHTMLParser | LexborNode) -> list[tuple[str, LexborNode]]:
     return [(attribute(tag, "href").partition("#")[0], tag) for tag in tags]
 
 
-def _first(tree: LexborHTMLParser, selector: str, name: str) -> str:
+def _first_attribute(tree: LexborHTMLParser, selector: str, name: str) -> str:
     tag = tree.css_first(selector)
     return attribute(tag, name) if tag else ""

@@ -34,7 +34,7 @@ def parse(markup: str | bytes, declared: str | None = None) -> Parsed:
 
 
 def charset_in(content_type: str) -> str | None:
-    """Of several, the last."""
+    """The last, if the Content-Type names several."""
     return next(reversed(_CHARSET.findall(content_type)), None)
 
 
@@ -64,6 +64,6 @@ def _own_encoding(tree: LexborHTMLParser, content: bytes) -> str:
 
 
 def _name(label: str | None) -> str | None:
-    """On the web, ISO-8859-1 means Windows-1252, and so on."""
+    """The standard's name for an encoding's label: ISO-8859-1 is Windows-1252, for example."""
     encoding = label and label.isascii() and webencodings.lookup(label)
     return encoding.name if encoding else None

@@ -32,16 +32,16 @@ _Line = tuple[str, bool]
 def read_office(content: bytes, type: str) -> Document:
     name, read = _KINDS[type]
     try:
-        lines = [(line, flag) for text, flag in read(content) if (line := one_line(text))]
-        about = _properties(content)
+        lines = [(line, heading) for text, heading in read(content) if (line := one_line(text))]
+        properties = _properties(content)
     except Exception as error:  # the libraries let errors of every type out of a damaged file
         raise InputError(f"the {name} file is damaged or needs a password") from error
     document = Document(
-        own_title(about.get("title", "")),
+        own_title(properties.get("title", "")),
         "\n".join(line for line, _ in lines),
         tuple(line for line, is_heading in lines if is_heading),
-        language=about.get("language", ""),
-        date=first_date(about.get("modified", ""), about.get("created", "")),
+        language=properties.get("language", ""),
+        date=first_date(properties.get("modified", ""), properties.get("created", "")),
     )
     # A workbook's first line is only a sheet's name, so its file's name makes the better title.
     has_title = document.title or type == "xlsx" or not lines
@@ -62,8 +62,8 @@ def _word(content: bytes) -> Iterator[_Line]:
     styles = {style.style_id: (style.name or "").lower() for style in document.styles}
     for unseen in document.element.xpath(_UNSEEN):
         unseen.getparent().remove(unseen)
-    links = document.part.rels.values()
-    notes = (link.target_part.blob for link in links if link.reltype.endswith("notes"))
+    relations = document.part.rels.values()
+    notes = (rel.target_part.blob for rel in relations if rel.reltype.endswith("notes"))
     for root in (document.element, *map(parse_xml, notes)):
         for paragraph in root.iter(f"{_WORD}p"):
             style = styles.get(paragraph.style, "")

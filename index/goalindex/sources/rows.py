@@ -28,7 +28,7 @@ COLUMNS = Columns(
     },
     needed=[("url", "body"), ("url", "html"), ("url", "title")],
     advice="Pages need a header such as url,title,body. A document needs --base-url.",
-    family="label",
+    prefix="label",
 )
 _MAX_TYPE_CHARACTERS = 30
 
