@@ -80,7 +80,7 @@ def test_a_text_is_embedded_once_and_a_damaged_file_comes_back(meaning, tmp_path
 
 
 def test_pooling_and_prefixes_follow_the_models_own_files(model, tmp_path):
-    folder = shutil.copytree(encoder._fetched(MODEL, download=False), tmp_path / "model")
+    folder = shutil.copytree(encoder._model_folder(MODEL, download=False), tmp_path / "model")
     (folder / "config_sentence_transformers.json").write_text('{"prompts": {"query": "ask: "}}')
     assert np.allclose(Encoder(str(folder), False).query("fees"), model.query("ask: fees"))
     (folder / "1_Pooling").mkdir()

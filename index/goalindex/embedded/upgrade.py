@@ -15,7 +15,7 @@ from goalindex.embedded.writer import Writer
 from goalindex.pages import Page
 from goaltext import StorageError
 
-# The first is deleted last, so that the upgrade ends in one step.
+# The commit and its spare. The spare is deleted first, so a kill never leaves it alone.
 _COMMIT_FILES = ("commit.json", "commit.spare.json")
 
 logger = logging.getLogger("goalindex")

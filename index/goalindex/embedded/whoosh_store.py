@@ -105,7 +105,7 @@ class WhooshStore:
         return max((int(name.rpartition("_")[2]) for name in tocs), default=-1)
 
     def latest(self) -> Commit:
-        # A writer commits before it makes a first segment, so look in this order.
+        # A writer commits before its first segment. Looking for segments first avoids a race.
         has_segments = any(self.folder.glob(f"{INDEX_NAME}_*.seg"))
         generation = self.generation()
         if generation < 0 and not has_segments:
@@ -153,7 +153,7 @@ class WhooshStore:
                         writer.finish_term()
                     writer.finish_field()
         record.create_compound_file(self.storage)
-        _flush(path := self.path(SegmentMeta(record)))
+        _fsync(path := self.path(SegmentMeta(record)))
         checksum = _checksum(path, stamp(path))
         record.goalsearch = {"format": FORMAT, "language": language, "checksum": checksum}
         return SegmentMeta(record)
@@ -168,6 +168,7 @@ class WhooshStore:
         return SegmentReader(self.storage, schema("none"), record)
 
     def is_sound(self, meta: SegmentMeta) -> bool:
+        """Whether the segment's file exists, and matches its checksum if it has one."""
         with suppress(FileNotFoundError):
             found = _checksum(self.path(meta), stamp(self.path(meta)))
             return bool(found == meta.facts.get("checksum", found))
@@ -185,7 +186,7 @@ class WhooshStore:
 
     def _read(self, generation: int) -> Commit | None:
         try:
-            # Given a schema, Whoosh skips the pickled one. So no rename of ours strands an index.
+            # Given a schema, Whoosh does not unpickle its own, which names our functions.
             toc = TOC.read(self.storage, INDEX_NAME, generation, schema=schema("none"))
             segments = [SegmentMeta(record) for record in toc.segments]
         except PermissionError:
@@ -231,31 +232,31 @@ def _posting_lists(analysed: Analysed, field: str) -> Iterator[_PostingList]:
         yield from ((url, [number], [1], [b""]) for url, number in urls)
         return
     stream, inversion = analysed.stream, analysed.inversion
-    # Term 0 is the break, and bigrams come after the stream's own terms.
+    # Keep the occurrences in this field. Whoosh gets no variants, and no bigrams, which come last.
     starts = inversion.position_starts[: len(stream.terms) + 1]
     positions = inversion.positions[: starts[-1]]
     texts = np.arange(len(stream.bounds) - 1, dtype=np.uint32)
     text_at = np.repeat(texts, np.diff(stream.bounds))[positions]
-    is_variant = stream.tokens[positions] != np.arange(len(stream.terms), dtype=np.uint32).repeat(
-        np.diff(starts)
-    )
+    terms = np.arange(len(stream.terms), dtype=np.uint32)
+    is_variant = stream.tokens[positions] != terms.repeat(np.diff(starts))
     (inside,) = ((text_at % len(FIELDS) == FIELDS.index(field)) & ~is_variant).nonzero()
     text_at, starts = text_at[inside], inside.searchsorted(starts)
     offsets = (positions[inside] - stream.bounds[text_at]).data
 
+    # A posting starts wherever the term or the document changes.
     is_first = np.append(np.diff(text_at, prepend=-1) != 0, True)
     is_first[starts] = True
     firsts = np.flatnonzero(is_first)
     documents, frequencies = (text_at[firsts[:-1]] // len(FIELDS)).data, np.diff(firsts).data
-    term_starts, edges = firsts.searchsorted(starts).tolist(), firsts.data
+    term_starts, posting_starts = firsts.searchsorted(starts).tolist(), firsts.data
 
     encode = Positions().encode
-    single = cache(lambda offset: encode([offset]))
+    single = cache(lambda offset: encode([offset]))  # most postings have one position
     for term in sorted(np.flatnonzero(np.diff(starts)).tolist(), key=inversion.terms.__getitem__):
         first, end = term_starts[term], term_starts[term + 1]
         values = [
             single(offsets[start]) if stop - start == 1 else encode(offsets[start:stop])
-            for start, stop in pairwise(edges[first : end + 1])
+            for start, stop in pairwise(posting_starts[first : end + 1])
         ]
         text = inversion.terms[term]
         yield text, documents[first:end].tolist(), frequencies[first:end].tolist(), values
@@ -294,16 +295,16 @@ class _BulkCodec(W3Codec):  # type: ignore[misc]
 
 
 class _DurableStorage(FileStorage):  # type: ignore[misc]
-    """Whoosh commits by a rename. This has the commit outlast a power cut."""
+    """Whoosh commits by a rename. This adds the fsyncs that make it outlast a power cut."""
 
     def rename_file(self, oldname: str, newname: str, safe: bool = False) -> None:
-        _flush(Path(self.folder, oldname))
+        _fsync(Path(self.folder, oldname))
         super().rename_file(oldname, newname, safe)
         with suppress(OSError):  # not every system can flush a folder
-            _flush(Path(self.folder), os.O_RDONLY)
+            _fsync(Path(self.folder), os.O_RDONLY)
 
 
-def _flush(path: Path, flags: int = os.O_RDWR) -> None:
+def _fsync(path: Path, flags: int = os.O_RDWR) -> None:
     handle = os.open(path, flags)
     try:
         os.fsync(handle)

@@ -25,7 +25,7 @@ class Encoder:
 
     def __init__(self, model: str, download: bool) -> None:
         try:
-            self._load(Path(model) if Path(model).is_absolute() else _fetched(model, download))
+            self._load(Path(model) if Path(model).is_absolute() else _model_folder(model, download))
         except ModuleNotFoundError as error:
             raise StorageError(
                 "embedding_model needs the extra `semantic`: "
@@ -39,12 +39,11 @@ class Encoder:
         return self._encode(self._prompts.get("query", "") + text)
 
     def passage(self, text: str) -> Array:
-        return self._encode(
-            (self._prompts.get("document") or self._prompts.get("passage", "")) + text
-        )
+        prompt = self._prompts.get("document") or self._prompts.get("passage", "")
+        return self._encode(prompt + text)
 
-    def pieces(self, word: str) -> int:
-        """Into how many the model must cut a word. It keeps common words whole."""
+    def token_count(self, word: str) -> int:
+        """The number of subword tokens. A common word is one."""
         return len(self._tokenizer.encode(word, add_special_tokens=False).ids)
 
     def _load(self, folder: Path) -> None:
@@ -68,13 +67,13 @@ class Encoder:
     def _encode(self, text: str) -> Array:
         """A unit vector. One text at a time needs no padding, and is as quick on a CPU."""
         ids = np.array([self._tokenizer.encode(text).ids], np.int64)
-        given = {
+        inputs = {
             "input_ids": ids,
             "attention_mask": np.ones_like(ids),
             "token_type_ids": np.zeros_like(ids),
             "position_ids": np.arange(ids.size)[None],
         }
-        tokens = self._session.run(None, {name: given[name] for name in self._inputs})[0][0]
+        tokens = self._session.run(None, {name: inputs[name] for name in self._inputs})[0][0]
         if self._pooling.get("pooling_mode_cls_token"):
             pooled = tokens[0]
         elif self._pooling.get("pooling_mode_lasttoken"):
@@ -87,7 +86,7 @@ class Encoder:
         return unit
 
 
-def _fetched(name: str, download: bool) -> Path:
+def _model_folder(name: str, download: bool) -> Path:
     """The folder in Hugging Face's cache. Once that has the model, nothing is asked of the hub."""
     from huggingface_hub import list_repo_files, snapshot_download, try_to_load_from_cache
 
@@ -98,7 +97,8 @@ def _fetched(name: str, download: bool) -> Path:
         raise FileNotFoundError("it has not been downloaded yet")
     files = list_repo_files(name)
     snapshot_download(name, allow_patterns=["tokenizer.json", _POOLING, _PROMPTS])
-    return Path(snapshot_download(name, allow_patterns=[f for f in _WEIGHTS if f in files][:1]))
+    weights = [file for file in _WEIGHTS if file in files]
+    return Path(snapshot_download(name, allow_patterns=weights[:1]))
 
 
 def _settings(path: Path) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""What a query means, beside its words, and keeping the pages' vectors up to date."""
+"""Embedding queries, and keeping the pages' vectors up to date."""
 
 import os
 import threading
@@ -25,7 +25,7 @@ _BATCH = 32
 _SAVE_SECONDS = _RETRY_SECONDS = 30
 _NEIGHBOURS = 15
 _LEAST_SIMILARITY = 0.25
-_LETTERS_PER_PIECE = 3
+_LETTERS_PER_TOKEN = 3
 _FEEDBACK_PAGES, _FEEDBACK_WEIGHT = 5, 1.0
 _UNRELATED = (
     "How to bake bread with rye flour",
@@ -43,13 +43,13 @@ class Sense(NamedTuple):
     vectors: Vectors
 
     def neighbours(self) -> tuple[str, ...]:
-        """The pages that mean most nearly the same, if they are near enough."""
+        """The URLs of its nearest neighbours, down to `_LEAST_SIMILARITY`."""
         least = self.vectors.floor + _LEAST_SIMILARITY * (1 - self.vectors.floor)
         near = takewhile(lambda one: one[1] >= least, self.vectors.nearest(self.vector))
         return tuple(islice((url for url, _ in near), _NEIGHBOURS))
 
     def similarities(self, urls: Sequence[str], scores: Array, weight: float) -> Array:
-        """To the query moved toward its best pages, as in Rocchio's relevance feedback."""
+        """Each page's, after Rocchio feedback has moved the query toward its best pages."""
         known, units = self.vectors.of(urls)
         if not len(known):
             return np.zeros(len(urls))
@@ -69,7 +69,7 @@ class Meaning:
         self.model, self._path = model, folder / f"{fingerprint(model):016x}.arrays"
         self._opened: tuple[Stamp, Vectors | None] = (None, None)
         self._encoder: Encoder | None = None
-        self._failure: tuple[float, str] | None = None
+        self._error, self._retry_at = "", float("-inf")
         self._loading = threading.Lock()
 
     def sense(self, text: str) -> Sense | None:
@@ -80,12 +80,12 @@ class Meaning:
 
     def is_common(self, word: str) -> bool:
         """Whether the model knows the word whole, so that it is unlikely to be a typo."""
-        return self._encoder is not None and self._encoder.pieces(word) == 1
+        return self._encoder is not None and self._encoder.token_count(word) == 1
 
     def is_language(self, word: str) -> bool:
-        """Nonsense falls into many small pieces, and has a vector all the same."""
-        pieces = self._encoder.pieces(word) if self._encoder else 0
-        return pieces == 1 or len(word) >= _LETTERS_PER_PIECE * pieces or bool(is_unspaced(word))
+        """False for nonsense, which splits into many short tokens and still gets a vector."""
+        tokens = self._encoder.token_count(word) if self._encoder else 0
+        return tokens == 1 or len(word) >= _LETTERS_PER_TOKEN * tokens or bool(is_unspaced(word))
 
     def version(self) -> object:
         """It changes whenever `sense` may give another answer."""
@@ -97,19 +97,19 @@ class Meaning:
 
     def problem(self) -> str | None:
         """Why a model that has embedded the pages cannot be used now."""
-        if self._vectors() and not self._loaded() and self._failure:
-            return f"{self._failure[1]} Searching goes on by words."
+        if self._vectors() and not self._loaded():
+            return f"{self._error} Searching goes on by words."
         return None
 
     def update(
-        self, pages: Iterable[Page], told: Callable[[Progress], object] = lambda _: None
+        self, pages: Iterable[Page], report: Callable[[Progress], object] = lambda _: None
     ) -> Progress:
         """Embed the pages whose text is new, and forget the rest. It may download the model."""
         try:
             self._path.parent.mkdir(parents=True, exist_ok=True)
             with FileLock(self._path.parent / "lock"):
-                progress = self._update(pages, Encoder(self.model, download=True), told)
-                for path in self._path.parent.glob("*.arrays*"):  # other models', and drafts
+                progress = self._update(pages, Encoder(self.model, download=True), report)
+                for path in self._path.parent.glob("*.arrays*"):  # other models', and partial files
                     if path != self._path:
                         path.unlink()
         except OSError as error:
@@ -117,7 +117,7 @@ class Meaning:
         return progress
 
     def _update(
-        self, pages: Iterable[Page], encoder: Encoder, told: Callable[[Progress], object]
+        self, pages: Iterable[Page], encoder: Encoder, report: Callable[[Progress], object]
     ) -> Progress:
         old = self._vectors()
         vectors, digests, missing = old.by_digest() if old else {}, {}, {}
@@ -126,14 +126,14 @@ class Meaning:
             digests[page.url] = digest = fingerprint(text)
             if digest not in vectors:
                 missing[digest] = text
-        floor = old.floor if old else _floor(encoder)
+        floor = old.floor if old else _similarity_floor(encoder)
         waiting, save_at = list(missing), 0.0
-        with ThreadPoolExecutor(os.cpu_count()) as threads:  # the model lets go of the GIL
+        with ThreadPoolExecutor(os.cpu_count()) as threads:  # the model releases the GIL
             for start in range(0, len(waiting), _BATCH):
                 if monotonic() >= save_at:
                     write_vectors(self._path, digests, vectors, floor)
                     save_at = monotonic() + _SAVE_SECONDS
-                told(Progress(start, len(waiting)))
+                report(Progress(start, len(waiting)))
                 batch = waiting[start : start + _BATCH]
                 embedded = threads.map(encoder.passage, map(missing.pop, batch))
                 vectors.update(zip(batch, map(quantised, embedded), strict=True))
@@ -147,16 +147,18 @@ class Meaning:
         return self._opened[1]
 
     def _loaded(self) -> Encoder | None:
-        """A search never downloads."""
+        """The encoder, if it can be loaded from disk. A search never downloads."""
         with self._loading:
-            if not self._encoder and (not self._failure or monotonic() > self._failure[0]):
+            if not self._encoder and monotonic() > self._retry_at:
                 try:
                     self._encoder = Encoder(self.model, download=False)
                 except StorageError as error:
-                    self._failure = monotonic() + _RETRY_SECONDS, str(error)
+                    self._error, self._retry_at = str(error), monotonic() + _RETRY_SECONDS
         return self._encoder
 
 
-def _floor(encoder: Encoder) -> float:
-    queries, passages = (np.array([*map(f, _UNRELATED)]) for f in (encoder.query, encoder.passage))
+def _similarity_floor(encoder: Encoder) -> float:
+    """The mean cosine between unrelated texts, which differs from model to model."""
+    queries = np.array([encoder.query(text) for text in _UNRELATED])
+    passages = np.array([encoder.passage(text) for text in _UNRELATED])
     return float((queries @ passages.T)[~np.eye(len(_UNRELATED), dtype=bool)].mean())

@@ -20,7 +20,7 @@ class Progress(NamedTuple):
 
 
 def quantised(vector: Array) -> Array:
-    """In a byte for each number. Only its direction is kept."""
+    """Scalar quantisation to int8, which keeps only the direction."""
     small: Array = np.rint(vector * (_SCALE / np.abs(vector).max())).astype(np.int8)
     return small
 
@@ -28,7 +28,7 @@ def quantised(vector: Array) -> Array:
 def write_vectors(
     path: Path, digests: Mapping[str, int], vectors: Mapping[int, Array], floor: float
 ) -> Progress:
-    """`digests` names each page's text by URL, and `vectors` has those that are embedded."""
+    """`digests` has the digest of each URL's text, and `vectors` is keyed by digest."""
     done = {url: digest for url, digest in digests.items() if digest in vectors}
     rows = np.array([vectors[digest] for digest in done.values()], np.int8, ndmin=2)[: len(done)]
     centre = rows.sum(axis=0) / max(len(done), 1)
@@ -37,7 +37,7 @@ def write_vectors(
         "digests": np.array(list(done.values()), np.int64),
         "rows": rows,
         "centre": centre,
-        "signs": _signs(rows > centre).T,
+        "signs": _packed(rows > centre).T,
     }
     progress = Progress(len(done), len(digests))
     write_arrays(path, _VERSION, {"progress": progress, "floor": floor}, arrays)
@@ -57,14 +57,15 @@ class Vectors:
         return dict(zip(self._digests.tolist(), self._rows, strict=True))
 
     def of(self, urls: Sequence[str]) -> tuple[Array, Array]:
-        """Which of these pages have a vector, and those as unit vectors."""
+        """The places in `urls` of the pages that are embedded, and their unit vectors."""
         rows = [self._urls.find(url) for url in urls]
         known = [place for place, row in enumerate(rows) if row is not None]
-        return np.array(known, np.intp), self._units([rows[place] or 0 for place in known])
+        return np.array(known, np.intp), self._units([row for row in rows if row is not None])
 
     def nearest(self, vector: Array) -> Iterator[tuple[str, float]]:
-        """With their cosines, best first. The Hamming distance of the signs picks what to score."""
-        own = _signs(quantised(vector)[None] > self._centre).T
+        """URLs with their cosines, best first."""
+        # Binary quantisation: shortlist by the Hamming distance of sign bits, and then rescore.
+        own = _packed(quantised(vector)[None] > self._centre).T
         distances = np.bitwise_count(self._signs ^ own).sum(axis=0, dtype=np.int16)
         rows = distances.argpartition(min(_RESCORED, len(distances) - 1))[:_RESCORED]
         cosines = self._units(rows) @ vector
@@ -77,6 +78,6 @@ class Vectors:
         return units
 
 
-def _signs(bits: Array) -> Array:
+def _packed(bits: Array) -> Array:
     """Each row of bits as 64-bit numbers."""
     return np.packbits(np.pad(bits, ((0, 0), (0, -bits.shape[1] % 64))), axis=1).view(np.uint64)
