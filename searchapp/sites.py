@@ -65,10 +65,12 @@ class SitePages:
         records = list(crawler.skipped([site.url]))
         listed = [record for record in records if chosen in (None, record.general_explanation)]
         start = max(asked.get("start", 0, type=int), 0)
+        why = error = None
         try:
-            why, error = asked.get("url") and crawler.why(asked["url"].strip()), None
+            if url := asked.get("url"):
+                why = crawler.why(url.strip())
         except InputError as refusal:
-            why, error = None, refusal
+            error = refusal
         return console.render(
             "skipped",
             crawled_site=site,

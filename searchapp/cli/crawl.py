@@ -57,21 +57,22 @@ def crawl(
     else:
         crawler, only_sites = installation.crawler, as_site or include or exclude
         pages = [url for url in urls if not only_sites and crawler.is_inner_page(url)]
-        failures = [_refresh(crawler, url) for url in pages]
-        if len(pages) < len(urls) or not urls:
-            _crawl(installation, tuple(url for url in urls if url not in pages), include, exclude)
+        sites = tuple(url for url in urls if url not in pages)
+        refreshed = [_refresh(crawler, url) for url in pages]
+        if sites or not urls:
+            _crawl(installation, sites, include, exclude)
         else:
             embed_pages(installation)
-        if any(failures):
+        if not all(refreshed):
             raise SystemExit(1)
 
 
 def _refresh(crawler: "Crawler", url: str) -> bool:
-    """Say what became of the page, and return whether its request failed."""
+    """Say what became of the page, and return whether its request succeeded."""
     record = crawler.refresh(url)
     outcome = "Could not refresh" if record.failure else "Refreshed"
     click.echo(f"{outcome} {record.url}: {record.explanation}.")
-    return bool(record.failure)
+    return not record.failure
 
 
 def _crawl(installation: "Installation", urls: Texts, include: Texts, exclude: Texts) -> None:
@@ -125,9 +126,8 @@ def _list(crawler: "Crawler", _: Texts) -> None:
     sites = crawler.sites()
     for site, pages in sites:
         when = site.crawled and f"{datetime.fromtimestamp(site.crawled, UTC):%Y-%m-%d %H:%M} UTC"
-        state = (
-            "crawl under way or interrupted" if site.interrupted else f"crawled {when or 'never'}"
-        )
+        crawled = f"crawled {when or 'never'}"
+        state = "crawl under way or interrupted" if site.interrupted else crawled
         click.echo(f"{site.url}  {counted(pages, 'page')}, {state}")
         patterns = [f"include {p}" for p in site.include] + [f"exclude {p}" for p in site.exclude]
         for line in [*patterns, *site.problems]:

@@ -115,7 +115,7 @@ def search(
     explained = explain_ranking(installation, query, page, options).hits if explain else ()
     scores = {hit.url: score_in_words(hit) for hit in explained}
     for hit in answer.found.hits:
-        click.secho(f"\n{_plain(hit.title or hit.url)}", bold=True)
+        click.secho(f"\n{_printable(hit.title or hit.url)}", bold=True)
         click.secho(hit.section.url if hit.section else hit.url, fg="green")
         click.echo(_highlighted(hit.snippet))
         if hit.url in scores:
@@ -162,11 +162,11 @@ def evaluate(
     if absent := sum(not one.urls for one in judged):
         click.echo(f"For {absent:,} of them, no right page is in the index.", err=True)
     missed = [(rank, one) for rank, one in zip(ranks, judged, strict=True) if rank != 1]
-    missed.sort(key=lambda pair: 1 / pair[0] if pair[0] else 0)
+    missed.sort(key=lambda pair: 1 / pair[0] if pair[0] else 0)  # by reciprocal rank
     if missed[:worst]:
         click.echo("\nThe worst, by the rank of their first right page:")
     for rank, (query, urls) in missed[:worst]:
-        click.echo(f"{rank or '>10':>4}  {_plain(query)}  {min(urls, default='')}")
+        click.echo(f"{rank or '>10':>4}  {_printable(query)}  {min(urls, default='')}")
 
 
 def _print_summary(answer: Answer) -> None:
@@ -176,22 +176,22 @@ def _print_summary(answer: Answer) -> None:
     click.echo(f"No page has every word. {count}" if found.partial else count)
     if found.correction:
         label = "Showing results for" if found.corrected else "Did you mean"
-        click.echo(f"{label}: {_plain(found.correction)}")
+        click.echo(f"{label}: {_printable(found.correction)}")
     if found.excluded:
-        click.echo(f"Left out pages with: {_plain(', '.join(found.excluded))}")
+        click.echo(f"Left out pages with: {_printable(', '.join(found.excluded))}")
     if advice.destination:
         click.echo(f"Go straight to: {advice.destination.url}")
     for suggestion in advice.suggestions:
-        click.echo(f"Try: {_plain(suggestion.query)} ({suggestion.kind})")
+        click.echo(f"Try: {_printable(suggestion.query)} ({suggestion.kind})")
 
 
 def _highlighted(snippet: str) -> str:
     bold = re.sub(
-        "<mark>(.*?)</mark>", lambda mark: click.style(mark[1], bold=True), _plain(snippet)
+        "<mark>(.*?)</mark>", lambda mark: click.style(mark[1], bold=True), _printable(snippet)
     )
     return html.unescape(bold)
 
 
-def _plain(text: str) -> str:
-    """A page's text must not drive the terminal."""
+def _printable(text: str) -> str:
+    """Without control characters, which a terminal would act on."""
     return _CONTROL.sub(" ", text)
