@@ -74,7 +74,7 @@ def test_a_title_in_front_matter_is_read_as_a_generator_shows_it(front_matter):
     assert read_document(f"{front_matter}\nText".encode(), "markdown").title == "Ann's term fees"
 
 
-def test_slides_give_their_titles_shapes_and_notes():
+def test_slides_that_are_shown_give_their_titles_shapes_and_notes():
     deck = pptx.Presentation()
     slide = deck.slides.add_slide(deck.slide_layouts[1])
     slide.shapes.title.text, slide.placeholders[1].text = "Welcome", "Maps\vand keys"
@@ -82,6 +82,9 @@ def test_slides_give_their_titles_shapes_and_notes():
     slide.shapes.add_table(1, 1, 0, 0, 9, 9).table.cell(0, 0).text = "Cell"
     slide.notes_slide.notes_text_frame.text = "Smile"
     deck.slides.add_slide(deck.slide_layouts[6])
+    hidden = deck.slides.add_slide(deck.slide_layouts[1])
+    hidden.shapes.title.text = "Salaries"
+    hidden.element.set("show", "0")
     document = read_document(saved(deck), "pptx")
     assert (document.title, document.headings) == ("Welcome", ("Welcome",))
     assert document.body == "Welcome\nMaps and keys\nGrouped\nCell\nSmile"

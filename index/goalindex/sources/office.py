@@ -79,6 +79,8 @@ def _own_text(paragraph: Any) -> str:
 
 def _slides(content: bytes) -> Iterator[_Line]:
     for slide in pptx.Presentation(io.BytesIO(content)).slides:
+        if slide.element.get("show") in ("0", "false"):
+            continue
         title = slide.shapes.title.text if slide.shapes.title else ""
         yield title, True
         for paragraph in slide.element.xpath(".//a:p"):
