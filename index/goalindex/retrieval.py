@@ -20,7 +20,7 @@ from goalindex.query import (
     unfinished_plan,
     with_flags,
 )
-from goalindex.semantic.meaning import Meaning, Sense
+from goalindex.semantic.meaning import Meaning, QueryVector
 from goalindex.tuning import NO_TUNING, Tuning
 from goaltext import InputError, Query, parse
 
@@ -59,7 +59,7 @@ class Retrieved(NamedTuple):
     full_matches: int
     correction: str | None = None
     corrected: bool = False
-    sense: Sense | None = None
+    vector: QueryVector | None = None
     by_meaning: int = 0
 
     @property
@@ -123,14 +123,14 @@ def _by_meaning(found: Retrieved, meaning: Meaning, searcher: Searcher, order: O
     typed = [term for group in found.query.required for term in group]
     if any("_" in term.text for term in typed):
         return found
-    sense = meaning.sense(" ".join(term.text for term in typed))
-    found = found._replace(sense=sense)
+    vector = meaning.embed(" ".join(term.text for term in typed))
+    found = found._replace(vector=vector)
     if (
-        sense is None
+        vector is None
         or any(term.quoted or term.text[0] == "-" for term in typed)
         or not (found.plan.is_question or min(found.candidates.counts.holders) < _FEW_HITS)
-        or not (found.total or all(map(meaning.is_language, typed_tokens(found.query))))
-        or not (urls := sense.neighbours())
+        or not (found.total or all(map(meaning.is_plausible, typed_tokens(found.query))))
+        or not (urls := vector.neighbours())
     ):
         return found
     plan = found.plan._replace(also=urls)

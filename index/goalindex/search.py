@@ -142,15 +142,15 @@ def _rerank(retrieved: Retrieved, sought: Sought, boosts: Mapping[str, float]) -
     places = np.array(chosen)
     found = Occurrences(sought, *candidates.sources(places, sought.phrases))
     best = Reranked(places, found, candidates.scores.take(places))
-    if retrieved.sense:
+    if retrieved.vector:
         weight = reranking.meaning_weight(len(retrieved.plan.words), retrieved.full_matches > 0)
-        similar = retrieved.sense.similarities(candidates.urls(places), best.scores, weight)
+        similar = retrieved.vector.similarities(candidates.urls(places), best.scores, weight)
         best.add("meaning", weight * similar)
     if candidates.points is not None:
         best.add("URL and language", candidates.points.take(places))
     if boosts and candidates.wanted:
         by_place = {place: boosts.get(url, 0) for url, place in candidates.wanted.items()}
         points = [by_place.get(place, 0) for place in chosen]
-        depth = len(places) if retrieved.sense else reranking.DEPTH
+        depth = len(places) if retrieved.vector else reranking.DEPTH
         best.add("boost", reranking.lifts(best.scores.tolist(), points, depth))
     return best

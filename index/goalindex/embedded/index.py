@@ -85,7 +85,7 @@ class Index(SearchIndex):
         view = self._reader.fresh_view()
         self._check_complete(view)
         with translating(self.folder):
-            damaged = [meta for meta in view.commit.segments if not self._store.is_sound(meta)]
+            damaged = [meta for meta in view.commit.segments if not self._store.is_intact(meta)]
         if damaged and view is self._reader.fresh_view():  # or else a merge deleted them just now
             raise StorageError(
                 f"{self._store.path(damaged[0])} is damaged or missing. "

@@ -93,7 +93,7 @@ class Reader:
         """The one repair: arrays are made anew from their Whoosh segment, unless that is gone."""
         # Of several workers, one does the work and the rest find it done.
         with FileLock(self._store.folder / "rebuild.lock"), suppress(FileNotFoundError):
-            if (segment := _cached(path)) or not self._store.is_sound(meta):
+            if (segment := _cached(path)) or not self._store.is_intact(meta):
                 return segment
             facts, arrays = Segment.pack(analyse(self._store.read_segment(meta), analyzer))
             with suppress(OSError):  # on a full disk, search from memory

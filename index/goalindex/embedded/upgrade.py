@@ -68,7 +68,7 @@ def _read_commit(folder: Path) -> _Commit:
 def _pages(store: WhooshStore, segment: _Segment) -> Iterator[Page]:
     record = new_record(segment.name.removeprefix(f"{INDEX_NAME}_"), segment.size, compound=True)
     record.goalsearch = {"checksum": segment.checksum}
-    if not store.is_sound(meta := SegmentMeta(record)):
+    if not store.is_intact(meta := SegmentMeta(record)):
         raise _damaged(store.path(meta))
     files = record.open_compound_file(store.storage)
     with closing(files), closing(record.codec().per_document_reader(files, record)) as reader:

@@ -167,7 +167,7 @@ class WhooshStore:
     def reader(self, record: Any) -> Any:
         return SegmentReader(self.storage, schema("none"), record)
 
-    def is_sound(self, meta: SegmentMeta) -> bool:
+    def is_intact(self, meta: SegmentMeta) -> bool:
         """Whether the segment's file exists, and matches its checksum if it has one."""
         with suppress(FileNotFoundError):
             found = _checksum(self.path(meta), stamp(self.path(meta)))

@@ -36,8 +36,8 @@ _UNRELATED = (
 )
 
 
-class Sense(NamedTuple):
-    """One query's vector. Similarities run from 0 for unrelated texts to 1, whatever the model."""
+class QueryVector(NamedTuple):
+    """With the pages' vectors. Similarities run from 0 for unrelated texts to 1, whatever the model."""
 
     vector: Array
     vectors: Vectors
@@ -72,23 +72,23 @@ class Meaning:
         self._error, self._retry_at = "", float("-inf")
         self._loading = threading.Lock()
 
-    def sense(self, text: str) -> Sense | None:
+    def embed(self, text: str) -> QueryVector | None:
         """None until there are vectors, and while the model cannot be loaded."""
         vectors = self._vectors()
         encoder = self._loaded() if vectors and vectors.progress.embedded else None
-        return Sense(encoder.query(text), vectors) if encoder and vectors else None
+        return QueryVector(encoder.query(text), vectors) if encoder and vectors else None
 
     def is_common(self, word: str) -> bool:
         """Whether the model knows the word whole, so that it is unlikely to be a typo."""
         return self._encoder is not None and self._encoder.token_count(word) == 1
 
-    def is_language(self, word: str) -> bool:
+    def is_plausible(self, word: str) -> bool:
         """False for nonsense, which splits into many short tokens and still gets a vector."""
         tokens = self._encoder.token_count(word) if self._encoder else 0
         return tokens == 1 or len(word) >= _LETTERS_PER_TOKEN * tokens or bool(is_unspaced(word))
 
     def version(self) -> object:
-        """It changes whenever `sense` may give another answer."""
+        """It changes whenever `embed` may give another answer."""
         return stamp(self._path), self._vectors() is not None and self._loaded() is not None
 
     def progress(self) -> Progress | None:
