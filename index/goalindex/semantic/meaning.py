@@ -37,7 +37,7 @@ _UNRELATED = (
 
 
 class QueryVector(NamedTuple):
-    """With the pages' vectors. Similarities run from 0 for unrelated texts to 1, whatever the model."""
+    """Its similarities to pages run from 0 for unrelated texts to 1, whatever the model."""
 
     vector: Array
     vectors: Vectors
