@@ -32,23 +32,26 @@ from searchapp.pages_api import MAX_BODY_BYTES
 
 # Enough that a slow console page holds up no search. More would only contend for the GIL.
 THREADS = 4
-# These only compute, unless a server or a model is behind them. A thread would cost a tenth more.
-SEARCHING = frozenset({"/search", "/api/search", "/api/complete", "/dialog/results"})
+# Searches that only compute are a tenth quicker in one thread, where none contends for the GIL.
+SEARCH_PATHS = frozenset({"/search", "/api/search", "/api/complete", "/dialog/results"})
+# If that thread is held up for so long, as by a locked log, they go to the others.
+PATIENCE_SECONDS = 0.1
 
 Message = dict[str, Any]
+Messages = tuple[Message, Message]
 
 
 class AsgiAdapter:
-    """Reads a request whole, runs a WSGI app, and sends its response whole.
+    """Reads a request whole, runs a WSGI app in a thread, and sends its response whole.
 
     Granian's own WSGI interface blanks a header that is not ASCII, and lets `X_Forwarded_For`
     overwrite `X-Forwarded-For`. General adapters stream, which is slower for our small bodies.
-
-    The paths in `inline` are answered on the event loop, and the others in threads.
     """
 
-    def __init__(self, app: WSGIApplication, inline: Container[str], api_token: str | None) -> None:
-        self._app, self._inline, self._api_token = app, inline, api_token
+    def __init__(self, app: WSGIApplication, serial: Container[str], api_token: str | None) -> None:
+        """Requests for the `serial` paths take turns in one thread."""
+        self._app, self._serial, self._api_token = app, serial, api_token
+        self._serial_thread = ThreadPoolExecutor(1, "search")
         self._threads = ThreadPoolExecutor(THREADS, "request")
         self._writers = ThreadPoolExecutor(THREADS, "write")
 
@@ -70,18 +73,29 @@ class AsgiAdapter:
             body += message.get("body", b"")
             more = message.get("more_body", False)
         respond = partial(self._respond, scope, bytes(body))
-        if scope["path"] in self._inline:
-            messages = respond()
-        else:
-            messages = await asyncio.get_running_loop().run_in_executor(threads, respond)
+        if scope["path"] not in self._serial or not (messages := await self._in_turn(respond)):
+            messages = await asyncio.wrap_future(threads.submit(respond))
         for message in messages:
             await send(message)
+
+    async def _in_turn(self, respond: Callable[[], Messages]) -> Messages | None:
+        """The response from the serial thread, or None if that does not begin it in time."""
+        job = self._serial_thread.submit(respond)
+        timer = asyncio.get_running_loop().call_later(PATIENCE_SECONDS, job.cancel)
+        try:
+            return await asyncio.wrap_future(job)
+        except asyncio.CancelledError:
+            if not job.cancelled():
+                raise
+            return None
+        finally:
+            timer.cancel()
 
     def _bears_token(self, scope: Message) -> bool:
         header = dict(scope["headers"]).get(b"authorization", b"")
         return bears_token(header.decode("latin-1"), self._api_token)
 
-    def _respond(self, scope: Message, body: bytes) -> tuple[Message, Message]:
+    def _respond(self, scope: Message, body: bytes) -> Messages:
         start: Message = {"type": "http.response.start"}
         parts: list[bytes] = []
 
@@ -178,7 +192,7 @@ def _start_worker(folder: Path) -> AsgiAdapter:
     gc.set_threshold(10_000)  # a request leaves few cycles, and the caches are long to walk
     settings = installation.settings
     may_wait = settings.index_url or settings.database_url or settings.embedding_model
-    return AsgiAdapter(app, () if may_wait else SEARCHING, settings.api_token)
+    return AsgiAdapter(app, () if may_wait else SEARCH_PATHS, settings.api_token)
 
 
 def _stop_with_parent() -> None:

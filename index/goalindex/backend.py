@@ -8,7 +8,7 @@ import numpy as np
 from msgspec import Struct
 
 from goalindex import keyphrases, spelling
-from goalindex.occurrences import Source
+from goalindex.occurrences import StreamPositions
 from goalindex.pages import Page
 from goalindex.query import Phrase, Plan
 from goalindex.snippets import Body
@@ -75,7 +75,9 @@ class Candidates(Protocol):
     def wanted(self) -> Mapping[str, int]:
         """The place of each wanted page that matches."""
 
-    def sources(self, places: Array, phrases: Sequence[Phrase]) -> tuple[Array, list[Source]]:
+    def sources(
+        self, places: Array, phrases: Sequence[Phrase]
+    ) -> tuple[Array, list[StreamPositions]]:
         """For the pages at these places: their `Occurrences.bounds`, and where `phrases` stand."""
 
     def urls(self, places: Array) -> list[str]: ...

@@ -48,7 +48,7 @@ class SearchIndex(ABC):
     def _searcher(self) -> Searcher:
         """A searcher that sees the index as it is now."""
 
-    def _leased_searcher(self) -> Searcher:
+    def _trusted_searcher(self) -> Searcher:
         """The same for small look-ups, if the back end can spare them its checks."""
         return self._searcher()
 
@@ -86,13 +86,13 @@ class SearchIndex(ABC):
 
     def has_hits(self, query: Query, url: str | None = None) -> bool:
         """Whether some page in the query's scope, or the page at `url`, matches every word."""
-        searcher = self._leased_searcher()
+        searcher = self._trusted_searcher()
         plan = exact_plan(query, searcher)
         return not plan.is_empty and searcher.has_match(plan, url and stored_url(url))
 
     def is_misspelt(self, query: Query, url: str | None = None) -> bool:
         """Whether a query that has hits owes them to a word that is cut short, or split in two."""
-        return spelling.is_forgiven(query, self._leased_searcher(), url and stored_url(url))
+        return spelling.is_forgiven(query, self._trusted_searcher(), url and stored_url(url))
 
     def first_hits(self, query: Query) -> Sequence[str]:
         return [hit.url for hit in self.search(query, snippets=False).hits]
@@ -119,14 +119,14 @@ class SearchIndex(ABC):
 
     def title(self, url: str) -> str | None:
         """The page's title less the site's name, or None if it is not in the index."""
-        searcher, url = self._leased_searcher(), stored_url(url)
+        searcher, url = self._trusted_searcher(), stored_url(url)
         title = searcher.title(url)
         return title and searcher.site_names.strip(url, title)
 
     def phrases(self, query: Query, limit: int) -> Sequence[tuple[str, str]]:
         """Keyphrases that narrow `query`, best first, each with its page's URL."""
-        return keyphrases.narrowing(query, self._leased_searcher(), limit)
+        return keyphrases.narrowing(query, self._trusted_searcher(), limit)
 
     def completions(self, prefix: Query, limit: int) -> Sequence[str]:
         """Keyphrases that complete `prefix` within its scope, best first."""
-        return keyphrases.completing(prefix, self._leased_searcher(), limit)
+        return keyphrases.completing(prefix, self._trusted_searcher(), limit)

@@ -16,7 +16,8 @@ from goalstore.lists import is_first, spans
 MAX_PAGES = 1000
 _MAX_PHRASES = 255
 _MAX_PER_PAGE = 200
-_PAGE_SHIFT = 29
+# An occurrence is packed as page, position, phrase and form. The first two are its address.
+_ADDRESS_SHIFT, _PHRASE_SHIFT, _PAGE_SHIFT = 24, 16, 29
 _ORIGIN = 1 << _PAGE_SHIFT - 1  # the address of a body's first token, within its page
 _ORIGINS = (np.arange(MAX_PAGES) << _PAGE_SHIFT) + _ORIGIN
 # A word counts by a power of its IDF, which leaves the commoner ones a little more say.
@@ -24,12 +25,12 @@ _IDF_POWER = 0.8
 _PASSAGE_TOKENS = 24  # about what a snippet shows
 _PASSAGE_K1 = 120
 _ONE_HOT = np.eye(MAX_QUESTION_WORDS + 1, dtype=np.float32)
-# By a form less the bits of the one that was typed.
+# By the stored form XOR the typed one: twice the zone, and 1 more if the two are equal.
 _KINDS = np.arange(0, 2 * len(Zone), 2, dtype=np.uint8).repeat(1 << FORM_BITS)
 _KINDS[:: 1 << FORM_BITS] += 1
 
 
-class Source(Struct):
+class StreamPositions(Struct):
     """What a back end knows of those of the pages that share a token stream."""
 
     places: Array
@@ -72,20 +73,21 @@ class Sought:
 class Occurrences:
     """A row for each occurrence, in order of page and position. Pages are numbered from 0 here."""
 
-    def __init__(self, sought: Sought, bounds: Array, sources: Iterable[Source]) -> None:
+    def __init__(self, sought: Sought, bounds: Array, sources: Iterable[StreamPositions]) -> None:
         self.sought, self.bounds = sought, bounds
         """For each page, the position at which each field starts, and then the end."""
         packed = _packed(sources, bounds, sought)
         packed.sort()
         words = np.array(sought.words)
         if len(words) > len(sought.weights):  # two variants of a word may stand in one place
-            packed = packed.compress(is_first(packed >> 24 << 8 | words.take(packed >> 16 & 0xFF)))
-        self.address = packed >> 24
+            word = words.take(packed >> _PHRASE_SHIFT & 0xFF)
+            packed = packed.compress(is_first(packed >> _ADDRESS_SHIFT << 8 | word))
+        self.address = packed >> _ADDRESS_SHIFT
         """The page and the position as one number."""
         self.page = self.address >> _PAGE_SHIFT
         self.offset = self.address - _ORIGINS.take(self.page)
         """From the start of the body. It is negative in the other fields."""
-        self.phrase = packed >> 16 & 0xFF
+        self.phrase = packed >> _PHRASE_SHIFT & 0xFF
         self.word = words.take(self.phrase)
         self.kind = _KINDS.take(packed & 0xFFFF).astype(np.intp)
         """Twice the zone, and 1 more if the word stands there as it was typed."""
@@ -94,46 +96,46 @@ class Occurrences:
         """BM25 of the tokens from here on."""
 
     def _passages(self, weights: Array) -> Array:
-        own = _ONE_HOT[: len(weights)].take(self.word, axis=1)
-        own *= self.worth
-        running = np.add.accumulate(own, axis=1)
-        lasts = self.address[1:].searchsorted(self.address + _PASSAGE_TOKENS)
-        within = running.take(lasts, axis=1)
-        within -= running
-        within += own
-        within /= within + _PASSAGE_K1
-        scores: Array = weights.dot(within)
+        """Each word's frequency in a sliding window comes from prefix sums."""
+        worth_by_word = _ONE_HOT[: len(weights)].take(self.word, axis=1)
+        worth_by_word *= self.worth
+        sums = np.add.accumulate(worth_by_word, axis=1)
+        last_in_window = self.address[1:].searchsorted(self.address + _PASSAGE_TOKENS)
+        frequencies = sums.take(last_in_window, axis=1) - sums + worth_by_word
+        scores: Array = weights.dot(frequencies / (frequencies + _PASSAGE_K1))
         return scores
 
 
-def _packed(sources: Iterable[Source], bounds: Array, sought: Sought) -> Array:
-    """Each occurrence as one number, so that one sort orders them: address, phrase and form.
+def _packed(sources: Iterable[StreamPositions], bounds: Array, sought: Sought) -> Array:
+    """Each occurrence as one number, so that one sort orders them.
 
-    A NumPy call costs more than the work that it does here, so few are made for each list.
+    Each page has a range in each list of positions. A NumPy call costs more than the work that it
+    does here, so all the ranges are handled at once.
     """
-    cuts, pages, labels, lists, ends = [], [], [], [], [0]
-    all_edges = bounds[:, :: len(FIELDS)]
+    lists, list_ends = [], [0]
+    ranges, pages, labels = [], [], []
+    page_edges = bounds[:, :: len(FIELDS)]
     for source in sources:
-        edges = all_edges.take(source.places, axis=0)
+        edges = page_edges.take(source.places, axis=0)
         for number, positions in enumerate(source.positions):
             if len(positions):
-                cuts.append(positions.searchsorted(edges))
+                ranges.append(positions.searchsorted(edges))
                 pages.append(source.places)
-                labels += [number << 16 | sought.forms[number]] * len(edges)
+                labels += [number << _PHRASE_SHIFT | sought.forms[number]] * len(edges)
                 lists.append((positions, source.forms))
-                ends.append(len(labels))
+                list_ends.append(len(labels))
     if not lists:
         return np.empty(0, np.int64)
-    ranges = np.concatenate(cuts)
-    firsts = ranges[:, 0]
-    sizes = np.minimum(ranges[:, 1] - firsts, _MAX_PER_PAGE)
-    wanted, stops = spans(firsts, sizes), [0, *accumulate(sizes.tolist())]
+    all_ranges = np.concatenate(ranges)
+    firsts = all_ranges[:, 0]
+    sizes = np.minimum(all_ranges[:, 1] - firsts, _MAX_PER_PAGE)
+    rows, range_ends = spans(firsts, sizes), [0, *accumulate(sizes.tolist())]
     found, found_forms = [], []
-    for at, (positions, forms) in enumerate(lists):
-        found.append(some := positions.take(wanted[stops[ends[at]] : stops[ends[at + 1]]]))
-        found_forms.append(forms.take(some))
-    origins = _ORIGINS[: len(bounds)] - bounds[:, BODY] << 24
+    for (positions, forms), first, end in zip(lists, list_ends, list_ends[1:], strict=False):
+        found.append(own := positions.take(rows[range_ends[first] : range_ends[end]]))
+        found_forms.append(forms.take(own))
+    origins = _ORIGINS[: len(bounds)] - bounds[:, BODY] << _ADDRESS_SHIFT
     bases = origins.take(np.concatenate(pages)) + np.array(labels)
-    packed: Array = (np.concatenate(found, dtype=np.int64) << 24) + bases.repeat(sizes)
+    packed: Array = (np.concatenate(found, dtype=np.int64) << _ADDRESS_SHIFT) + bases.repeat(sizes)
     packed ^= np.concatenate(found_forms, dtype=np.int64)
     return packed

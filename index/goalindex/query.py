@@ -80,7 +80,7 @@ class Vocabulary(Protocol):
     analyzer: Analyzer
     languages: tuple[str, ...]
     """The codes of its pages' languages that need a stemmer of their own."""
-    reader: "WordReader"
+    cache: "WordCache"
 
     def has_word(self, word: str) -> bool:
         """Whether a page uses a word with this plain form."""
@@ -98,7 +98,7 @@ class Vocabulary(Protocol):
     def words_ending(self, suffix: str, limit: int) -> Sequence[str]: ...
 
 
-class WordReader:
+class WordCache:
     """Words and their beginnings recur far more than queries do, so each searcher has a cache."""
 
     def __init__(self, vocabulary: Vocabulary) -> None:
@@ -112,7 +112,7 @@ class WordReader:
 def exact_plan(query: Query, vocabulary: Vocabulary, filters: Filters = NO_FILTERS) -> Plan:
     """The plan by which all words must match."""
     analyzer = vocabulary.analyzer
-    words = [word for typed in query.required for word in vocabulary.reader.words(typed)]
+    words = [word for typed in query.required for word in vocabulary.cache.words(typed)]
     name = single(name_term([token for word in words for token in word.phrases[0].tokens]))
     # `middle ware` finds "middleware".
     for at, (first, second) in enumerate(pairwise(words.copy())):
@@ -150,7 +150,7 @@ def unfinished_plan(plan: Plan, vocabulary: Vocabulary) -> Plan:
     """The plan by which the last word may be the start of one, for a searcher who is typing."""
     if not plan.words or not (last := plan.words[-1]).is_plain:
         return plan
-    return plan._replace(words=(*plan.words[:-1], vocabulary.reader.unfinished(last)))
+    return plan._replace(words=(*plan.words[:-1], vocabulary.cache.unfinished(last)))
 
 
 def with_flags(query: Query, vocabulary: Vocabulary) -> Query:

@@ -50,7 +50,8 @@ _BY_KIND = np.column_stack(
 _K1 = np.array([3, 0.8, 1.2, 1.2, 0.5, 0.5])
 # Likewise the tokens in a page's link texts, and in its body.
 _HALF_SIZES = np.array([20.0, 3000.0])
-_SIZES = np.diff(np.eye(len(FIELDS) + 1))[:, [Zone.ANCHORS, BODY]]  # as sums of a page's bounds
+# A page's bounds times this are those two sizes: each field's end less its start.
+_SIZES = np.diff(np.eye(len(FIELDS) + 1))[:, [Zone.ANCHORS, BODY]]
 
 
 class Reranked:
@@ -111,16 +112,20 @@ def _neighbours(found: Occurrences) -> Array:
     return sides
 
 
-def lifts(scores: list[float], boosts: list[float], depth: int) -> Array:
+def boost_points(scores: list[float], boosts: list[float], depth: int) -> Array:
     """What boosts add to `scores`. However close those are, rank r needs log(r) to reach the top.
 
     Pages past `depth` were reranked only for their boosts, so they start from behind the others.
     """
     order = sorted(range(len(scores))[:depth], key=scores.__getitem__, reverse=True)
     added, top = [0.0] * len(scores), scores[order[0]]
+
+    def handicap(row: int, rank: int) -> float:
+        return max(scores[row] - top + log(rank), 0)
+
     for rank, row in enumerate(order, 1):
         if boost := boosts[row]:
-            added[row] = max(boost - max(scores[row] - top + log(rank), 0), min(boost, 0))
+            added[row] = max(boost - handicap(row, rank), min(boost, 0))
     for row in range(depth, len(scores)):
-        added[row] = boosts[row] - max(scores[row] - top + log(depth + 1), 0)
+        added[row] = boosts[row] - handicap(row, depth + 1)
     return np.array(added)

@@ -152,5 +152,5 @@ def _rerank(retrieved: Retrieved, sought: Sought, boosts: Mapping[str, float]) -
         by_place = {place: boosts.get(url, 0) for url, place in candidates.wanted.items()}
         points = [by_place.get(place, 0) for place in chosen]
         depth = len(places) if retrieved.vector else reranking.DEPTH
-        best.add("boost", reranking.lifts(best.scores.tolist(), points, depth))
+        best.add("boost", reranking.boost_points(best.scores.tolist(), points, depth))
     return best

@@ -55,12 +55,13 @@ def best_passages(found: Occurrences, pages: list[int]) -> list[Passage]:
     scores = found.passage + found.worth * _OPENER_WEIGHT
     edges = found.page.searchsorted(np.arange(len(found.bounds) + 1)).tolist()
     offsets, kinds, words = found.offset.data, found.kind.data, found.word.data
-    name, passages = found.sought.words[0], []
+    name = word_count = len(found.sought.weights) - 1  # the name is numbered after the words
+    passages = []
     for page in pages:
         first, end = edges[page], edges[page + 1]
         body = bisect_left(offsets, 0, first, end)
         title_end = bisect_left(kinds, _AFTER_TITLE, first, body)  # the title comes first
-        in_title = title_end - first >= name and len({name, *words[first:title_end]}) > name
+        in_title = title_end > first and len({*words[first:title_end]} - {name}) == word_count
         # Where the whole page is meant, its opening says best what it is.
         last = bisect_left(offsets, _OPENING_TOKENS, body, end) if in_title else end
         row = body + int(scores[body:last].argmax()) if last > body + 1 else body
@@ -117,7 +118,7 @@ class _Quoter:
 
 
 def _window(body: Body, focus: int) -> tuple[int, int, int, int]:
-    """What to quote around `focus`: the first token and the end, and the same in bytes."""
+    """What to quote around `focus`: its first token, end token, first byte and end byte."""
     starts, first, end = body.starts, body.first, body.end
     focus = focus if focus < end else end
     start, stop = starts[first - 1] + 1, starts[end]

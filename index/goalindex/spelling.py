@@ -92,12 +92,12 @@ def is_forgiven(query: Query, vocabulary: Vocabulary, url: str | None) -> bool:
     if len(query.required) < 2:
         return False
     plan = understanding.exact_plan(query, vocabulary)
-    apart = tuple(word for typed in query.required for word in vocabulary.reader.words(typed))
+    apart = tuple(word for typed in query.required for word in vocabulary.cache.words(typed))
     return apart != plan.words and not vocabulary.has_match(plan._replace(words=apart), url)
 
 
 def _is_used(unit: str, vocabulary: Vocabulary) -> bool:
-    return not is_word(unit) or vocabulary.reader.is_used(unit)
+    return not is_word(unit) or vocabulary.cache.is_used(unit)
 
 
 def _likeliest(

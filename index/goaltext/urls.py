@@ -84,12 +84,14 @@ def host_and_path(url: str) -> tuple[str, str]:
 
 def matches(pattern: str, url: str) -> bool:
     """A pattern matches any part of a URL. `*` stands for anything, and a last `$` for its end."""
-    text, position = f"{unquote(url)}$", 0
-    for part in unquote(pattern).split("*"):
-        if (position := text.find(part, position)) < 0:
-            return False
-        position += len(part)
-    return True
+    return _compiled(pattern).match(unquote(url)) is not None
+
+
+@lru_cache(maxsize=1024)
+def _compiled(pattern: str) -> re.Pattern[str]:
+    *parts, last = (re.escape(unquote(part)) for part in pattern.removesuffix("$").split("*"))
+    firsts = "".join(f"(?>.*?{part})" for part in parts)  # atomic, so it never backtracks far
+    return re.compile(f"{firsts}.*{last}" + (r"\Z" if pattern.endswith("$") else ""), re.DOTALL)
 
 
 class Site(NamedTuple):

@@ -9,8 +9,6 @@ from itertools import filterfalse, islice
 from pathlib import Path
 from typing import Any
 
-from msgspec.structs import astuple
-
 from goalsuggest import imports, reports
 from goalsuggest.alerts import Alerts
 from goalsuggest.experiment import Experiments
@@ -73,7 +71,7 @@ class Suggester:
             empty=partial(empty_snapshot, self.settings),
             rebuild=partial(self.runs.request, recompute.JOB),
         )
-        self._last_view: View | None = None
+        self._last: tuple[object, View | None] = None, None
 
     def pages(self, query: str | Query, *, corrected: str | None = None) -> list[tuple[str, float]]:
         """The pages that may be the query's goal, likeliest first, each with its likelihood."""
@@ -190,9 +188,11 @@ class Suggester:
         """The last one, with its cache, for as long as nothing behind it changes."""
         snapshot, rules, catalog = self._serving.current(), self.rules.current(), self.catalog
         version = () if catalog is None else catalog.version()
-        parts, view = (snapshot, self.settings, rules, catalog, version), self._last_view
-        if view is None or version is None or astuple(view)[: len(parts)] != parts:
-            view = self._last_view = View(*parts)
+        basis = snapshot, self.settings, rules, catalog, version
+        last_basis, view = self._last
+        if view is None or version is None or basis != last_basis:
+            view = View(snapshot, self.settings, rules, catalog)
+            self._last = basis, view
         return view
 
     def _context(self, query: str | Query, corrected: str | None = None) -> Context:

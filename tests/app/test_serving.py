@@ -1,13 +1,17 @@
 """The app in real server processes."""
 
+import asyncio
 import importlib.util
 import re
 import socket
 import sys
+import threading
 
+import httpx
 import pytest
 
 from searchapp.installation import Installation
+from searchapp.server import AsgiAdapter
 from tests.support.campus import install
 from tests.support.html import links
 from tests.support.needs import need
@@ -66,3 +70,23 @@ def test_workers_leave_with_a_server_that_is_killed(tmp_path):
                 return probe.connect_ex(("127.0.0.1", server.port))
 
         eventually(refused)
+
+
+def test_a_search_that_is_held_up_does_not_hold_up_the_next():
+    released, answered = threading.Event(), []
+
+    def app(environ, start_response):
+        if environ["QUERY_STRING"] == "stuck":
+            released.wait(20)
+        answered.append(environ["QUERY_STRING"])
+        released.set()
+        start_response("200 OK", [])
+        return []
+
+    async def ask():
+        transport = httpx.ASGITransport(AsgiAdapter(app, {"/search"}, None))
+        async with httpx.AsyncClient(transport=transport, base_url="http://search.test") as client:
+            await asyncio.gather(client.get("/search?stuck"), client.get("/search?next"))
+
+    asyncio.run(ask())
+    assert answered == ["next", "stuck"]

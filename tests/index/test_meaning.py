@@ -75,7 +75,7 @@ def test_a_text_is_embedded_once_and_a_damaged_file_comes_back(meaning, tmp_path
     (file,) = (tmp_path / "vectors").glob("*.arrays")
     file.unlink()
     file.write_bytes(b"damaged")
-    assert meaning.sense("car") is None
+    assert meaning.embed("car") is None
     assert embedded(PAGES) >= len(PAGES)
 
 

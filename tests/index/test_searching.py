@@ -197,7 +197,7 @@ def test_a_look_up_sees_another_writers_commit_at_once(tmp_path, monkeypatch):
     reading, writing = Index(tmp_path), Index(tmp_path)
     writing.add([page("old", "text")])
     for module in (reader, writer):
-        monkeypatch.setattr(module, "LEASE_SECONDS", 0.5)  # far longer than a commit takes
+        monkeypatch.setattr(module, "TRUSTED_SECONDS", 0.5)  # far longer than a commit takes
     assert [reading.count(), reading.count()] == [1, 1]
     writing.add([new := page("new", "text", "Title")])
     assert reading.title(new.url) == "Title"
@@ -209,6 +209,7 @@ def test_a_query_that_would_read_much_of_the_index_many_times_is_refused(tmp_pat
     index.add(page(number, " ".join(words)) for number in range(50))
     for accepted in (" ".join(words), f'"{" ".join(words)}"', "w1 OR w2 OR w3", "w1-w2 w3-w4"):
         assert index.search(accepted).total == 50
+    assert index.search(" ".join(f"w1 OR absent{n}" for n in range(15))).total == 50
     for refused in (" OR ".join(words), " ".join(map("-".join, pairwise(words)))):
         with pytest.raises(InputError, match="very common words"):
             index.search(refused)

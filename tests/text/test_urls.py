@@ -3,6 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from goaltext import InputError, Site, canonical_url
+from goaltext.urls import matches
 
 
 @pytest.mark.parametrize(
@@ -86,3 +87,19 @@ def test_a_link_leads_where_it_does_in_a_browser(written, url):
 def test_urls_are_spelt_as_the_first_release_stored_them(written, stored):
     site = "https://uni.example"
     assert canonical_url(written, site) == canonical_url(site + stored) == site + stored
+
+
+@pytest.mark.parametrize(
+    ("pattern", "matching", "other"),
+    [
+        ("/price$", "/price/price", "/price$list"),
+        ("/old/*.pdf$", "/old/a.pdf.pdf", "/a.pdf/old/"),
+        ("/x%2Ay", "/x*y", "/x-y"),
+        ("/café?q=[", "/caf%C3%A9?q=%5B1", "/caf%C3%A9/q=%5B1"),
+        ("*a" * 40 + "b", "/" + "a" * 40 + "b", "/" + "a" * 2000),
+    ],
+    ids=["dollar", "star", "escaped star", "escapes", "many stars"],
+)
+def test_in_a_pattern_only_a_star_and_a_last_dollar_are_special(pattern, matching, other):
+    assert matches(pattern, f"https://uni.test{matching}")
+    assert not matches(pattern, f"https://uni.test{other}")

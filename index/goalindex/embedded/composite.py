@@ -50,7 +50,7 @@ class Composite:
                 return base + page
         return None
 
-    def locate(self, page: int) -> tuple[Segment, int]:
+    def segment_of(self, page: int) -> tuple[Segment, int]:
         """The page's segment, and its number there."""
         at = bisect_right(self.bases, page) - 1
         return self.segments[at], page - self.bases[at]

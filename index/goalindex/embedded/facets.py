@@ -89,7 +89,7 @@ class Facets:
 
     def points(self, tuning: Tuning, language: str) -> Array:
         """For each page, what its URL and its language add to its score."""
-        points = self._url_points(tuning).copy()
+        points = self._url_points(tuning.boosts).copy()
         if language:
             has_any = self._where(lambda profile: any(f.startswith("lang=") for f in profile))
             points[has_any & ~self.having(f"lang={language}")] += OTHER_LANGUAGE_POINTS
@@ -178,8 +178,8 @@ def _read_profile(profiles: Strings, number: int) -> tuple[list[str], str]:
     return found, "".join(facet[5:] for facet in found if facet.startswith("type="))
 
 
-def _url_points(urls: Strings, tuning: Tuning) -> Array:
+def _url_points(urls: Strings, boosts: tuple[tuple[str, float], ...]) -> Array:
     points = np.zeros(len(urls), np.float32)
-    if tuning.boosts:
-        points[:] = [tuning.points(urls[page]) for page in range(len(urls))]
+    if boosts:
+        points[:] = [*map(Tuning(boosts=boosts).points, map(urls.__getitem__, range(len(urls))))]
     return points

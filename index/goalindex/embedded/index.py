@@ -8,7 +8,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from goalindex.embedded.reader import Reader, View, translating
+from goalindex.embedded.reader import OpenCommit, Reader, translating
 from goalindex.embedded.searcher import Searcher
 from goalindex.embedded.upgrade import is_format_1, upgrade
 from goalindex.embedded.whoosh_store import LostCommitError, WhooshStore
@@ -78,8 +78,8 @@ class Index(SearchIndex):
     def _searcher(self) -> Searcher:
         return self._reader.view().searcher
 
-    def _leased_searcher(self) -> Searcher:
-        return self._reader.leased_view().searcher
+    def _trusted_searcher(self) -> Searcher:
+        return self._reader.trusted_view().searcher
 
     def _check(self) -> None:
         view = self._reader.fresh_view()
@@ -92,7 +92,7 @@ class Index(SearchIndex):
                 f"Searching goes on from its arrays. {REPAIR}"
             )
 
-    def _check_complete(self, view: View) -> None:
+    def _check_complete(self, view: OpenCommit) -> None:
         if lost := [meta for meta in view.commit.segments if meta.name not in view.segments]:
             raise StorageError(
                 f"{self._store.path(lost[0])} and its arrays are damaged or missing, "

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
-from itertools import pairwise, product, starmap
+from itertools import chain, pairwise
 
 import numpy as np
 
@@ -24,7 +24,7 @@ _TOKEN_BYTES, _VIEW_BYTES = 500, 120
 
 
 class Matcher:
-    """Words recur far more than queries do, so it keeps what it has read, up to a size."""
+    """Matches plans against one commit. Words recur, so it caches their postings and positions."""
 
     def __init__(self, composite: Composite) -> None:
         self._composite = composite
@@ -49,21 +49,24 @@ class Matcher:
 
     def is_too_costly(self, plan: Plan) -> bool:
         """By about how many postings and positions it would read. Phrases and ORs read most."""
-        size, costly = self._composite.size, [*plan.excluded]
-        for word in plan.words:
-            if len(word.phrases) > 1 or len(word.phrases[0].terms) > 1:
-                costly += word.phrases
-        budget = _COST_PER_PAGE * max(size, _SMALL_INDEX) - len(plan.words) * size // 16
+        size, words = self._composite.size, [word.phrases for word in plan.words]
+        budget = _COST_PER_PAGE * max(size, _SMALL_INDEX) - len(words) * size // 16
+        phrases = [*chain(plan.excluded, *words)]
         # No term has more postings than there are pages, so most plans need no look-up.
-        if len(costly) * size <= budget and all(len(phrase.terms) == 1 for phrase in costly):
+        if len(phrases) * size <= budget and all(len(phrase.terms) == 1 for phrase in phrases):
             return False
-        return sum(starmap(_cost, product(self._composite.segments, costly))) > budget
+        cost = sum(map(self._cost, plan.excluded))
+        for word in words:
+            present = {phrase: own for phrase in word if (own := self._cost(phrase))}
+            if sum([len(phrase.terms) for phrase in present]) > 1:
+                cost += sum(present.values())
+        return cost > budget
 
     def matches(
         self, plan: Plan, lists: Sequence[Postings], idfs: Sequence[float]
     ) -> tuple[Postings, int]:
         """The pages that match, given each word's postings, and how many hold every word."""
-        composite, held = self._composite, None
+        composite, words_by_page = self._composite, None
         if plan.is_empty:
             return NOTHING, 0
         if not lists:
@@ -71,7 +74,7 @@ class Matcher:
         elif plan.least == len(lists) and not plan.also:
             found = intersection(lists, idfs)
         else:
-            found, held = in_some(lists, idfs, plan.least, composite.size)
+            found, words_by_page = in_some(lists, idfs, plan.least, composite.size)
         if others := sorted(page for page in map(composite.find, plan.also) if page is not None):
             barely = np.full(len(others), 1e-6, np.float32)
             found = union([found, Postings(np.array(others), barely)])
@@ -79,9 +82,9 @@ class Matcher:
             found = found.only(allowed.take(found.pages))
         if plan.excluded and len(barred := self.postings(plan.excluded).pages):
             found = found.only(~locate(found.pages, barred)[0])
-        if held is None:
+        if words_by_page is None:
             return found, len(found.pages)
-        return found, int(np.count_nonzero(held.take(found.pages) == len(lists)))
+        return found, int(np.count_nonzero(words_by_page.take(found.pages) == len(lists)))
 
     def has_match(self, plan: Plan) -> bool:
         """Whether any page holds every word. None does for a query that would be refused."""
@@ -90,9 +93,9 @@ class Matcher:
         lists = [self.postings(word.phrases) for word in plan.words]
         return self.matches(plan, lists, [1] * len(lists))[1] > 0
 
-    def fits(self, plan: Plan, page: int) -> bool:
+    def page_matches(self, plan: Plan, page: int) -> bool:
         """Whether that one page holds every word, and nothing bars it."""
-        segment, own = self._composite.locate(page)
+        segment, own = self._composite.segment_of(page)
         for word in plan.words:
             if not _any_occurs(word.phrases, segment, own):
                 return False
@@ -114,6 +117,9 @@ class Matcher:
         lists = [Postings(holding, np.zeros(len(holding), np.float32))]
         lists += [self.postings((single(term),)) for term in phrase.terms]
         return intersection(lists, [1 / len(phrase.terms)] * len(lists))
+
+    def _cost(self, phrase: Phrase) -> int:
+        return sum([_cost(segment, phrase) for segment in self._composite.segments])
 
     def _make_room(self, key: Iterable[Phrase], size: int) -> None:
         for phrase in key:
@@ -142,22 +148,22 @@ def _starts(segment: Segment, phrase: Phrase) -> Array:
         return segment.positions(phrase.terms[0])
     if None in map(segment.term_number, phrase.terms):
         return NOWHERE
-    offset, positions = _rarest_part(segment, phrase)
-    if len(phrase.tokens) == 2 and offset is None:
+    offset, positions, tokens = _rarest_part(segment, phrase)
+    if tokens == len(phrase.tokens):
         return positions
     numbers = [segment.term_number(token) or 0 for token in phrase.tokens]
-    return phrase_starts(numbers, segment.tokens, offset or 0, positions)
+    return phrase_starts(numbers, segment.tokens, offset, positions)
 
 
-def _rarest_part(segment: Segment, phrase: Phrase) -> tuple[int | None, Array]:
-    """The offset and positions of its rarest term or indexed pair. None for a leading pair."""
+def _rarest_part(segment: Segment, phrase: Phrase) -> tuple[int, Array, int]:
+    """Its rarest term or indexed pair: the offset, the positions, and how many tokens that is."""
     lists = [*map(segment.positions, phrase.tokens)]
     offset = min(range(len(lists)), key=lambda at: len(lists[at]))
     if len(lists[offset]) < common_count(len(segment.tokens)):
-        return offset, lists[offset]
+        return offset, lists[offset], 1
     lists = [segment.positions(pair(*both)) for both in pairwise(phrase.tokens)]
     offset = min(range(len(lists)), key=lambda at: len(lists[at]))
-    return offset or None, lists[offset]
+    return offset, lists[offset], 2
 
 
 def _pages_at(segment: Segment, positions: Array) -> Array:

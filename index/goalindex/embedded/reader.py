@@ -16,12 +16,12 @@ from goalindex.embedded.whoosh_store import Commit, SegmentMeta, WhooshStore
 from goalstore.arrays import Stamp, read_arrays, stamp, write_arrays
 from goaltext import StorageError
 
-LEASE_SECONDS = 0.002
-"""How long a view that was found current may be taken for so. A writer waits that out."""
+TRUSTED_SECONDS = 0.002
+"""How long a view that was found current is trusted unchecked. A writer waits that out."""
 _FILE_CHECK_SECONDS = 1.0
 
 
-class View(NamedTuple):
+class OpenCommit(NamedTuple):
     commit: Commit
     segments: dict[str, Segment]
     """By name. One that is lost is absent."""
@@ -35,11 +35,11 @@ class View(NamedTuple):
 class Reader:
     def __init__(self, store: WhooshStore, language: str) -> None:
         self._store, self._language = store, language
-        self._view: View | None = None
-        self._next_file_check = self._lease_ends = 0.0
+        self._view: OpenCommit | None = None
+        self._next_file_check = self._trusted_until = 0.0
         self._opening = threading.Lock()
 
-    def view(self) -> View:
+    def view(self) -> OpenCommit:
         """Cheap enough for every search: a commit deletes the table of contents before it."""
         view, now = self._view, monotonic()
         if not (view and view.toc_stamp and view.toc_stamp == stamp(view.toc)):
@@ -51,21 +51,21 @@ class Reader:
             self._next_file_check = now + _FILE_CHECK_SECONDS
             if self._is_stale(view, tolerate_deleted=True):
                 return self.fresh_view()
-        self._lease_ends = now + LEASE_SECONDS
+        self._trusted_until = now + TRUSTED_SECONDS
         return view
 
-    def leased_view(self) -> View:
+    def trusted_view(self) -> OpenCommit:
         """For the dozen look-ups that advice makes after a search."""
-        return self._view if self._view and monotonic() < self._lease_ends else self.view()
+        return self._view if self._view and monotonic() < self._trusted_until else self.view()
 
-    def fresh_view(self) -> View:
+    def fresh_view(self) -> OpenCommit:
         """The view, once every file behind it has been found unchanged or opened again."""
         with self._opening, translating(self._store.folder):
             while self._view is None or self._is_stale(self._view):
                 self._view = self._open(self._view)
             return self._view
 
-    def _is_stale(self, view: View, tolerate_deleted: bool = False) -> bool:
+    def _is_stale(self, view: OpenCommit, tolerate_deleted: bool = False) -> bool:
         """Deleted arrays stay mapped, so a search need not wait for them to be rebuilt."""
         changed = {new for path, old in view.stamps.items() if (new := stamp(path)) != old}
         return (
@@ -74,7 +74,7 @@ class Reader:
             or stamp(view.toc) != view.toc_stamp
         )
 
-    def _open(self, old: View | None) -> View:
+    def _open(self, old: OpenCommit | None) -> OpenCommit:
         commit = self._store.latest()
         toc = str(self._store.toc_path(commit.generation))
         toc_stamp, analyzer = stamp(toc), analyzer_for(commit.language or self._language)
@@ -87,7 +87,7 @@ class Reader:
                 segments[meta.name] = segment
             stamps[path] = stamp(path)
         usable = [(segments[m.name], m.deleted) for m in commit.segments if m.name in segments]
-        return View(commit, segments, Searcher(usable, analyzer), toc, toc_stamp, stamps)
+        return OpenCommit(commit, segments, Searcher(usable, analyzer), toc, toc_stamp, stamps)
 
     def _rebuilt(self, meta: SegmentMeta, path: Path, analyzer: Analyzer) -> Segment | None:
         """The one repair: arrays are made anew from their Whoosh segment, unless that is gone."""

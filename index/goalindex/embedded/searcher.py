@@ -1,4 +1,4 @@
-"""Retrieval from one commit. A searcher never changes, so any number of threads may use it."""
+"""Retrieval from one commit. Only its caches change, so threads may share a searcher."""
 
 import sys
 from collections import Counter
@@ -17,9 +17,9 @@ from goalindex.embedded.postings import Postings, best, locate
 from goalindex.embedded.segment import Segment
 from goalindex.extraction import Keyphrase
 from goalindex.keyphrases import key as key_of
-from goalindex.occurrences import Source
+from goalindex.occurrences import StreamPositions
 from goalindex.pages import Page
-from goalindex.query import Phrase, Plan, WordReader, single
+from goalindex.query import Phrase, Plan, WordCache, single
 from goalindex.ranking import NAME_BOOST, idf
 from goalindex.titles import SiteNames
 from goalstore.arrays import Array, Strings
@@ -41,34 +41,36 @@ class Candidates:
             keys = composite.facets.days.take(found.pages) + keys / (keys + 1)
         chosen = best(keys, order.depth) if order.depth else np.empty(0, np.intp)
         self.wanted: dict[str, int] = {}
-        if order.wanted:
-            places = {at: place for place, at in enumerate(chosen.tolist())}
+        if order.wanted:  # those that are not among the best go after them
+            place_of = {match: place for place, match in enumerate(chosen.tolist())}
             for url in order.wanted:
                 page = composite.find(url)
-                if page is not None and (at := found.place_of(page)) is not None:
-                    self.wanted[url] = places.setdefault(at, len(places))
-            chosen = np.fromiter(places, np.intp)
+                if page is not None and (match := found.place_of(page)) is not None:
+                    self.wanted[url] = place_of.setdefault(match, len(place_of))
+            chosen = np.fromiter(place_of, np.intp)
         self._pages, self.scores = found.pages.take(chosen), found.scores.take(chosen)
         self.points = None if points is None else points.take(chosen)
 
-    def sources(self, places: Array, phrases: Sequence[Phrase]) -> tuple[Array, list[Source]]:
+    def sources(
+        self, places: Array, phrases: Sequence[Phrase]
+    ) -> tuple[Array, list[StreamPositions]]:
         composite, pages = self._composite, self._pages.take(places)
         in_order = pages.argsort()
         cuts = pages.searchsorted(composite.bases, sorter=in_order).tolist()
         by_segment = zip(*map(self._matcher.positions, phrases), strict=True)
         parts = zip(composite.segments, by_segment, cuts, cuts[1:], strict=False)
         return composite.bounds.take(pages, axis=0), [
-            Source(in_order[first:end], segment.forms, positions)
+            StreamPositions(in_order[first:end], segment.forms, positions)
             for segment, positions, first, end in parts
             if first < end
         ]
 
     def urls(self, places: Array) -> list[str]:
-        located = map(self._composite.locate, self._pages.take(places).tolist())
+        located = map(self._composite.segment_of, self._pages.take(places).tolist())
         return [segment.urls.texts[page] for segment, page in located]
 
     def shown(self, places: Array, focuses: Sequence[int]) -> list[Shown]:
-        located = map(self._composite.locate, self._pages.take(places).tolist())
+        located = map(self._composite.segment_of, self._pages.take(places).tolist())
         return [segment.shown(page, focuses[at]) for at, (segment, page) in enumerate(located)]
 
 
@@ -88,7 +90,7 @@ class Searcher:
         self._by_site = composite.facets.by_folder if len(hosts) == 1 else composite.facets.by_host
         self.page_languages = {code for segment, _ in segments for code in segment.languages} - {""}
         self.languages = tuple(sorted(filter(analyzer.is_foreign, self.page_languages)))
-        self.reader = WordReader(self)
+        self.cache = WordCache(self)
         self._boilerplate = {text for segment, _ in segments for text in segment.boilerplate}
 
     def retrieve(self, plan: Plan, order: Order) -> Candidates:
@@ -113,18 +115,18 @@ class Searcher:
         if url is None:
             return self._matcher.has_match(plan)
         page = self._composite.find(url)
-        return page is not None and self._matcher.fits(plan, page)
+        return page is not None and self._matcher.page_matches(plan, page)
 
     def count(self) -> int:
         return self._composite.count
 
     def get(self, url: str) -> Page | None:
         page = self._composite.find(url)
-        return None if page is None else Segment.page(*self._composite.locate(page))
+        return None if page is None else Segment.page(*self._composite.segment_of(page))
 
     def title(self, url: str) -> str | None:
         page = self._composite.find(url)
-        return None if page is None else Segment.title(*self._composite.locate(page))
+        return None if page is None else Segment.title(*self._composite.segment_of(page))
 
     def pages_with(self, term: str) -> int:
         pages = self._matcher.postings((single(term),)).pages

@@ -11,7 +11,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from goalindex.analysis import Analyzer
-from goalindex.embedded.reader import LEASE_SECONDS
+from goalindex.embedded.reader import TRUSTED_SECONDS
 from goalindex.embedded.segment import ARRAYS_VERSION, Segment, analyse, bulk_of
 from goalindex.embedded.whoosh_store import INDEX_NAME, SegmentMeta, WhooshStore
 from goalindex.pages import Page
@@ -72,7 +72,7 @@ class Writer:
     def commit(self) -> None:
         in_use = [meta for meta in self._metas.values() if meta.count]
         self._store.commit(in_use, self._analyzer.language)
-        time.sleep(LEASE_SECONDS)
+        time.sleep(TRUSTED_SECONDS)  # by then, no reader trusts the commit before
 
     def adopt(self, draft: "Writer") -> None:
         """Move in the segments that `draft` wrote. Its pages replace ours."""

@@ -11,13 +11,13 @@ import numpy as np
 from goalindex import keyphrases
 from goalindex.analysis import Analyzer
 from goalindex.backend import OTHER_LANGUAGE_POINTS, Counts, Order, Shown, factor
-from goalindex.occurrences import Source
+from goalindex.occurrences import StreamPositions
 from goalindex.opensearch import mapping
 from goalindex.opensearch.cluster import Cluster
 from goalindex.opensearch.mapping import PAGE_FIELDS, Json, document_id, to_page
 from goalindex.opensearch.streams import NO_BODY, body_of, source_of
 from goalindex.pages import FIELDS, Page
-from goalindex.query import Phrase, Plan, WordReader, single
+from goalindex.query import Phrase, Plan, WordCache, single
 from goalindex.ranking import idf
 from goalindex.spelling import MAX_LETTERS, MIN_LETTERS
 from goalindex.titles import LEAST_REPEATS, SiteNames
@@ -44,7 +44,9 @@ class Candidates:
     points: Array | None
     wanted: Mapping[str, int]
 
-    def sources(self, places: Array, phrases: Sequence[Phrase]) -> tuple[Array, list[Source]]:
+    def sources(
+        self, places: Array, phrases: Sequence[Phrase]
+    ) -> tuple[Array, list[StreamPositions]]:
         bounds, sources = np.zeros((len(places), len(FIELDS) + 1), np.uint32), []
         for at, hit in enumerate(self._fetch(places, "stream", False)):
             if hit:
@@ -75,7 +77,7 @@ class Searcher:
     ) -> None:
         self._cluster, self._alias, self._boilerplate = cluster, alias, boilerplate
         self.analyzer, self.max_depth = analyzer, RESULT_WINDOW
-        self.reader = WordReader(self)
+        self.cache = WordCache(self)
         overview = self.ask(size=0, aggs=_OVERVIEW)
         hosts = _counts(overview, "host")
         self.site_names = SiteNames(_counts(overview, "affixes"), hosts)

@@ -7,7 +7,7 @@ from zlib import crc32
 import msgspec
 import numpy as np
 
-from goalindex.occurrences import Source
+from goalindex.occurrences import StreamPositions
 from goalindex.pages import FIELDS
 from goalindex.query import Phrase
 from goalindex.snippets import Body
@@ -47,7 +47,7 @@ def stored_streams(stream: Stream) -> Iterator[dict[str, object]]:
         }
 
 
-def source_of(place: int, stored: str, phrases: Sequence[Phrase]) -> tuple[Array, Source]:
+def source_of(place: int, stored: str, phrases: Sequence[Phrase]) -> tuple[Array, StreamPositions]:
     """The bounds of the page's fields, and where `phrases` stand in it."""
     bounds, forms, tokens, variants, variant_positions = _decode(stored)
     found = []
@@ -59,7 +59,7 @@ def source_of(place: int, stored: str, phrases: Sequence[Phrase]) -> tuple[Array
         elif len(others := variant_positions[variants == hashes[0]]):
             positions = np.sort(np.concatenate([positions, others]))
         found.append(positions)
-    return bounds, Source(np.array([place]), forms, found)
+    return bounds, StreamPositions(np.array([place]), forms, found)
 
 
 def body_of(text: str, stored: str) -> tuple[Body, Array]:

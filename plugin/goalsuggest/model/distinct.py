@@ -21,7 +21,7 @@ def row_hashes(*columns: Array) -> Array:
 
 def sorted_hashes(hashes: Array) -> tuple[Array, Array]:
     """The hashes in order, and the row of each. It takes half the time of an `argsort`."""
-    # With the row in place of its lowest bits, a plain sort all but orders each hash.
+    # Sort by the high bits, with the row in place of the low ones. Then mend the few ties.
     bits = np.uint64(len(hashes).bit_length())
     keys = hashes >> bits << bits | np.arange(len(hashes), dtype=np.uint64)
     keys.sort()

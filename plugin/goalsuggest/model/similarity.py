@@ -47,8 +47,8 @@ class Similar:
         holders = Lists(starts, member[place < _QUERIES_PER_TRIGRAM])
         return cls(trigrams, idf, holders, queries, lengths)
 
-    def to(self, query: str, least: float, limit: int) -> list[tuple[int, float]]:
-        """The queries whose cosine similarity to `query` is at `least` so high, closest first."""
+    def to(self, query: str, min_cosine: float, limit: int) -> list[tuple[int, float]]:
+        """The queries most like `query`, each with its cosine similarity. The closest first."""
         spaced = [f" {word} ".encode() for word in words(query)]
         wanted = {word[at : at + 3] for word in spaced for at in range(len(word) - 2)}
         trigrams, idf, holders = self.trigrams.data, self.idf.data, self.holders
@@ -67,7 +67,7 @@ class Similar:
         (firsts,) = is_first(members).nonzero()
         members = members.take(firsts)
         cosines = np.add.reduceat(shares, firsts) / self.lengths.take(members) / length
-        (close,) = (cosines >= least).nonzero()
+        (close,) = (cosines >= min_cosine).nonzero()
         best = close.take((-cosines.take(close)).argsort(kind="stable")[:limit])
         queries = self.members.take(members.take(best))
         return list(zip(queries.tolist(), cosines.take(best).tolist(), strict=True))

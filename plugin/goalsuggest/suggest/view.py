@@ -40,7 +40,6 @@ class View(Struct, frozen=True, eq=False):
     settings: Settings
     rules: Rules
     catalog: Catalog | None = None
-    version: object = None
     cache: dict[Hashable, Any] = field(default_factory=dict)
 
     def finds(self, query: str | Query, url: str | None = None) -> bool:
