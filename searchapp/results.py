@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from operator import attrgetter, itemgetter
 from typing import NamedTuple
-from urllib.parse import quote_plus
 
 from goalsuggest.web import query_parameter
 from goalsuggest.web.languages import Language
@@ -80,9 +79,11 @@ class ResultsPage:
                     options = options._replace(
                         filters=tuple(f for f in options.filters if f[0] != name)
                     )
-                link = f"{self._link(str(self._query), options)}&{quote_plus(name, safe=':')}="
+                link = f"{self._link(str(self._query), options)}&{query_parameter(name)}="
                 refinements = [
-                    Refinement(_value_title(name, value, language), hits, link + quote_plus(value))
+                    Refinement(
+                        _value_title(name, value, language), hits, link + query_parameter(value)
+                    )
                     for value, hits in values
                 ]
                 listed.append((_facet_title(name, language), refinements))

@@ -121,7 +121,7 @@ class GoalSuggest:
 
     def boosts(self, query: str | Query, corrected: str | None = None) -> Mapping[str, float]:
         """What this visitor's search should add to its scores, in log odds, by URL. Never fails."""
-        return attempt(_tracker().boosts, request, _parse_or_empty(query), corrected) or {}
+        return attempt(_tracker().boosts, _request(), _parse_or_empty(query), corrected) or {}
 
     def reorder(
         self, query: str | Query, hits: Iterable[T], url: Callable[[T], str] = str
@@ -147,7 +147,7 @@ class GoalSuggest:
         Suggestions lead back to this request's URL, unless `results_url` names another.
         `first` is the first hit's URL, and `corrected` the respelt query if the hits are for that.
         """
-        tracker, current = _tracker(), request._get_current_object()  # type: ignore[attr-defined]
+        tracker, current = _tracker(), _request()
         page = results_url or _own_url(current, tracker.settings)
         links = Links(
             f"{page}{'&' if '?' in page else '?'}{tracker.settings.query_parameter}=",
@@ -160,7 +160,7 @@ class GoalSuggest:
 
     def address(self) -> str:
         """The client's address: the peer's, or the one that the trusted proxies forwarded."""
-        return _tracker().address(request)
+        return _tracker().address(_request())
 
     def client(self) -> int:
         """A keyed hash of the client's address."""
@@ -253,6 +253,12 @@ class TemplateHelpers:
         template = current_app.jinja_env.get_template(f"goalsuggest/{name}.html")
         context = {"settings": self._settings, "language": _tracker().languages.current()}
         return Markup(template.render(context, search=self._search()))
+
+
+def _request() -> Request:
+    """The object behind Flask's `request`, whose attributes are far quicker to read."""
+    current: Request = request._get_current_object()  # type: ignore[attr-defined]
+    return current
 
 
 def _tracker() -> Tracker:

@@ -42,6 +42,8 @@ class Language:
             self._translations.add_fallback(GNUTranslations(BytesIO(catalog)))
         self._html = cache(lambda message: Markup(self._translations.gettext(message)))
         self.date = lru_cache(maxsize=4096)(self._date)
+        self.number = lru_cache(maxsize=4096)(self._number)
+        self.name_of = lru_cache(maxsize=256)(self._name_of)
 
     def gettext(self, message: str, **values: object) -> Markup:
         html = self._html(message)
@@ -51,10 +53,10 @@ class Language:
         html = Markup(self._translations.ngettext(singular, plural, count))
         return html % (values | {"num": self.number(count)})
 
-    def number(self, count: int) -> str:
+    def _number(self, count: int) -> str:
         return f"{count:,}".replace(",", self._thousands_separator)
 
-    def name_of(self, code: str) -> str:
+    def _name_of(self, code: str) -> str:
         """What this language calls another."""
         name: str = self.locale.languages.get(code, code)
         return name[:1].upper() + name[1:]
