@@ -33,7 +33,7 @@ from tests.support.waiting import eventually
 
 CONNECTIONS = 16
 WORKERS = os.cpu_count() or 1
-ROUNDS = 3
+ROUNDS = 5
 DAY = 86_400
 
 Requests = Sequence[tuple[str, str]]
@@ -217,11 +217,12 @@ def _check_agreement(
 def _beside_jobs(
     installation: Installation, work: Path, requests: Requests, seconds: int
 ) -> Iterator[Row]:
-    """One searcher, on an idle machine and then on a busy one."""
+    """One searcher, on an idle machine and then on a busy one. No query is asked twice."""
+    parts = iter([requests[part::6] for part in range(6)])
 
     def median_ms(server: Server) -> float:
-        load(server.url, requests, 1, 1)
-        return load(server.url, requests, 1, seconds).median_ms
+        load(server.url, next(parts), 1, 1)
+        return load(server.url, next(parts), 1, seconds).median_ms
 
     with Server(installation.folder, recompute_seconds=DAY) as server:
         idle = median_ms(server)
