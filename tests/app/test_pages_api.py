@@ -78,6 +78,7 @@ def test_a_page_is_added_replaced_and_deleted(campus, cms):
         ({"json": [NEW, {"url": HOURS}]}, 400, "Page 2: it has no title"),
         ({"json": [NEW, NEW | {"url": "javascript:alert(1)"}]}, 400, "http or https"),
         ({"json": [NEW, NEW | {"date": "soon"}]}, 400, "date"),
+        ({"json": [NEW, NEW | {"language": "Deutsch"}]}, 400, "language"),
         ({"json": [NEW] * (MAX_PAGES + 1)}, 413, "1,000 pages"),
         ({"json": [NEW | {"body": "x" * MAX_BODY_BYTES}]}, 413, "bytes"),
     ],

@@ -110,6 +110,29 @@ def test_a_table_gives_type_date_and_labels(save):
     assert "line 4" in warnings[0]
 
 
+@pytest.mark.parametrize(
+    ("written", "code"),
+    [
+        (spelling, "de")
+        for spelling in ("DE", "de_CH", "ger", "deu-DE", "German", "Swiss High German")
+    ]
+    + [("Japanese", "ja"), ("yue", "yue"), ("crk", "crk"), ("und", ""), ("ZXX", ""), ("", "")],
+)
+def test_a_language_has_one_code_however_it_is_written(save, written, code):
+    warnings = []
+    [page] = read_pages(save(f"url,title,lang\n/a,A,{written}\n"), BASE, skipped=warnings.append)
+    assert (page.language, warnings) == (code, [])
+
+
+def test_each_column_with_unclear_cells_is_warned_of_once(save):
+    table, warnings = "url,title,lang,date\n/a,A,Deutsch,\n/b,B,Français,soon\n/c,C,fr,?\n", []
+    pages = read_pages(save(table), BASE, skipped=warnings.append)
+    assert [page.language for page in pages] == ["", "", "fr"]
+    language, day = warnings
+    assert "line 2: 'Deutsch' is not a language" in language
+    assert "line 3: 'soon' is not a clear date" in day
+
+
 def test_a_json_object_is_read_as_a_row_is():
     record = {"URL": f"{BASE}a", "html": "<h1>A</h1>", "labels": {"version": [3, 4]}, "lang": "de"}
     page = read_page(record, ["site=Main uni.example"])

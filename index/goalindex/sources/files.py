@@ -11,7 +11,7 @@ from urllib.parse import quote
 from goalindex.pages import Page
 from goalindex.sources.document import MAX_DOCUMENT_MEGABYTES, Document
 from goalindex.sources.formats import SUFFIXES
-from goalindex.sources.rows import COLUMNS, date_problem, page_in_row
+from goalindex.sources.rows import COLUMNS, page_in_row, unclear_cells
 from goalindex.sources.workers import extract
 from goalstore.files import Progress
 from goalstore.tables import Table, read_tables
@@ -131,7 +131,7 @@ def _read_rows(
     url_labels: Sequence[str],
     warn: Callable[[str], object],
 ) -> Iterator[Page]:
-    warned = False
+    warned: set[str] = set()
     for line, cells, problem in table.rows:
         try:
             if problem:
@@ -139,6 +139,7 @@ def _read_rows(
             yield page_in_row(cells, base_url, url_labels)
         except InputError as error:
             raise InputError(f"{table.source}, line {line}: {error}") from error
-        if not warned and (undated := date_problem(cells)):
-            warn(f"{table.source}, line {line}: {undated} Such pages are added without a date.")
-            warned = True
+        for field, why in unclear_cells(cells).items():
+            if field not in warned:
+                warn(f"{table.source}, line {line}: {why} Such pages are added without a {field}.")
+                warned.add(field)

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import PurePosixPath
 from typing import Any
 
+from goalindex.languages import NO_LANGUAGE, language_code
 from goalindex.pages import Page
 from goalindex.sources.dates import first_date
 from goalindex.sources.document import Document, one_line, tidy_lines
@@ -38,15 +39,19 @@ def read_page(record: Mapping[str, Any], url_labels: Sequence[str]) -> Page:
     cells = COLUMNS.cells(record)
     if cells.get("url") and not COLUMNS.suffice(cells):
         raise InputError("it has no title, body or html.")
-    if problem := date_problem(cells):
-        raise InputError(problem)
+    if problems := unclear_cells(cells):
+        raise InputError(" ".join(problems.values()))
     return page_in_row(cells, None, url_labels)
 
 
-def date_problem(cells: Mapping[str, str]) -> str | None:
-    if not cells.get("date") or first_date(cells["date"]):
-        return None
-    return f"{cells['date'][:40]!r} is not a clear date. Write it as 2026-04-03."
+def unclear_cells(cells: Mapping[str, str]) -> dict[str, str]:
+    """By field, what is wrong with each cell that a page can do without."""
+    problems, date, language = {}, cells.get("date"), cells.get("language")
+    if date and not first_date(date):
+        problems["date"] = f"{date[:40]!r} is not a clear date. Write it as 2026-04-03."
+    if language and not language_code(language) and language.lower() not in NO_LANGUAGE:
+        problems["language"] = f"{language[:40]!r} is not a language code such as de."
+    return problems
 
 
 def page_in_row(cells: Mapping[str, str], base_url: str | None, url_labels: Sequence[str]) -> Page:
