@@ -40,7 +40,7 @@ def collections(work: Path) -> Iterator[Collection]:
     if folder := os.environ.get("JUDGED"):
         for name in ("postgresql", "postgresql-typos", "git-tasks"):
             site, _ = _crawled(work, name.partition("-")[0])
-            yield Collection(name, site, read_judged(Path(folder, f"{name}.jsonl"), site.index))
+            yield Collection(name, site, read_judged(Path(folder, f"{name}.jsonl"), site))
     if folder := os.environ.get("CRANFIELD"):
         yield _cranfield(work, Path(folder))
     yield _from_own_index(work, "django", "genindex.html", _sphinx_entries)

@@ -6,7 +6,6 @@ from pathlib import Path
 from statistics import fmean
 from typing import NamedTuple
 
-from goalindex import SearchIndex
 from goalindex.pages import stored_url
 from goalstore.tables import Columns, read_tables
 from goaltext import InputError, parse
@@ -26,11 +25,11 @@ _COLUMNS = Columns(
 class Judged(NamedTuple):
     query: str
     urls: set[str]
-    """Those of its right pages that are in the index."""
+    """Those of its right pages that are in the index, under the URLs that they have now."""
 
 
 def read_judged(
-    path: Path, index: SearchIndex, base_url: str | None = None, encoding: str | None = None
+    path: Path, installation: Installation, base_url: str | None = None, encoding: str | None = None
 ) -> list[Judged]:
     """Without `base_url`, paths start from the folder that holds all the pages."""
     paths: dict[str, list[str]] = {}
@@ -44,12 +43,12 @@ def read_judged(
             raise InputError(f"{path}, line {line}: {error}") from error
         paths.setdefault(cells["query"], []).extend(cells["paths"].splitlines())
     if not base_url and any("://" not in name for listed in paths.values() for name in listed):
-        base_url = _common_folder([page.url for page in index.pages()])
+        base_url = _common_folder([page.url for page in installation.index.pages()])
     base = base_url and f"{base_url.rstrip('/')}/"
     judged = []
     for query, listed in paths.items():
-        urls = (stored_url(name, base) for name in listed)
-        judged.append(Judged(query, {url for url in urls if index.title(url) is not None}))
+        urls = (installation.suggester.locate(stored_url(name, base)) for name in listed)
+        judged.append(Judged(query, {url for url in urls if url}))
     if not any(urls for _, urls in judged):
         raise InputError(f"No page that {path} names is in the index. Check --base-url.")
     return judged

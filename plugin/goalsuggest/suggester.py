@@ -116,6 +116,11 @@ class Suggester:
             return "it has ended"
         return obstacle(self._context(pin.phrase), pin)
 
+    def locate(self, url: str) -> str | None:
+        """Where the page that was at `url` is now. None if it is gone."""
+        page = self._view().locate(url)
+        return page.url if page else None
+
     def complete(self, typed: str) -> list[str]:
         return complete(self._view(), typed)
 

@@ -147,7 +147,7 @@ def evaluate(
     """
     from searchapp import evaluation
 
-    judged = evaluation.read_judged(file, installation.index, base_url, encoding)
+    judged = evaluation.read_judged(file, installation, base_url, encoding)
     ranks = evaluation.ranks(judged, evaluation.results_page(installation))
     scores = evaluation.scores(ranks)
     if as_json:

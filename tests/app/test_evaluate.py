@@ -1,8 +1,10 @@
 import json
+from contextlib import closing
 
 import pytest
 
 from goalindex import Index, Page
+from tests.crawl.website import Website, page, redirect
 from tests.support.commands import run
 
 JUDGED = [
@@ -47,3 +49,12 @@ def test_a_malformed_url_counts_as_a_page_that_is_not_in_the_index(folder):
     file = folder / "judged.jsonl"
     file.write_text('{"query": "parking", "paths": ["http://[campus", "parking.html"]}')
     assert json.loads(run(folder, "evaluate", file, "--json"))["MRR@10"] == 1
+
+
+def test_a_right_page_may_be_named_by_a_url_that_redirects_to_it(tmp_path):
+    with closing(Website()) as site:
+        site.paths = {"/": page("Home", "/old"), "/old": redirect("/new"), "/new": page("Fees")}
+        run(tmp_path, "crawl", site.url, crawl_delay_seconds=0.001)
+    file = tmp_path / "judged.csv"
+    file.write_text("query,path\nfees,old\n")
+    assert json.loads(run(tmp_path, "evaluate", file, "--json"))["MRR@10"] == 1
