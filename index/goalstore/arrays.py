@@ -5,13 +5,13 @@ import mmap
 import os
 import struct
 import tempfile
-import zlib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, BinaryIO, Self, TypeVar, get_type_hints
 
 import numpy as np
 from numpy.typing import NDArray
+from zlib_ng.zlib_ng import crc32  # as zlib's, but several times as fast
 
 from goaltext.errors import StorageError
 
@@ -35,9 +35,9 @@ def write_arrays(path: Path, version: int, facts: Any, arrays: Mapping[str, Arra
                 content = np.ascontiguousarray(array).reshape(-1).view(np.uint8).data
                 for part in (content, bytes(-array.nbytes % _ALIGNMENT)):
                     file.write(part)
-                    checksum = zlib.crc32(part, checksum)
+                    checksum = crc32(part, checksum)
             contents = json.dumps({"version": version, "facts": facts, "layout": layout}).encode()
-            file.write(contents + _FOOTER.pack(len(contents), zlib.crc32(contents, checksum)))
+            file.write(contents + _FOOTER.pack(len(contents), crc32(contents, checksum)))
         Path(draft).replace(path)
     finally:
         Path(draft).unlink(missing_ok=True)
@@ -69,7 +69,7 @@ def checksum_of(file: BinaryIO, length: int) -> int:
     """Of the next `length` bytes. They are read, not mapped, so that none stays resident."""
     checksum = 0
     for start in range(0, length, _BLOCK):
-        checksum = zlib.crc32(file.read(min(_BLOCK, length - start)), checksum)
+        checksum = crc32(file.read(min(_BLOCK, length - start)), checksum)
     return checksum
 
 
