@@ -1,12 +1,14 @@
 """One answer to a query, which the page, the API and the command line each present."""
 
 import dataclasses
+import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
+from cachetools import LRUCache, cached
 from msgspec.structs import replace
 
 from goalindex import Found, Hit, SearchIndex, Tuning
@@ -22,6 +24,7 @@ if TYPE_CHECKING:
     from goalsuggest import GoalSuggest
 
 PLAIN = Options()
+_CACHE_BYTES = 20 << 20
 _SIGNALS = {"boost": "clicks"}
 
 
@@ -145,7 +148,13 @@ def explain_ranking(
     return Ranking(hits, _corrected(found))
 
 
-@lru_cache(maxsize=2048)
+def _weight(found: Found) -> int:
+    """Roughly the bytes that it takes."""
+    counts = len(found.sites) + sum(map(len, found.facets.values()))
+    return 2000 + 800 * len(found.hits) + 100 * counts
+
+
+@cached(LRUCache(_CACHE_BYTES, _weight), lock=threading.Lock())
 def _cached_search(
     index: SearchIndex,
     moment: object,

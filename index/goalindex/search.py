@@ -18,6 +18,8 @@ from goalindex.titles import SiteNames
 from goalstore.arrays import Array
 from goaltext import InputError
 
+MAX_FACET_VALUES = 100
+
 
 class SectionLink(NamedTuple):
     heading: str
@@ -44,7 +46,7 @@ class Found(Struct, frozen=True):
     full_matches: int
     """How many of the pages have every word, stop words aside."""
     sites: Mapping[str, int]
-    """Hits per host or, where all pages share one host, per top folder. Keys suit `site:`."""
+    """Hits per host or, where all pages share one host, per section. Keys suit `site:`."""
     page: int
     """The page of results that `hits` is: the nearest that exists to the one asked for."""
     last_page: int
@@ -57,7 +59,10 @@ class Found(Struct, frozen=True):
     by_meaning: int
     """How many of the pages were found by their meaning alone."""
     facets: Mapping[str, Mapping[str, int]]
-    """If asked for, the hits by "lang", "type", "since" and "label:NAME", and then by value."""
+    """If asked for, the hits by "lang", "type", "since" and "label:NAME", and then by value.
+
+    Each has at most `MAX_FACET_VALUES`, the commonest.
+    """
 
     @property
     def partial(self) -> bool:
@@ -93,6 +98,10 @@ def _by_name(facets: Mapping[str, int]) -> dict[str, dict[str, int]]:
         if count:
             name, _, value = facet.partition("=")
             nested.setdefault(name, {})[value] = count
+    for name, counts in nested.items():
+        if len(counts) > MAX_FACET_VALUES:
+            commonest = sorted(sorted(counts), key=counts.__getitem__, reverse=True)
+            nested[name] = {value: counts[value] for value in commonest[:MAX_FACET_VALUES]}
     return nested
 
 

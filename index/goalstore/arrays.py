@@ -5,7 +5,7 @@ import mmap
 import os
 import struct
 import tempfile
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, BinaryIO, Self, TypeVar, get_type_hints
 
@@ -106,6 +106,9 @@ class Strings:
 
     def __len__(self) -> int:
         return len(self.starts) - 1
+
+    def __iter__(self) -> Iterator[str]:
+        return map(self.__getitem__, range(len(self)))
 
     def __getitem__(self, position: int) -> str:
         return str(self._utf8[self._starts[position] : self._starts[position + 1]], "utf-8")

@@ -1,5 +1,6 @@
 """Many short lists in one array, and the sorting tricks that build them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -29,6 +30,13 @@ def spans(firsts: Array, lengths: Array) -> Array:
     shifts: Array = (firsts + lengths - lengths.cumsum()).repeat(lengths)
     shifts += np.arange(len(shifts))
     return shifts
+
+
+def joined(parts: Sequence[Array], dtype: type) -> Array:
+    """The parts end to end. One is not copied, and none give an empty array of `dtype`."""
+    if len(parts) == 1:
+        return parts[0]
+    return np.concatenate(parts) if parts else np.empty(0, dtype)
 
 
 def is_first(ordered: Array) -> Array:

@@ -24,7 +24,7 @@ from goalsuggest.suggest.advise import advise, obstacle
 from goalsuggest.suggest.complete import complete, popular, trending
 from goalsuggest.suggest.context import Context
 from goalsuggest.suggest.explain import explain
-from goalsuggest.suggest.view import View, memoized
+from goalsuggest.suggest.view import View
 from goalsuggest.types import (
     STRATEGIES,
     Advice,
@@ -99,11 +99,15 @@ class Suggester:
 
         `corrected` is the engine's respelling of the query, if the results are for that.
         """
+        view, asked, strategy = self._view(), parse(query), self._strategy(strategy)
         refine = self.site_refinements or sites is not None
-        hits = None if sites is None else tuple(sites.items())
-        return _advice(
-            self._view(), parse(query), self._strategy(strategy), corrected, hits, refine
-        )
+        # There may be hundreds of sites, so the key holds only their hash.
+        key = asked, strategy, corrected, refine, hash(None if sites is None else (*sites.items(),))
+        known: Advice | None = view.cache.get(key)
+        if known:
+            return known
+        context = Context(asked, view, parse(corrected) if corrected else None, sites, refine)
+        return view.remember(key, advise(context, strategy))
 
     def explain(
         self, query: str | Query, strategy: Strategy | None = None, *, corrected: str | None = None
@@ -208,16 +212,3 @@ class Suggester:
         if name and name not in STRATEGIES:
             raise InputError(f"There is no strategy {name!r}. Choose {', '.join(STRATEGIES)}.")
         return name or self.settings.strategy
-
-
-@memoized
-def _advice(
-    view: View,
-    query: Query,
-    strategy: Strategy,
-    corrected: str | None,
-    sites: tuple[tuple[str, int], ...] | None,
-    site_refinements: bool,
-) -> Advice:
-    meant, hits = parse(corrected) if corrected else None, None if sites is None else dict(sites)
-    return advise(Context(query, view, meant, hits, site_refinements), strategy)

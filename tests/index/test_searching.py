@@ -119,6 +119,15 @@ def test_hits_are_counted_by_section_until_there_is_a_second_host(index):
     assert index.sites(parse("help -site:uni.example/it")) == {"uni.example/law": 2}
 
 
+def test_a_folder_with_only_its_own_page_is_no_section(index):
+    index.add(page(path, "help") for path in ("a-post/", "b-post/index.html", "law/", "it/"))
+    assert (index.search("help").sites, index.all_sites()) == ({}, {"uni.example": 4})
+    index.add([page("law/fees", "other"), page("it/?id=1", "help")])
+    assert index.search("help").sites == {"uni.example/law": 1, "uni.example/it": 2}
+    index.remove(["https://uni.example/law/fees"])
+    assert index.search("help").sites == {"uni.example/it": 2}
+
+
 def test_hits_are_counted_among_many_more_hosts_than_hits(index):
     index.add(page(n, "rare" * (n % 20 < 3), host=f"h{n // 2}.example") for n in range(40))
     expected = {"h0.example": 2, "h1.example": 1, "h10.example": 2, "h11.example": 1}

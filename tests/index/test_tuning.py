@@ -3,6 +3,7 @@
 from datetime import date, timedelta
 
 from goalindex import Filters, Index, Tuning
+from goalindex.search import MAX_FACET_VALUES
 from tests.index.sample import marked, names, page
 
 TODAY = date(2026, 4, 30)
@@ -14,6 +15,13 @@ def test_facets_are_counted_over_all_segments(tmp_path):
         index.add(page(f"{label[0]}{n}", "fees", labels=(("for", label),)) for n in range(size))
     assert len(list(tmp_path.glob("*.seg"))) == len(sizes)
     assert index.search("fees", facets=True).facets == {"label:for": sizes}
+
+
+def test_a_facet_lists_its_commonest_values_and_filters_by_any(index):
+    index.add(page(n, "fees", labels=(("tag", f"{n:03}"), ("tag", "z"))) for n in range(300))
+    commonest = {"z": 300} | {f"{n:03}": 1 for n in range(MAX_FACET_VALUES - 1)}
+    assert index.search("fees", facets=True).facets == {"label:tag": commonest}
+    assert names(index.search("fees", filters=Filters(labels=(("tag", "299"),)))) == ["299"]
 
 
 def test_each_facets_count_is_what_its_filter_finds(index):

@@ -193,6 +193,13 @@ def test_on_one_host_it_refines_by_section_but_never_to_the_same_results(site, i
     assert site.suggested("fees") == ["fees site:uni.example/art"]
 
 
+def test_a_post_in_a_folder_of_its_own_is_not_offered_as_a_section(site, index):
+    index.add([Page(url(path), "Page", "fees") for path in ("first-post/", "second-post/")])
+    site.add("fees", "first-post/", times=9)
+    site.add("other", "second-post/")
+    assert site.suggested("fees") == []
+
+
 def test_a_parent_host_that_covers_all_hits_is_not_offered(site, index):
     index.add([Page(url("a"), "Page", "fees"), Page("https://law.uni.example/", "Page", "fees")])
     site.add("fees", "a", times=9)

@@ -15,6 +15,7 @@ from goalindex.query import NO_FILTERS
 from goalindex.ranking import bm25f
 from goalindex.tuning import Tuning
 from goalstore.arrays import Array
+from goalstore.lists import joined
 from goaltext import Scope
 
 
@@ -26,11 +27,11 @@ class Composite:
         """The number of each segment's first page, and then the size."""
         # As in Whoosh, a removed page counts toward the statistics until its segment is merged.
         self.size = self.bases[-1]
-        self.alive = _joined([segment.alive(deleted) for segment, deleted in segments], bool)
+        self.alive = joined([segment.alive(deleted) for segment, deleted in segments], bool)
         self.count = int(self.alive.sum())
-        self.bounds = _joined([s.bounds for s in parts], np.uint32).reshape(-1, len(FIELDS) + 1)
+        self.bounds = joined([s.bounds for s in parts], np.uint32).reshape(-1, len(FIELDS) + 1)
         """For each page, the position in its segment at which each field starts, then the end."""
-        self.facets = FacetCounter([segment.facets for segment in parts])
+        self.facets = FacetCounter([segment.facets for segment in parts], self.alive)
         lengths = np.sum([segment.total_lengths for segment in parts], axis=0)
         means = np.maximum(lengths, 1) / max(self.size, 1)
         self._impact_scores = [bm25f(s.counts, s.lengths, means) for s in parts]
@@ -63,19 +64,13 @@ class Composite:
                 own, impacts = segment.postings(number)
                 pages.append(np.add(own, self.bases[at], dtype=np.intp))
                 scores.append(self._impact_scores[at].take(impacts))
-        return Postings(_joined(pages, np.intp), _joined(scores, np.float32)) if pages else NOTHING
+        return Postings(joined(pages, np.intp), joined(scores, np.float32)) if pages else NOTHING
 
 
 def _allowed(segments: Sequence[Segment], alive: Array, scope: Scope, filters: Filters) -> Array:
-    allowed: Array = _joined([s.facets.allowed(scope, filters) for s in segments], bool) & alive
+    allowed: Array = joined([s.facets.allowed(scope, filters) for s in segments], bool) & alive
     return allowed
 
 
 def _points(segments: Sequence[Segment], tuning: Tuning, language: str) -> Array:
-    return _joined([s.facets.points(tuning, language) for s in segments], np.float32)
-
-
-def _joined(parts: Sequence[Array], dtype: type) -> Array:
-    if len(parts) == 1:
-        return parts[0]
-    return np.concatenate(parts) if parts else np.empty(0, dtype)
+    return joined([s.facets.points(tuning, language) for s in segments], np.float32)

@@ -3,24 +3,51 @@
 A segment's pages are sorted by host and path, so a site or a folder is a range of them.
 """
 
+import re
 from bisect import bisect_left
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from datetime import date
 from functools import cached_property, lru_cache, partial
-from itertools import groupby
-from operator import sub
+from itertools import accumulate, chain, groupby
+from typing import Self, TypeVar
 
 import numpy as np
 
 from goalindex.backend import OTHER_LANGUAGE_POINTS
 from goalindex.lookups import Arrays, pack_strings, unpack_strings
-from goalindex.pages import Filters, Page, facets, folder_key, sort_key, top_folder
+from goalindex.pages import FOLDER_PAGE, Filters, Page, facets, folder_key, sort_key, top_folder
 from goalindex.tokens import compact
 from goalindex.tuning import Tuning
 from goalstore.arrays import Array, Strings
+from goalstore.lists import joined, spans
 from goaltext import Scope, Site
-from goaltext.text import BREAK
 from goaltext.urls import host_and_path
+
+T = TypeVar("T", bound=Hashable)
+
+
+@dataclass(frozen=True)
+class Column:
+    """A name for each row, by dictionary encoding."""
+
+    names: list[str]
+    numbers: Array
+
+    @classmethod
+    def merged(cls, parts: Sequence[Self]) -> Self:
+        """The rows of `parts` end to end, with one number for each name."""
+        names, new = _numbered(chain.from_iterable(part.names for part in parts))
+        bases = accumulate((len(part.names) for part in parts), initial=0)
+        numbers = [new[base:].take(part.numbers) for part, base in zip(parts, bases, strict=False)]
+        return cls(names, joined(numbers, np.intp))
+
+    def count(self, rows: Array, weights: Array | None = None) -> dict[str, int]:
+        """Of a merged column. Rows named "" are left out."""
+        sums = np.bincount(self.numbers.take(rows), weights)
+        (present,) = sums.nonzero()
+        found = zip(present.tolist(), sums.take(present).tolist(), strict=True)
+        return {name: int(n) for number, n in found if (name := self.names[number])}
 
 
 class Ranges:
@@ -38,7 +65,11 @@ class Ranges:
 
     @cached_property
     def names(self) -> list[str]:
-        return [self._names[number] for number in range(len(self._names))]
+        return [*self._names]
+
+    @property
+    def column(self) -> Column:
+        return Column(self.names, np.arange(len(self._names)).repeat(np.diff(self.starts)))
 
 
 class Facets:
@@ -46,25 +77,30 @@ class Facets:
 
     @staticmethod
     def pack(pages: Sequence[Page]) -> Arrays:
-        profiles: dict[str, int] = {}
-        numbers = [
-            profiles.setdefault(BREAK.join(dict.fromkeys(facets(page))), len(profiles))
-            for page in pages
-        ]
+        profiles, profile_of = _numbered(tuple(dict.fromkeys(facets(page))) for page in pages)
+        names, members = _numbered(chain.from_iterable(profiles))
+        types, type_of = _numbered(page.type for page in pages)
         return {
             **Ranges.pack("hosts", [host_and_path(page.url)[0] for page in pages]),
             **Ranges.pack("folders", [top_folder(page.url) or "" for page in pages]),
-            **pack_strings("profiles", list(profiles)),
-            "profiles": compact(np.array(numbers)),
+            "folders.own": np.array([bool(re.fullmatch(FOLDER_PAGE, p.url)) for p in pages], bool),
+            **pack_strings("facets", names),
+            "profiles": compact(profile_of),
+            "profiles.sizes": compact(np.fromiter(map(len, profiles), np.intp)),
+            "profiles.members": compact(members),
+            **pack_strings("types", types),
+            "types": compact(type_of),
             "days": np.array([page.date.toordinal() if page.date else 0 for page in pages], "i4"),
         }
 
     def __init__(self, arrays: Mapping[str, Array], urls: Strings) -> None:
         self.hosts, self.folders = Ranges("hosts", arrays), Ranges("folders", arrays)
-        self.days, self._urls = arrays["days"], urls
-        self.profile_of, self.profiles = arrays["profiles"], unpack_strings("profiles", arrays)
-        self._day_of, self._number_of = self.days.data, self.profile_of.data  # for single pages
-        self._profile = lru_cache(maxsize=1024)(partial(_read_profile, self.profiles))
+        self.is_folder_page, self.days = arrays["folders.own"], arrays["days"]
+        self.names, self.profile_of = [*unpack_strings("facets", arrays)], arrays["profiles"]
+        self.sizes, self.members = arrays["profiles.sizes"], arrays["profiles.members"]
+        """How many facets each profile has, and the numbers of their names, end to end."""
+        self._urls, self._types = urls, [*unpack_strings("types", arrays)]
+        self._day_of, self._type_of = self.days.data, arrays["types"].data  # for single pages
         self._url_points = lru_cache(maxsize=2)(partial(_url_points, urls))
 
     def allowed(self, scope: Scope, filters: Filters) -> Array:
@@ -81,24 +117,26 @@ class Facets:
         return allowed
 
     def having(self, facet: str) -> Array:
-        return self._where(lambda profile: facet in profile)
+        return self._having_any([name == facet for name in self.names])
 
     def type_and_date(self, page: int) -> tuple[str, date | None]:
         day = self._day_of[page]
-        return self._profile(self._number_of[page])[1], date.fromordinal(day) if day else None
+        return self._types[self._type_of[page]], date.fromordinal(day) if day else None
 
     def points(self, tuning: Tuning, language: str) -> Array:
         """For each page, what its URL and its language add to its score."""
         points = self._url_points(tuning.boosts).copy()
         if language:
-            has_any = self._where(lambda profile: any(f.startswith("lang=") for f in profile))
+            has_any = self._having_any([name.startswith("lang=") for name in self.names])
             points[has_any & ~self.having(f"lang={language}")] += OTHER_LANGUAGE_POINTS
         return points
 
-    def _where(self, test: Callable[[list[str]], bool]) -> Array:
-        """For each page, whether its facets pass."""
-        passing = [test(self._profile(number)[0]) for number in range(len(self.profiles))]
-        return np.array(passing).take(self.profile_of)
+    def _having_any(self, is_wanted: Sequence[bool]) -> Array:
+        """For each page, whether it has a facet whose name is wanted."""
+        owners = np.arange(len(self.sizes)).repeat(self.sizes)
+        passes = np.zeros(len(self.sizes), bool)
+        passes[owners[np.array(is_wanted, bool).take(self.members)]] = True
+        return passes.take(self.profile_of)
 
     def _ranges(self, site: Site) -> Iterator[tuple[int, int]]:
         for number, host in enumerate(self.hosts.names):
@@ -114,29 +152,31 @@ class Facets:
 class FacetCounter:
     """Counts the pages of several segments at once, which are numbered end to end."""
 
-    def __init__(self, parts: Sequence[Facets]) -> None:
-        self._parts = parts
-        self.days = np.concatenate([np.empty(0, np.int32), *(part.days for part in parts)])
+    def __init__(self, parts: Sequence[Facets], alive: Array) -> None:
+        self._parts, self._alive = parts, alive
+        self.days = joined([part.days for part in parts], np.int32)
         self._is_dated = bool(self.days.any())
-        numbers, profiles = [np.empty(0, np.intp)], Strings.of([])
-        for part in parts:
-            numbers.append(part.profile_of + np.intp(len(profiles)))
-            profiles += part.profiles
-        self._profile_of = np.concatenate(numbers)
-        self._profile = lru_cache(maxsize=1024)(partial(_read_profile, profiles))
+        self._hosts = Column.merged([part.hosts.column for part in parts])
+        self._members = Column.merged([Column(part.names, part.members) for part in parts])
+        self._sizes = joined([part.sizes.astype(np.intp) for part in parts], np.intp)
+        self._starts = self._sizes.cumsum() - self._sizes
+        bases = np.cumsum([0, *(len(part.sizes) for part in parts)])
+        self._profile_of = joined(
+            [part.profile_of + base for part, base in zip(parts, bases, strict=False)], np.intp
+        )
 
     def by_host(self, pages: Array) -> dict[str, int]:
-        return _tally(pages, *self._hosts)
+        return self._hosts.count(pages)
 
-    def by_folder(self, pages: Array) -> dict[str, int]:
-        return _tally(pages, *self._folders)
+    def by_section(self, pages: Array) -> dict[str, int]:
+        return self._sections.count(pages)
 
     def by_facet(self, pages: Array, dates: Sequence[date]) -> dict[str, int]:
-        counts: dict[str, int] = {}
-        sizes = np.bincount(self._profile_of.take(pages))
-        for number in sizes.nonzero()[0].tolist():
-            for facet in self._profile(number)[0]:
-                counts[facet] = counts.get(facet, 0) + sizes.item(number)
+        by_profile = np.bincount(self._profile_of.take(pages))
+        (profiles,) = by_profile.nonzero()
+        sizes = self._sizes.take(profiles)
+        members = spans(self._starts.take(profiles), sizes)
+        counts = self._members.count(members, by_profile.take(profiles).repeat(sizes))
         if self._is_dated:
             days = self.days.take(pages)
             for since in dates:
@@ -144,42 +184,23 @@ class FacetCounter:
         return counts
 
     @cached_property
-    def _hosts(self) -> tuple[list[str], Array]:
-        return _end_to_end([part.hosts for part in self._parts])
-
-    @cached_property
-    def _folders(self) -> tuple[list[str], Array]:
-        return _end_to_end([part.folders for part in self._parts])
-
-
-def _end_to_end(parts: Sequence[Ranges]) -> tuple[list[str], Array]:
-    sizes = np.concatenate([[0], *(np.diff(part.starts) for part in parts)], dtype=np.intp)
-    return [name for part in parts for name in part.names], sizes.cumsum()
+    def _sections(self) -> Column:
+        folders = Column.merged([part.folders.column for part in self._parts])
+        is_own = joined([part.is_folder_page for part in self._parts], bool)
+        sections = folders.count((self._alive & ~is_own).nonzero()[0])
+        names = [name if name in sections else "" for name in folders.names]
+        return Column.merged([Column(names, folders.numbers)])
 
 
-def _tally(pages: Array, names: list[str], starts: Array) -> dict[str, int]:
-    """Count the sorted `pages` by the names of their ranges, looking up whichever are fewer."""
-    counts: dict[str, int] = {}
-    if len(pages) < len(names):
-        for number in starts.searchsorted(pages, "right").tolist():
-            counts[names[number - 1]] = counts.get(names[number - 1], 0) + 1
-    else:
-        edges = pages.searchsorted(starts).tolist()
-        for name, size in zip(names, map(sub, edges[1:], edges), strict=True):
-            if size:
-                counts[name] = counts.get(name, 0) + size
-    counts.pop("", None)
-    return counts
-
-
-def _read_profile(profiles: Strings, number: int) -> tuple[list[str], str]:
-    """Its facets, and the type among them."""
-    found = list(filter(None, profiles[number].split(BREAK)))
-    return found, "".join(facet[5:] for facet in found if facet.startswith("type="))
+def _numbered(values: Iterable[T]) -> tuple[list[T], Array]:
+    """The distinct values, and each value's number among them."""
+    numbers: dict[T, int] = {}
+    each = np.array([numbers.setdefault(value, len(numbers)) for value in values], np.intp)
+    return list(numbers), each
 
 
 def _url_points(urls: Strings, boosts: tuple[tuple[str, float], ...]) -> Array:
     points = np.zeros(len(urls), np.float32)
     if boosts:
-        points[:] = [*map(Tuning(boosts=boosts).points, map(urls.__getitem__, range(len(urls))))]
+        points[:] = [*map(Tuning(boosts=boosts).points, urls)]
     return points

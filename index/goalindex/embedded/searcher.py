@@ -87,7 +87,7 @@ class Searcher:
         hosts = composite.facets.by_host(composite.alive.nonzero()[0])
         affixes = sum((Counter(segment.affixes) for segment, _ in segments), Counter())
         self.site_names = SiteNames(affixes, hosts)
-        self._by_site = composite.facets.by_folder if len(hosts) == 1 else composite.facets.by_host
+        self._by_site = composite.facets.by_section if len(hosts) == 1 else composite.facets.by_host
         self.page_languages = {code for segment, _ in segments for code in segment.languages} - {""}
         self.languages = tuple(sorted(filter(analyzer.is_foreign, self.page_languages)))
         self.cache = WordCache(self)

@@ -27,7 +27,7 @@ from goalstore.arrays import Array
 from goaltext.text import BREAK
 from goaltext.urls import host_and_path
 
-ARRAYS_VERSION = 8
+ARRAYS_VERSION = 9
 NOWHERE = np.empty(0, np.uint32)
 
 _PAGE_BULK = 100

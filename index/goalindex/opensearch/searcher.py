@@ -16,7 +16,7 @@ from goalindex.opensearch import mapping
 from goalindex.opensearch.cluster import Cluster
 from goalindex.opensearch.mapping import PAGE_FIELDS, Json, document_id, to_page
 from goalindex.opensearch.streams import NO_BODY, body_of, source_of
-from goalindex.pages import FIELDS, Page
+from goalindex.pages import FIELDS, FOLDER_PAGE, Page
 from goalindex.query import Phrase, Plan, WordCache, single
 from goalindex.ranking import idf
 from goalindex.spelling import MAX_LETTERS, MIN_LETTERS
@@ -27,9 +27,13 @@ from goaltext import Scope
 RESULT_WINDOW = 10_000
 
 _PAGES_FOR_PHRASES = 40
-_SITES = {field: {"terms": {"field": field, "size": 10_000}} for field in ("host", "top_folder")}
+_HOSTS, _FOLDERS = ({"field": field, "size": 10_000} for field in ("host", "top_folder"))
 _OVERVIEW = {
-    "host": _SITES["host"],
+    "host": {"terms": _HOSTS},
+    "within folders": {
+        "filter": {"bool": {"must_not": {"regexp": {"url": FOLDER_PAGE}}}},
+        "aggs": {"section": {"terms": _FOLDERS}},
+    },
     "language": {"terms": {"field": "language", "size": 1000}},
     "affixes": {"terms": {"field": "affixes", "size": 10_000, "min_doc_count": LEAST_REPEATS}},
 }
@@ -81,12 +85,16 @@ class Searcher:
         overview = self.ask(size=0, aggs=_OVERVIEW)
         hosts = _counts(overview, "host")
         self.site_names = SiteNames(_counts(overview, "affixes"), hosts)
+        self._sites: Json = {"host": {"terms": _HOSTS}}
+        if len(hosts) == 1:
+            sections = overview["aggregations"]["within folders"]["section"]["buckets"]
+            self._sites["section"] = {"terms": _FOLDERS | {"include": [s["key"] for s in sections]}}
         self.page_languages = set(_counts(overview, "language"))
         self.languages = tuple(sorted(filter(analyzer.is_foreign, self.page_languages)))
 
     def retrieve(self, plan: Plan, order: Order) -> Candidates:
         ranked = mapping.ranked(plan, order)
-        aggs = _SITES | mapping.counted(plan, order)
+        aggs = self._sites | mapping.counted(plan, order)
         answer = self.ask(**ranked, size=order.depth, track_total_hits=True, aggs=aggs)
         hits = {hit["sort"][-1]: hit for hit in answer["hits"]["hits"]}
         if others := [
@@ -178,10 +186,8 @@ class Searcher:
 
     def _tally(self, answer: Json) -> dict[str, int]:
         hosts = _counts(answer, "host")
-        elsewhere = {"bool": {"must_not": {"terms": {"host": [*hosts]}}}}
-        if len(hosts) == 1 and not self._exists(elsewhere):
-            return _counts(answer, "top_folder")
-        return hosts
+        is_one_host = "section" in self._sites and hosts.keys() <= self.site_names.host_sizes.keys()
+        return _counts(answer, "section") if is_one_host else hosts
 
     def _exists(self, *clauses: Json) -> bool:
         query = {"bool": {"filter": clauses}}

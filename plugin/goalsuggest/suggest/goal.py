@@ -257,4 +257,4 @@ def _logged_sites(view: View) -> Mapping[str, int]:
     hosts = Counter(host for host, _ in places)
     if len(hosts) > 1:
         return hosts
-    return Counter(host + "/".join(path.split("/")[:-1][:2]) for host, path in places)
+    return Counter(host + "/".join(path.rstrip("/").split("/")[:-1][:2]) for host, path in places)

@@ -26,11 +26,7 @@ def memoized(work: Callable[["View", *Arguments], T]) -> Callable[["View", *Argu
     @wraps(work)
     def cached(view: "View", /, *arguments: *Arguments) -> T:
         answer: T = view.cache.get(key := (work, *arguments), _MISSING)
-        if answer is _MISSING:
-            if len(view.cache) >= _CACHE_SIZE:
-                view.cache.clear()
-            answer = view.cache[key] = work(view, *arguments)
-        return answer
+        return view.remember(key, work(view, *arguments)) if answer is _MISSING else answer
 
     return cached
 
@@ -41,6 +37,12 @@ class View(Struct, frozen=True, eq=False):
     rules: Rules
     catalog: Catalog | None = None
     cache: dict[Hashable, Any] = field(default_factory=dict)
+
+    def remember(self, key: Hashable, answer: T) -> T:
+        if len(self.cache) >= _CACHE_SIZE:
+            self.cache.clear()
+        self.cache[key] = answer
+        return answer
 
     def finds(self, query: str | Query, url: str | None = None) -> bool:
         """Whether `query` has hits, or finds this page. Without a catalog, the log is trusted."""
