@@ -2,7 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -24,6 +25,25 @@ def measure(work: Path, quick: bool) -> Iterator[Row]:
     asked = corpora.queries(one_liners, 200 if quick else 3000)
     yield from _race(f"{len(one_liners):,} one-line pages", index.search, peer.search, asked, 1)
     _check_agreement(index, peer, asked)
+    yield from _other_shapes(work, one_liners, asked)
+
+
+def _other_shapes(work: Path, pages: list[Page], asked: list[str]) -> Iterator[Row]:
+    """Counting hits should cost little more where there are thousands of folders or labels."""
+
+    def slowest(shaped: Iterable[Page]) -> float:
+        index = Index(emptied(work / "shaped-index"))
+        index.add(shaped)
+        return _timed(partial(index.search, facets=True), asked)[1]
+
+    plain = slowest(pages)
+    blog = (replace(page, url=f"https://blog.example/{n}/") for n, page in enumerate(pages))
+    tagged = (
+        replace(page, labels=(("author", str(n % 800)), ("tag", str(n % 3001))))
+        for n, page in enumerate(pages)
+    )
+    for name, shaped in {"A folder for each page": blog, "Authors and tags": tagged}.items():
+        yield Row(f"{name}, 99th percentile", "ms", slowest(shaped), "neither", plain)
 
 
 def _on_docs(work: Path, quick: bool) -> Iterator[Row]:

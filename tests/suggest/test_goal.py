@@ -1,3 +1,5 @@
+import sys
+
 import pytest
 
 from goalindex import Page
@@ -198,6 +200,15 @@ def test_a_post_in_a_folder_of_its_own_is_not_offered_as_a_section(site, index):
     site.add("fees", "first-post/", times=9)
     site.add("other", "second-post/")
     assert site.suggested("fees") == []
+
+
+def test_remembered_advice_does_not_keep_the_hits_of_every_site(site):
+    sites = {f"d{n}.uni.example": 1 for n in range(2000)}
+    site.suggester.suggest("fees", sites=sites)
+    blocks = sys.getallocatedblocks()
+    for n in range(50):
+        site.suggester.suggest(f"fees {n}", sites=dict(sites))
+    assert sys.getallocatedblocks() - blocks < 10 * len(sites)
 
 
 def test_a_parent_host_that_covers_all_hits_is_not_offered(site, index):
