@@ -99,15 +99,12 @@ class Suggester:
 
         `corrected` is the engine's respelling of the query, if the results are for that.
         """
-        view, asked, strategy = self._view(), parse(query), self._strategy(strategy)
-        refine = self.site_refinements or sites is not None
+        context, strategy = self._context(query, corrected, sites), self._strategy(strategy)
         # There may be hundreds of sites, so the key holds only their hash.
-        key = asked, strategy, corrected, refine, hash(None if sites is None else (*sites.items(),))
-        known: Advice | None = view.cache.get(key)
-        if known:
-            return known
-        context = Context(asked, view, parse(corrected) if corrected else None, sites, refine)
-        return view.remember(key, advise(context, strategy))
+        hits = hash(None if sites is None else tuple(sites.items()))
+        key = context.query, strategy, corrected, context.site_refinements, hits
+        known: Advice | None = context.view.cache.get(key)
+        return known or context.view.remember(key, advise(context, strategy))
 
     def explain(
         self, query: str | Query, strategy: Strategy | None = None, *, corrected: str | None = None
@@ -204,9 +201,15 @@ class Suggester:
             self._last = basis, view
         return view
 
-    def _context(self, query: str | Query, corrected: str | None = None) -> Context:
+    def _context(
+        self,
+        query: str | Query,
+        corrected: str | None = None,
+        sites: Mapping[str, int] | None = None,
+    ) -> Context:
         meant = parse(corrected) if corrected else None
-        return Context(parse(query), self._view(), meant, None, self.site_refinements)
+        refine = self.site_refinements or sites is not None
+        return Context(parse(query), self._view(), meant, sites, refine)
 
     def _strategy(self, name: Strategy | None) -> Strategy:
         if name and name not in STRATEGIES:
