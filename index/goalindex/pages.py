@@ -17,8 +17,6 @@ from goaltext.text import BREAK
 from goaltext.urls import host_and_path
 
 MAX_PAGE_CHARACTERS = 20_000_000
-FOLDER_PAGE = r"[^/]+//[^/]+/[^/]+/(index\.html?)?"
-"""A top folder's own URL. It takes another page to make a section, or each post of a blog would."""
 
 # Control characters other than tab and newline, and lone surrogates.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")

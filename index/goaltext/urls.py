@@ -9,6 +9,8 @@ from urllib.parse import quote, unquote
 from goaltext.errors import InputError
 
 MAX_URL_LENGTH = 2048
+FOLDER_PAGE = r"[^/]+//[^/]+/[^/]+/(index\.html?)?"
+"""A top folder's own URL. It takes another page to make a section, or each post of a blog would."""
 
 _PARTS = re.compile(r"(https?://)(?:[^/@]*@)?([a-z0-9_.-]+?|\[[0-9a-f:]+\])\.*(:\d+)?(/.*)?")
 # An address that a browser would leave as it is. Most are, so a search need not load the parser.

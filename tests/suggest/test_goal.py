@@ -195,10 +195,12 @@ def test_on_one_host_it_refines_by_section_but_never_to_the_same_results(site, i
     assert site.suggested("fees") == ["fees site:uni.example/art"]
 
 
-def test_a_post_in_a_folder_of_its_own_is_not_offered_as_a_section(site, index):
-    index.add([Page(url(path), "Page", "fees") for path in ("first-post/", "second-post/")])
-    site.add("fees", "first-post/", times=9)
-    site.add("other", "second-post/")
+@pytest.mark.parametrize("file", ["", "index.html"])
+def test_a_post_in_a_folder_of_its_own_is_not_offered_as_a_section(site, index, file):
+    first, second = f"first-post/{file}", f"second-post/{file}"
+    index.add([Page(url(path), "Page", "fees") for path in (first, second)])
+    site.add("fees", first, times=9)
+    site.add("other", second)
     assert site.suggested("fees") == []
 
 

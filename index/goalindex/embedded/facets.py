@@ -16,13 +16,13 @@ import numpy as np
 
 from goalindex.backend import OTHER_LANGUAGE_POINTS
 from goalindex.lookups import Arrays, pack_strings, unpack_strings
-from goalindex.pages import FOLDER_PAGE, Filters, Page, facets, folder_key, sort_key, top_folder
+from goalindex.pages import Filters, Page, facets, folder_key, sort_key, top_folder
 from goalindex.tokens import compact
 from goalindex.tuning import Tuning
 from goalstore.arrays import Array, Strings
 from goalstore.lists import joined, spans
 from goaltext import Scope, Site
-from goaltext.urls import host_and_path
+from goaltext.urls import FOLDER_PAGE, host_and_path
 
 T = TypeVar("T", bound=Hashable)
 

@@ -16,13 +16,14 @@ from goalindex.opensearch import mapping
 from goalindex.opensearch.cluster import Cluster
 from goalindex.opensearch.mapping import PAGE_FIELDS, Json, document_id, to_page
 from goalindex.opensearch.streams import NO_BODY, body_of, source_of
-from goalindex.pages import FIELDS, FOLDER_PAGE, Page
+from goalindex.pages import FIELDS, Page
 from goalindex.query import Phrase, Plan, WordCache, single
 from goalindex.ranking import idf
 from goalindex.spelling import MAX_LETTERS, MIN_LETTERS
 from goalindex.titles import LEAST_REPEATS, SiteNames
 from goalstore.arrays import Array
 from goaltext import Scope
+from goaltext.urls import FOLDER_PAGE
 
 RESULT_WINDOW = 10_000
 

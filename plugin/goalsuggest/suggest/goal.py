@@ -1,5 +1,6 @@
 """`goal`: the destination, and the best query for each other page that the searcher may want."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping
 
@@ -12,7 +13,7 @@ from goalsuggest.suggest.published import more_specific
 from goalsuggest.suggest.view import View, memoized
 from goalsuggest.types import Advice, Kind, Suggestion
 from goaltext import Site
-from goaltext.urls import host_and_path
+from goaltext.urls import FOLDER_PAGE, host_and_path
 
 # A query in other words is on topic if its page is this likely, stray visitors aside.
 ON_TOPIC_LIKELIHOOD = 0.1
@@ -257,4 +258,11 @@ def _logged_sites(view: View) -> Mapping[str, int]:
     hosts = Counter(host for host, _ in places)
     if len(hosts) > 1:
         return hosts
-    return Counter(host + "/".join(path.rstrip("/").split("/")[:-1][:2]) for host, path in places)
+    return Counter(_section(host, path) for host, path in places)
+
+
+def _section(host: str, path: str) -> str:
+    """The host, with any top folder that the page lies below."""
+    if re.fullmatch(FOLDER_PAGE, f"https://{host}{path}"):
+        return host
+    return host + "/".join(path.split("/")[:-1][:2])
